@@ -1,0 +1,80 @@
+# shellcheck shell=bash disable=SC2154 # cache.sh sets $tools.
+# The Pulumi CLI, and a backend for those who have none.
+
+readonly PULUMI_CLI_VERSION=3.277.0
+
+use_pulumi() {
+  if at_least "$(PULUMI_SKIP_UPDATE_CHECK=true pulumi version 2>/dev/null)" 3 216; then
+    has_language_host || prepend_path "$1/scripts/tools/language-host/bin"
+  else
+    install_pulumi
+  fi
+  default_backend
+}
+
+has_language_host() {
+  local cli
+  cli=$(command -v pulumi)
+  have pulumi-language-nodejs || [ -x "$(dirname "$(realpath "$cli" 2>/dev/null || echo "$cli")")/pulumi-language-nodejs" ]
+}
+
+install_pulumi() {
+  local name=pulumi-$PULUMI_CLI_VERSION
+  if [ ! -e "$tools/$name/.installed" ]; then
+    if have go; then
+      install_once "$name" "Pulumi $PULUMI_CLI_VERSION (a Go build, about 8 minutes on two cores)" build_pulumi
+    elif have curl; then
+      install_once "$name" "Pulumi $PULUMI_CLI_VERSION" download_pulumi
+    else
+      die "Missing: Pulumi 3.216 or later. See https://www.pulumi.com/docs/install/, or install Go or curl."
+    fi
+  fi
+  prepend_path "$tools/$name/bin"
+  if [ -e "$tools/$name/go.mod" ]; then
+    export PULUMI_SKIP_UPDATE_CHECK=${PULUMI_SKIP_UPDATE_CHECK-true}
+    export PULUMI_DISABLE_AUTOMATIC_PLUGIN_ACQUISITION=${PULUMI_DISABLE_AUTOMATIC_PLUGIN_ACQUISITION-true}
+    export PULUMI_DISABLE_REGISTRY_RESOLVE=${PULUMI_DISABLE_REGISTRY_RESOLVE-true}
+  fi
+}
+
+build_pulumi() {
+  local package=github.com/pulumi/pulumi/pkg/v3/cmd/pulumi plugin
+  cd "$1" || return
+  export GOWORK=off
+  # `go install` refuses a module that has replace lines, but takes it as a tool of another module.
+  go mod init pulumi-cli
+  go get -tool "$package@v$PULUMI_CLI_VERSION"
+  go build -buildvcs=false -o bin/pulumi \
+    -ldflags "-s -w -X github.com/pulumi/pulumi/sdk/v3/go/common/version.Version=v$PULUMI_CLI_VERSION" "$package"
+  # The CLI warns about these plugins unless they are beside it. Checkouts share the cache, so each leads to the caller's.
+  for plugin in pulumi-language-nodejs pulumi-resource-pulumi-nodejs; do
+    cat >"bin/$plugin" <<SCRIPT
+#!/bin/sh
+exec "\${PULUMI_SAIL_CHECKOUT:?run this under scripts/with-tools}/scripts/tools/language-host/bin/$plugin" "\$@"
+SCRIPT
+    chmod +x "bin/$plugin"
+  done
+}
+
+download_pulumi() {
+  curl --fail --silent --show-error --location --max-time 120 --output "$1/install.sh" https://get.pulumi.com
+  sh "$1/install.sh" --version "$PULUMI_CLI_VERSION" --install-root "$1" --no-edit-path
+}
+
+# With no backend at all, the CLI would ask for an account in the Pulumi Cloud.
+default_backend() {
+  if [ -n "${PULUMI_BACKEND_URL:-}${PULUMI_ACCESS_TOKEN:-}" ] || is_logged_in || project_names_backend; then return; fi
+  mkdir -p "$tools/pulumi-state"
+  export PULUMI_BACKEND_URL=file://$tools/pulumi-state
+  if [ -z "${PULUMI_CONFIG_PASSPHRASE_FILE:-}" ]; then export PULUMI_CONFIG_PASSPHRASE=${PULUMI_CONFIG_PASSPHRASE-}; fi
+}
+
+is_logged_in() {
+  grep -Eqs '"current": *"[^"]' "${PULUMI_CREDENTIALS_PATH:-${PULUMI_HOME:-$HOME/.pulumi}}/credentials.json"
+}
+
+project_names_backend() {
+  local dir=$PWD
+  while [ -n "$dir" ] && [ ! -e "$dir/Pulumi.yaml" ]; do dir=${dir%/*}; done
+  grep -qs '^backend:' "$dir/Pulumi.yaml"
+}
