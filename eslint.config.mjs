@@ -1,0 +1,19 @@
+import js from "@eslint/js";
+import globals from "globals";
+import typescript from "typescript-eslint";
+import { importRule } from "./scripts/import-rule.mjs";
+
+export default [
+  { ignores: ["dist/"] },
+  js.configs.recommended,
+  ...typescript.configs.recommended,
+  { languageOptions: { globals: globals.node }, rules: { eqeqeq: "error" } },
+  { files: ["tests/**"], languageOptions: { globals: globals.mocha } },
+  ...typescript.configs.recommendedTypeChecked.map((config) => ({ ...config, files: ["{provider,sdk}/**/*.ts"] })),
+  {
+    files: ["{provider,sdk}/**/*.ts"],
+    languageOptions: { parserOptions: { projectService: true, tsconfigRootDir: import.meta.dirname } },
+    plugins: { sail: { rules: { imports: importRule } } },
+    rules: { "sail/imports": "error" },
+  },
+];

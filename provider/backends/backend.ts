@@ -1,0 +1,67 @@
+import type { Address, Id, Location } from "../model/ids";
+import type { ObjectRef, Observed, Wanted } from "../model/objects";
+import type { Resolved, Scene, SceneOf, Stored } from "../model/records";
+import type { Kind, Readiness } from "../model/types.generated";
+
+export interface Entry<T = unknown> {
+  readonly address: Address;
+  readonly value: T;
+  /** Changes with every write. */
+  readonly version: string;
+}
+
+export interface Query {
+  /** Absent, every cluster at the location is searched. */
+  readonly cluster?: string;
+  readonly kind: string;
+  readonly group?: string;
+}
+
+/** JSON documents with compare-and-swap writes. A lost race throws the code `record.conflict`. */
+export interface Store {
+  get(address: Address): Promise<Entry | undefined>;
+  list(query: Query): Promise<Entry[]>;
+  /** With no version, the document must not exist yet. Returns the new version. */
+  put(address: Address, value: Stored, version: string | undefined): Promise<string>;
+  /** With a version, only that one is deleted. A document that is gone already is no error. */
+  delete(address: Address, version?: string): Promise<void>;
+}
+
+/** The two stores of a location. This is all of a backend that the gateway uses. */
+export interface Stores {
+  readonly records: Store;
+  /** For secrets: Kubernetes Secrets, or files that only their owner can read. */
+  readonly vault: Store;
+}
+
+/**
+ * Why a record is resolved: its inputs were `edited`, it is written unchanged as a `repair`, or it has `inherited`
+ * a change from its cluster or a target. It decides whether image tags are looked up again.
+ */
+export type Occasion = "edited" | "repair" | "inherited";
+
+/** A kind of place where Sail runs. The control plane decides; a backend looks up, observes and writes. */
+export interface Backend extends Stores {
+  readonly location: Location;
+  /**
+   * Checks a draft against the real world and returns what the record must remember. It writes nothing.
+   * `previous` is what it returned last time, and the draft's own `resolved` is not to be read.
+   */
+  resolve(draft: Scene, previous: Resolved[Kind] | undefined, occasion: Occasion): Promise<Resolved[Kind]>;
+  /** Throws unless the caller may create profiles on the cluster. */
+  authorize(cluster: SceneOf<"cluster">): Promise<void>;
+  readiness(cluster: SceneOf<"cluster">): Promise<Readiness>;
+  /** The objects that should exist, in the order in which to make them. */
+  desired(scene: Scene): Promise<Wanted[]>;
+  /**
+   * Every object that a record with this id can own, in the order in which to remove them. Those that `desired`
+   * leaves out must not exist. A desired object that is not listed here, such as a bucket, is never removed.
+   */
+  owned(id: Id<Kind>): ObjectRef[];
+  /** Returns `undefined` only when the service says that there is no such object. */
+  observe(id: Id<Kind>, object: ObjectRef | Wanted): Promise<Observed | undefined>;
+  /** Makes the object exactly as wanted. It throws `record.conflict` if `observed` is out of date. */
+  apply(id: Id<Kind>, object: Wanted, observed: Observed | undefined): Promise<void>;
+  /** Returns once the object is gone. */
+  remove(id: Id<Kind>, object: ObjectRef): Promise<void>;
+}

@@ -1,0 +1,79 @@
+import type { Address } from "../../../model/ids";
+import { member, shortHash } from "../../../model/json";
+import { objectName, type ObjectRef } from "../../../model/objects";
+import type { Stored } from "../../../model/records";
+import type { Entry, Query, Store } from "../../backend";
+import { parseDocument } from "../../documents";
+import { conflict } from "../../waiting";
+import { baseName, LABELS, ownerLabels } from "../names";
+import { hasStatus, type KubeClient } from "./client";
+import type { KubeObject } from "./kinds";
+
+const DATA_KEY = "record.json";
+
+/** Keeps each document in a ConfigMap or a Secret named `KIND.KEY`, in its cluster's namespace. */
+export class KubeStore implements Store {
+  constructor(
+    private readonly kube: KubeClient,
+    private readonly kind: "ConfigMap" | "Secret",
+  ) {}
+
+  async get(address: Address): Promise<Entry | undefined> {
+    const object = await this.kube.get(this.refOf(address));
+    return object && this.entryOf(address, object);
+  }
+
+  async list({ cluster, kind, group }: Query): Promise<Entry[]> {
+    const labelSelector = `${LABELS.record}=${kind}${group === undefined ? "" : `,${LABELS.group}=${shortHash(group)}`}`;
+    const objects = await this.kube.list(this.kind, cluster && baseName(cluster), { labelSelector });
+    return objects.flatMap((object) => {
+      const { name, namespace, labels } = object.metadata;
+      const address = { cluster: labels?.[LABELS.cluster] ?? "", kind, key: name.slice(kind.length + 1) };
+      // Anyone can put our labels on an object in a namespace of their own.
+      const ref = this.refOf(address);
+      return ref.namespace === namespace && ref.name === name ? [this.entryOf(address, object)] : [];
+    });
+  }
+
+  async put(address: Address, value: Stored, version: string | undefined): Promise<string> {
+    const ref = this.refOf(address);
+    const data = Buffer.from(JSON.stringify(value)).toString(this.encoding());
+    const labels = { ...ownerLabels(address), [LABELS.record]: address.kind, [LABELS.group]: shortHash(value.group) };
+    const body = {
+      metadata: { name: ref.name, namespace: ref.namespace, labels, resourceVersion: version },
+      data: { [DATA_KEY]: data },
+    };
+    try {
+      const written = await (version === undefined
+        ? this.kube.create(this.kind, body)
+        : this.kube.replace(this.kind, body));
+      return written.metadata.resourceVersion ?? "";
+    } catch (error) {
+      if (!hasStatus(error, 409) && !(hasStatus(error, 404) && version !== undefined)) throw error;
+      // When the reply to a write is lost, the client's retry conflicts with that very write.
+      const current = await this.kube.get(ref);
+      if (current && member(current.data, DATA_KEY) === data) return current.metadata.resourceVersion ?? "";
+      throw conflict(`the ${address.kind} ${address.key}`);
+    }
+  }
+
+  delete(address: Address, version?: string): Promise<void> {
+    return this.kube.delete(this.refOf(address), { preconditions: { resourceVersion: version } });
+  }
+
+  private encoding(): BufferEncoding {
+    return this.kind === "Secret" ? "base64" : "utf8";
+  }
+
+  private refOf({ cluster, kind, key }: Address): ObjectRef {
+    return { kind: this.kind, name: `${kind}.${key}`, namespace: baseName(cluster) };
+  }
+
+  private entryOf({ cluster, kind, key }: Address, object: KubeObject): Entry {
+    const address = { cluster, kind, key };
+    const data = member(object.data, DATA_KEY);
+    const text = typeof data === "string" ? Buffer.from(data, this.encoding()).toString() : undefined;
+    const value = parseDocument(text, objectName(this.refOf(address)));
+    return { address, value, version: object.metadata.resourceVersion ?? "" };
+  }
+}

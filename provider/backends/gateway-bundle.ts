@@ -1,0 +1,22 @@
+import { createHash } from "node:crypto";
+import fs from "node:fs";
+import path from "node:path";
+
+export interface GatewayBundle {
+  readonly file: string;
+  readonly code: Buffer;
+  /** The SHA-256 of the code, in hex. A cluster whose gateway has another is upgraded. */
+  readonly hash: string;
+}
+
+let bundle: GatewayBundle | undefined;
+
+/** The gateway of this release, which both kinds of cluster run. */
+export function gatewayBundle(): GatewayBundle {
+  if (!bundle) {
+    const file = path.join(__dirname, "..", "..", "gateway.cjs");
+    const code = fs.readFileSync(file);
+    bundle = { file, code, hash: createHash("sha256").update(code).digest("hex") };
+  }
+  return bundle;
+}

@@ -1,0 +1,35 @@
+/** A role to assume, with the names that Pulumi's AWS provider uses. */
+export interface AssumeRole {
+  readonly roleArn: string;
+  readonly sessionName?: string;
+  readonly externalId?: string;
+  readonly duration?: string;
+  readonly policy?: string;
+  readonly policyArns?: readonly string[];
+  readonly sourceIdentity?: string;
+  readonly tags?: Readonly<Record<string, string>>;
+  readonly transitiveTagKeys?: readonly string[];
+}
+
+/** What to use in place of, or on top of, the standard AWS chain. */
+export interface AwsSettings {
+  /** The default for a cluster's `eks.region`. */
+  readonly region?: string;
+  readonly profile?: string;
+  readonly accessKey?: string;
+  readonly secretKey?: string;
+  readonly token?: string;
+  /** Assumed one after another. */
+  readonly assumeRoles?: readonly AssumeRole[];
+  readonly defaultTags?: Readonly<Record<string, string>>;
+}
+
+/** How one caller reaches the backends. */
+export interface Settings {
+  readonly aws: AwsSettings;
+  /** The bound of each wait: for runtimes to end, an object to go, a node group to scale. */
+  readonly waitMs: number;
+  readonly progress: (message: string) => void;
+}
+
+export const DEFAULT_WAIT_MS = 10 * 60_000;

@@ -1,0 +1,91 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { formatDuration } from "../model/durations";
+import { hasCode, SailError } from "../model/errors";
+import type { Settings } from "./settings";
+
+const FIRST_REPORT_MS = 3000;
+const REPORT_EVERY_MS = 15_000;
+const MAX_POLL_MS = 3000;
+
+/**
+ * Polls until `waitingFor` returns nothing. Until then it returns what is awaited, as in "NodePool x to be deleted",
+ * which goes into progress lines and, when time is up, into an error with the code `wait.timeout`.
+ */
+export async function waitUntil(
+  { waitMs, progress }: Pick<Settings, "waitMs" | "progress">,
+  fix: string,
+  waitingFor: () => Promise<string | undefined>,
+): Promise<void> {
+  const start = Date.now();
+  let nextReport = FIRST_REPORT_MS;
+  for (let awaited = await waitingFor(); awaited !== undefined; awaited = await waitingFor()) {
+    const elapsed = Date.now() - start;
+    if (elapsed >= waitMs) {
+      throw new SailError("wait.timeout", { problem: `Waited ${formatDuration(waitMs / 1000)} for ${awaited}.`, fix });
+    }
+    if (elapsed >= nextReport) {
+      progress(
+        `Waiting for ${awaited} (${formatDuration(elapsed / 1000)} of at most ${formatDuration(waitMs / 1000)})`,
+      );
+      nextReport = elapsed + REPORT_EVERY_MS;
+    }
+    await sleep(Math.min(50 + elapsed / 5, MAX_POLL_MS, waitMs - elapsed));
+  }
+}
+
+export interface Backoff {
+  readonly attempts: number;
+  readonly firstMs: number;
+  readonly maxMs: number;
+}
+
+/** Runs `attempt` again after an error that `isPassing` accepts. The jitter parts two writers that met. */
+export async function retry<T>(
+  { attempts, firstMs, maxMs }: Backoff,
+  isPassing: (error: unknown) => boolean,
+  attempt: () => Promise<T>,
+): Promise<T> {
+  for (let count = 1; ; count++) {
+    try {
+      return await attempt();
+    } catch (error) {
+      if (count >= attempts || !isPassing(error)) throw error;
+      await sleep(Math.min(firstMs * 2 ** (count - 1), maxMs) * (0.5 + Math.random() / 2));
+    }
+  }
+}
+
+export function conflict(what: string): SailError {
+  return new SailError("record.conflict", {
+    problem: `Someone else changed ${what} at the same time.`,
+    fix: "Try again.",
+  });
+}
+
+/** Repeats a read-then-write until it wins its race. */
+export function retryOnConflict<T>(attempt: () => Promise<T>): Promise<T> {
+  return retry({ attempts: 16, firstMs: 20, maxMs: 1000 }, (error) => hasCode(error, "record.conflict"), attempt);
+}
+
+/** Like `Promise.all` over `map`, with at most `limit` under way, and none left running when it throws. */
+export async function mapBounded<T, R>(
+  items: readonly T[],
+  limit: number,
+  work: (item: T) => Promise<R>,
+): Promise<R[]> {
+  const results: R[] = [];
+  const errors: unknown[] = [];
+  const queue = items.entries();
+  const lane = async (): Promise<void> => {
+    for (const [index, item] of queue) {
+      if (errors.length > 0) return;
+      await work(item).then(
+        (result) => (results[index] = result),
+        (error: unknown) => errors.push(error),
+      );
+    }
+  };
+  await Promise.all(Array.from({ length: limit }, lane));
+  if (errors.length > 0) throw errors[0];
+  return results;
+}

@@ -1,0 +1,87 @@
+import { arnParts, partitionOf } from "./arns";
+import { type Problem, quote } from "./errors";
+import { grantsOf } from "./grants";
+import { bucketStatements, keyStatements, ownerPolicy } from "./policies";
+import { nameOf, type Scene, type SceneOf } from "./records";
+import { sparkRemote } from "./tokens";
+import type { Kind, Outputs, Readiness } from "./types.generated";
+import { isS3Uri, parseS3Uri } from "./uris";
+
+/** What outputs are made from, beside the records. */
+export interface Status {
+  readonly readiness: Readiness;
+  readonly token: string;
+}
+
+/** What the control plane needs to know about a kind, beyond its description. */
+interface Behaviour<K extends Kind> {
+  /** The inputs that the objects of other records are made from. */
+  readonly inherited: readonly string[];
+  /** Problems that show only beside the other records. */
+  problems(scene: SceneOf<K>): Iterable<Problem>;
+  outputs(scene: SceneOf<K>, status: Status): Omit<Outputs[K], "drift">;
+}
+
+const behaviours: { [K in Kind]: Behaviour<K> } = {
+  cluster: {
+    inherited: ["eks", "workspaceBucket", "consolidationDelay", "defaultTags"],
+    problems: () => [],
+    outputs({ record }, { readiness }) {
+      const { endpoint, workspaceUri, namespace } = record.resolved;
+      return { readiness, endpoint: `${endpoint.host}:${endpoint.port}`, workspaceUri, namespace };
+    },
+  },
+
+  target: {
+    inherited: ["uri", "access", "kmsKeyArn"],
+    *problems({ record: { spec }, cluster }) {
+      const { workspaceUri } = cluster.resolved;
+      if (isS3Uri(spec.uri) && `s3://${parseS3Uri(spec.uri).bucket}` === workspaceUri) {
+        yield {
+          field: "uri",
+          problem: `${quote(spec.uri)} is in the workspace bucket, all of which every profile can read and write.`,
+          fix: "Give the cluster a workspaceBucket that holds no target.",
+        };
+      }
+    },
+    outputs({ id: { location, cluster }, record: { spec } }) {
+      if (location.type === "local") return {};
+      const isForeign = (account?: string): boolean => account !== undefined && account !== location.account;
+      const onBucket = bucketStatements(spec, partitionOf(location.region));
+      const onKey = keyStatements(spec).map((statement) => ({ ...statement, Resource: ["*"] }));
+      const keyAccount = spec.kmsKeyArn && arnParts(spec.kmsKeyArn).account;
+      return {
+        bucketPolicy: isForeign(spec.accountId) ? ownerPolicy(onBucket, location, cluster) : undefined,
+        keyPolicy: isForeign(keyAccount) ? ownerPolicy(onKey, location, cluster) : undefined,
+      };
+    },
+  },
+
+  profile: {
+    inherited: [],
+    *problems(scene) {
+      for (const { target, asked, access } of grantsOf(scene)) {
+        if (access.length === asked.length) continue;
+        yield {
+          field: "dataTargets",
+          problem: `The target ${quote(nameOf(target))} offers ${quote(target.spec.access)}, not ${quote(asked)}.`,
+          fix: "An entry can only narrow a target. Ask for less, or widen the target's access.",
+        };
+      }
+    },
+    outputs({ record, cluster }, { readiness, token }) {
+      const { endpoint } = cluster.resolved;
+      return {
+        sparkRemote: sparkRemote(endpoint, token),
+        connection: { ...endpoint, token },
+        readiness,
+        roleArn: record.resolved.roleArn,
+        imageDigest: record.resolved.image?.digest,
+      };
+    },
+  },
+};
+
+export function behaviourOf<K extends Kind>(scene: SceneOf<K> | Scene): Behaviour<K> {
+  return behaviours[scene.kind as K];
+}

@@ -1,0 +1,113 @@
+import { badValue } from "./errors";
+import { type Field, field, type Fields, type ObjectField, type Rule } from "./fields";
+import { childPath, isObject, member } from "./json";
+
+/** Everything that is known about a kind of resource. Types, checks, diffs, the schema and the reference come from it. */
+export interface Description {
+  /** The class name, such as `ComputeProfile`. */
+  readonly name: string;
+  /** How ids and records name the kind. */
+  readonly kind: string;
+  /** The first part of its error codes. */
+  readonly subject: string;
+  readonly doc: string;
+  readonly example: string;
+  readonly inputs: ObjectField;
+  readonly outputs: Fields;
+}
+
+interface Parts extends Omit<Description, "inputs"> {
+  readonly inputs: Fields;
+  readonly rules?: readonly Rule<never>[];
+  readonly refused?: ObjectField["refused"];
+  readonly onRename?: "locked";
+}
+
+function parseName(text: string): string {
+  if (text.length > 0 && text.length <= 255 && text === text.trim() && !/\p{Cc}/u.test(text)) return text;
+  throw badValue(
+    "A name has 1 to 255 characters, with no control characters and no space at either end.",
+    "Choose another name.",
+  );
+}
+
+/** Adds the inputs and outputs that every resource has. */
+export function describeResource({ inputs, outputs, rules, refused, onRename, ...about }: Parts): Description {
+  const name = field.string({
+    doc: "Unique among its kind. Defaults to the Pulumi name. Renaming keeps the id and everything made for it.",
+    required: true,
+    parse: parseName,
+    onChange: onRename,
+  });
+  const clusterId = field.ref("cluster", { doc: "The cluster that holds it.", required: true, onChange: "replace" });
+  const adopt = field.boolean({
+    doc: "Takes over a record of this name that another stack, resource or program made.",
+    default: false,
+  });
+  const drift = field.list({
+    doc: "How the real objects differed from the inputs at the last refresh. If it is not empty, `up` repairs them.",
+    required: true,
+    items: field.string({ doc: "One difference." }),
+    max: Infinity,
+  });
+  const fields = { name, ...(about.kind === "cluster" ? {} : { clusterId }), ...inputs, adopt };
+  return {
+    ...about,
+    inputs: field.object({ name: about.name, doc: about.doc, fields, rules, refused }),
+    outputs: { ...outputs, drift },
+  };
+}
+
+/** The names of the fields that have a trait. */
+export function keysWhere(fields: Fields, test: (field: Field) => unknown): string[] {
+  return Object.entries(fields).flatMap(([key, entry]) => (test(entry) ? [key] : []));
+}
+
+/** The paths of the fields whose change has this effect. */
+export function pathsOnChange(object: ObjectField, effect: Field["onChange"], path = ""): string[] {
+  return Object.entries(object.fields).flatMap(([key, entry]) => {
+    if (entry.onChange === effect) return [childPath(path, key)];
+    return entry.type === "object" ? pathsOnChange(entry, effect, childPath(path, key)) : [];
+  });
+}
+
+export interface Reference {
+  readonly field: string;
+  readonly kind: string;
+  readonly id: string;
+}
+
+/** Every id of another record that a checked value holds. */
+export function referencesIn(entry: Field, value: unknown, path = ""): Reference[] {
+  const inside = (fieldOf: (key: string) => Field | undefined): Reference[] =>
+    Object.entries(value as object).flatMap(([key, item]) => {
+      const child = fieldOf(key);
+      return child ? referencesIn(child, item, childPath(path, Array.isArray(value) ? Number(key) : key)) : [];
+    });
+  if (typeof value === "string") {
+    const text = entry.type === "either" ? entry.text : entry;
+    return text.type === "string" && text.refersTo ? [{ field: path, kind: text.refersTo, id: value }] : [];
+  }
+  if (typeof value !== "object" || value === null) return [];
+  switch (entry.type) {
+    case "object":
+      return inside((key) => member(entry.fields, key) as Field | undefined);
+    case "either":
+      return referencesIn(entry.object, value, path);
+    case "list":
+      return inside(() => entry.items);
+    case "map":
+      return inside(() => entry.values);
+    case "template":
+      return isSecretReference(value)
+        ? [{ field: childPath(path, "secret"), kind: "secret", id: value.secret }]
+        : inside(() => entry);
+    default:
+      return [];
+  }
+}
+
+/** In a template, an object whose only key is `secret`. */
+export function isSecretReference(value: unknown): value is { secret: string } {
+  return isObject(value) && Object.keys(value).length === 1 && typeof value.secret === "string";
+}

@@ -1,0 +1,66 @@
+import { badValue, quote } from "./errors";
+
+export interface ImageName {
+  readonly registry: string;
+  readonly repository: string;
+  readonly tag?: string;
+  readonly digest?: string;
+}
+
+/** Amazon's copy of Docker's official images. Unlike Docker Hub, it does not ration a cluster's pulls by the day. */
+const DEFAULT_MIRROR = "public.ecr.aws/docker";
+
+const REGISTRY = /^[a-z0-9]([a-z0-9.-]*[a-z0-9])?(:\d{1,5})?$/i;
+const SEGMENT = /^[a-z0-9]+((\.|__?|-+)[a-z0-9]+)*$/;
+const REFERENCE = /^([^@]+?)(?::(\w[\w.-]{0,127}))?(?:@(sha256:[0-9a-f]{64}))?$/;
+
+function isRegistry(text: string): boolean {
+  return REGISTRY.test(text) && (/[.:]/.test(text) || text === "localhost");
+}
+
+/** Reads an image's name as a container runtime does: with no registry it is Docker Hub's, with no tag `latest`. */
+export function parseImage(text: string): ImageName {
+  const [, name = "", tag, digest] = (text.length <= 512 && REFERENCE.exec(text)) || [];
+  const [first = "", ...rest] = name.split("/");
+  const [registry, segments] = rest.length > 0 && isRegistry(first) ? [first, rest] : ["docker.io", [first, ...rest]];
+  if (!segments.every((segment) => SEGMENT.test(segment))) {
+    throw badValue(
+      `${quote(text)} is not the name of an image.`,
+      'Write it in lower case and with no scheme, like "ghcr.io/acme/sail:1.2" or "ghcr.io/acme/sail@sha256:…".',
+    );
+  }
+  const isOfficial = registry === "docker.io" && segments.length === 1;
+  const repository = [...(isOfficial ? ["library"] : []), ...segments].join("/");
+  return { registry, repository, tag: tag ?? (digest ? undefined : "latest"), digest };
+}
+
+export function parseMirror(text: string): string {
+  const [registry = "", ...segments] = text.replace(/\/$/, "").split("/");
+  if (text.length <= 255 && isRegistry(registry) && segments.every((segment) => SEGMENT.test(segment))) {
+    return [registry, ...segments].join("/");
+  }
+  throw badValue(
+    `${quote(text)} is not a registry.`,
+    'Give a host and an optional path with no scheme, like "registry.example.com/docker-hub".',
+  );
+}
+
+export function defaultSailImage(mirror = DEFAULT_MIRROR): string {
+  return `${mirror}/library/python:3.14-slim`;
+}
+
+export function gatewayImage(mirror = DEFAULT_MIRROR): string {
+  return `${mirror}/library/node:24-slim`;
+}
+
+/** What a tag pointed to when it was resolved. */
+export interface ImagePin {
+  readonly source: string;
+  readonly digest: string;
+}
+
+/** The name by which pods pull a pinned image. */
+export function pinnedName({ source, digest }: ImagePin): string {
+  const { registry, repository } = parseImage(source);
+  return `${registry}/${repository}@${digest}`;
+}

@@ -1,0 +1,106 @@
+import type { Id } from "./ids";
+import type { ImagePin } from "./images";
+import type { Kind, Specs } from "./types.generated";
+
+/** The format of everything that the control plane stores. Raise it only together with a migration. */
+export const FORMAT = 1;
+
+/** What every stored document has. */
+export interface Stored {
+  readonly format: number;
+  /** What it can be listed by: a resource's name, or the key of a runtime's profile. */
+  readonly group: string;
+}
+
+/** The Pulumi resource that a record belongs to. */
+export interface Owner {
+  readonly project: string;
+  readonly stack: string;
+  readonly resource: string;
+}
+
+export interface Endpoint {
+  readonly host: string;
+  readonly port: number;
+  readonly useSsl: boolean;
+}
+
+/** What EC2 says of an instance type. The gateway sizes pods from it, having no AWS rights of its own. */
+export interface Instance {
+  readonly architecture: "amd64" | "arm64";
+  readonly vcpus: number;
+  readonly memoryMiB: number;
+  readonly networkInterfaces: number;
+  readonly addressesPerInterface: number;
+}
+
+/** What a backend looked up or chose when the record was written. */
+export interface Resolved {
+  cluster: {
+    readonly endpoint: Endpoint;
+    readonly workspaceUri: string;
+    readonly namespace?: string;
+    readonly gatewayImage?: ImagePin;
+  };
+  target: Record<string, never>;
+  profile: {
+    readonly roleArn?: string;
+    readonly image?: ImagePin;
+    readonly instances?: { readonly driver: Instance; readonly worker?: Instance };
+  };
+}
+
+/** The inputs that a record does not hold: the sealed ones, which the vault does, and the instruction `adopt`. */
+type Unrecorded = "adopt" | "env" | "pipIndexUrl";
+
+export interface ResourceRecord<K extends Kind = Kind> extends Stored {
+  readonly kind: K;
+  readonly key: string;
+  readonly spec: Omit<Specs[K], Unrecorded>;
+  /** Which entry of the vault's `sealed` holds the other inputs. Writing the record commits both at once. */
+  readonly sealedId?: string;
+  /** Changes with every edit, but not with `mark`, `pending` or `deleting`. */
+  readonly revision: string;
+  readonly owner?: Owner;
+  /** Changes with every create. Only who holds it can delete the record through Pulumi. */
+  readonly claim: string;
+  readonly defaultTags: Readonly<Record<string, string>>;
+  readonly references: readonly { readonly kind: string; readonly key: string }[];
+  readonly resolved: Resolved[K];
+  /** The input paths that changed and whose objects may not have yet. `""` is the whole of a new record. */
+  readonly pending?: readonly string[];
+  /** An editor's notice that no runtime or session may start. It counts until `expiresAt`, in epoch ms. */
+  readonly mark?: { readonly id: string; readonly purpose: "edit" | "drain"; readonly expiresAt: number };
+  /** `waiting` for runtimes to end, or `removing` the objects. Either way nothing new may use the record. */
+  readonly deleting?: "waiting" | "removing";
+}
+
+/** The secrets of one record. */
+export interface VaultEntry extends Stored {
+  readonly token?: { readonly value: string; readonly version: number };
+  readonly sealed: Readonly<Record<string, { readonly at: number; readonly values: Record<string, unknown> }>>;
+}
+
+/** A record with all that its objects depend on. */
+export interface SceneOf<K extends Kind> {
+  readonly kind: K;
+  readonly id: Id<K>;
+  readonly record: ResourceRecord<K>;
+  readonly cluster: ResourceRecord<"cluster">;
+  /** The records that it refers to, less any that are lost. */
+  readonly referenced: readonly ResourceRecord[];
+}
+
+export type Scene = { [K in Kind]: SceneOf<K> }[Kind];
+
+export function isKind<K extends Kind>(record: ResourceRecord, kind: K): record is ResourceRecord & ResourceRecord<K> {
+  return record.kind === kind;
+}
+
+export function nameOf(record: ResourceRecord): string {
+  return record.group;
+}
+
+export function activeMark({ mark }: Pick<ResourceRecord, "mark">, now: number): ResourceRecord["mark"] {
+  return mark && mark.expiresAt > now ? mark : undefined;
+}

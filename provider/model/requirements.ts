@@ -1,0 +1,110 @@
+import { validRange } from "@renovatebot/pep440";
+import { parsePipRequirementsLine, type ProjectNameRequirement, type ProjectURLRequirement } from "pip-requirements-js";
+import { badValue, type Problem, quote, refuse, SailError } from "./errors";
+import { member } from "./json";
+import { normalizeNewlines, requirementLines } from "./requirement-lines";
+import { formatS3Uri, parseS3Uri } from "./uris";
+import { normalizePackageName, PROVIDED_PACKAGES, PYTHON_VERSION } from "./versions";
+
+type Requirement = ProjectNameRequirement | ProjectURLRequirement;
+
+const MAX_REQUIREMENT_LENGTH = 1024;
+
+function tryParse(text: string): Requirement | undefined {
+  if (text.length > MAX_REQUIREMENT_LENGTH || /[^\t -~]/.test(text)) return undefined;
+  try {
+    const parsed = parsePipRequirementsLine(text);
+    return parsed?.type === "ProjectName" || parsed?.type === "ProjectURL" ? parsed : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+function refuseProvided(name: string): void {
+  const provided = member(PROVIDED_PACKAGES, normalizePackageName(name)) as string | undefined;
+  if (provided === undefined) return;
+  throw badValue(
+    `${quote(name)} would bring its own copy of ${provided}, which every runtime has already.`,
+    provided === "pysail" ? "Remove it, and choose the version with sailVersion." : "Remove it.",
+  );
+}
+
+/** Reads one PEP 508 requirement. */
+export function parseRequirement(text: string): Requirement {
+  if (text.startsWith("-")) {
+    throw badValue(
+      `${quote(text.split(/[\s=]/)[0])} is an installer option, not a requirement.`,
+      "List only packages. An index goes in the cluster's pipIndexUrl, and another file in libraries.files.",
+    );
+  }
+  const requirement = tryParse(text);
+  const versions = requirement?.type === "ProjectName" ? (requirement.versionSpec ?? []) : [];
+  if (!requirement || !versions.every(({ operator, version }) => validRange(operator + version))) {
+    throw badValue(
+      `${quote(text)} is not a Python requirement.`,
+      'Write one package, like "httpx==0.28.1" or "pandas[parquet]>=2.2".',
+    );
+  }
+  refuseProvided(requirement.name);
+  if (requirement.type === "ProjectURL" && /^[^/]*https?:\/\/[^/]*@/.test(requirement.url)) {
+    throw badValue(
+      `The URL of ${quote(requirement.name)} holds credentials, which would be stored in plain text.`,
+      "Publish it to the index in the cluster's pipIndexUrl, or put its wheel in S3 and list it in libraries.files.",
+    );
+  }
+  return requirement;
+}
+
+/** A requirement in a file may be followed by the hashes that `pip-compile` writes. */
+export function withoutHashes(entry: string): string {
+  return entry.replace(/\s--hash[= ]sha\d+:[0-9a-f]+/g, "").trim();
+}
+
+export function checkRequirementsFile(file: string): string {
+  const problems = requirementLines(file).flatMap(({ number, text }): Problem[] => {
+    try {
+      parseRequirement(withoutHashes(text));
+      return [];
+    } catch (error) {
+      if (!(error instanceof SailError)) throw error;
+      return [{ problem: `Line ${number}: ${error.problem}`, fix: error.fix }];
+    }
+  });
+  refuse("value.invalid", problems);
+  return normalizeNewlines(file);
+}
+
+/** Checks what a wheel's file name tells: its distribution, and the Python that it was built for. */
+export function checkWheelName(fileName: string): void {
+  const parts = fileName.slice(0, -".whl".length).split("-");
+  const [name, pythons, abi] = [parts[0], parts.at(-3), parts.at(-2)];
+  if (!name || !pythons || parts.length < 5 || parts.length > 6) {
+    throw badValue(
+      `${quote(fileName)} is not the name of a wheel, so no installer would take it.`,
+      'Keep the name that the build gave it, like "acme-1.0-py3-none-any.whl".',
+    );
+  }
+  refuseProvided(name);
+  const minor = Number(PYTHON_VERSION.split(".")[1]);
+  const fits = pythons.split(".").some((tag) => {
+    const [, implementation, builtFor] = /^(py|cp)3(\d*)$/.exec(tag) ?? [];
+    const takesNewer = implementation === "py" || abi === "abi3";
+    return implementation && (takesNewer ? Number(builtFor) <= minor : Number(builtFor) === minor);
+  });
+  if (!fits) {
+    throw badValue(
+      `${quote(fileName)} is not built for Python ${PYTHON_VERSION}, which runtimes use.`,
+      `Use a wheel tagged py3, abi3 or cp3${minor}.`,
+    );
+  }
+}
+
+export function normalizeLibraryUri(text: string): string {
+  const location = parseS3Uri(text);
+  const fileName = location.key.split("/").at(-1) ?? "";
+  if (fileName.endsWith(".whl")) checkWheelName(fileName);
+  else if (!/\.(txt|in)$/.test(fileName)) {
+    throw badValue(`${quote(text)} is neither a wheel nor a requirements file.`, "Name a .whl, .txt or .in file.");
+  }
+  return formatS3Uri(location);
+}

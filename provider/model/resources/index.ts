@@ -1,0 +1,13 @@
+import type { Description } from "../description";
+import type { Kind } from "../types.generated";
+import { cluster } from "./cluster";
+import { computeProfile } from "./compute-profile";
+import { dataTarget } from "./data-target";
+
+export const descriptions: Readonly<Record<Kind, Description>> = {
+  cluster,
+  target: dataTarget,
+  profile: computeProfile,
+};
+
+export const kinds = Object.keys(descriptions) as Kind[];

@@ -1,0 +1,679 @@
+// Generated from provider/model/resources by `npm run generate`. Do not edit.
+
+/** A place where Sail runs: this machine, or an EKS cluster. */
+export interface ClusterInputs {
+  /** Unique among its kind. Defaults to the Pulumi name. Renaming keeps the id and everything made for it. */
+  name: string;
+  /** Runs Sail as processes on this machine, with your own credentials. Give this or `eks`. */
+  local?: LocalSettingsInputs;
+  /** Attaches to an EKS cluster that runs Karpenter. Give this or `local`. */
+  eks?: EksSettingsInputs;
+  /** Scales the EKS node group that runs system services. Workloads never run there. A local cluster ignores it. */
+  managementNodes?: ManagementNodesInputs;
+  /**
+   * The Kubernetes groups that may use the cluster's profiles. A profile needs at least one. On a local cluster
+   * you belong to every team, and the default is `["local"]`.
+   */
+  teams?: string[];
+  /**
+   * The S3 bucket that every profile can read and write. On EKS it is created if it is missing, has a name of its
+   * own by default, and is never deleted.
+   */
+  workspaceBucket?: string;
+  /** How clients reach the gateway on EKS. By default it is inside the cluster, in plaintext. */
+  gateway?: GatewayInputs;
+  /** The package index for Sail and libraries, in place of PyPI. It may hold credentials. */
+  pipIndexUrl?: string;
+  /** How long an empty node is kept. From 0s to 24h. Default: `"5m"`. */
+  consolidationDelay?: string;
+  /**
+   * How long a prewarmed worker node is held for its first worker. `0s` turns prewarming off. From 0s to 24h.
+   * Default: `"2m"`.
+   */
+  prewarmHold?: string;
+  /**
+   * When prewarming ends at the latest, counting scheduling and node launch. It never limits Spark. From 1s to
+   * 24h. Default: `"10m"`.
+   */
+  prewarmDeadline?: string;
+  /** Takes over a record of this name that another stack, resource or program made. Default: `false`. */
+  adopt?: boolean;
+}
+
+/** A place with data that profiles can be granted. Its data is never created, changed or deleted. */
+export interface DataTargetInputs {
+  /** Unique among its kind. Defaults to the Pulumi name. Renaming keeps the id and everything made for it. */
+  name: string;
+  /** The cluster that holds it. A change replaces the resource. */
+  clusterId: string;
+  /**
+   * An S3 bucket or prefix, taken literally, with no wildcards. On a local cluster it may be a folder, such as
+   * `./data`. The output is normalized: `s3://bucket/prefix` or `file:///path`.
+   */
+  uri: string;
+  /**
+   * What a granted profile may do there. `read` lists and gets. `write` puts, deletes and aborts uploads. Spark's
+   * writers also list, so they need both. Default: `["read"]`.
+   */
+  access?: ("read" | "write")[];
+  /** The KMS key that encrypts the objects. */
+  kmsKeyArn?: string;
+  /** The AWS account that owns the bucket, if it is not the cluster's. */
+  accountId?: string;
+  /** Takes over a record of this name that another stack, resource or program made. Default: `false`. */
+  adopt?: boolean;
+}
+
+/** A saved description of where Sail runs and how it is set up. It starts nothing until a client connects. */
+export interface ComputeProfileInputs {
+  /**
+   * Unique among its kind. Defaults to the Pulumi name. Renaming keeps the id and everything made for it. Locked
+   * while a runtime is active.
+   */
+  name: string;
+  /** The cluster that holds it. A change replaces the resource. */
+  clusterId: string;
+  /**
+   * `standalone` is one Sail process, parallel across threads. `cluster` is a driver with workers. Default:
+   * `"standalone"`. Locked while a runtime is active.
+   */
+  executionMode?: "standalone" | "cluster";
+  /** The node of the driver, which in standalone mode does all the work. Locked while a runtime is active. */
+  driver?: DriverInputs;
+  /**
+   * The nodes of the workers, in cluster mode only. They use on-demand capacity. Locked while a runtime is
+   * active.
+   */
+  worker?: WorkerInputs;
+  /**
+   * How often a job's failed runner restarts within one run. 0 is never, and -1 is without limit. From -1 to
+   * 10,000. Default: `0`. Locked while a runtime is active.
+   */
+  automaticRestarts?: number;
+  /**
+   * Python packages for the engine and its workers, beside pysail, the PySpark client and boto3. Locked while a
+   * runtime is active.
+   */
+  libraries?: LibrariesInputs;
+  /**
+   * The engine's environment variables. They are stored with the tokens, apart from the profile's record. Locked
+   * while a runtime is active.
+   */
+  env?: Record<string, string | EnvSourceInputs>;
+  /** The catalogs that SQL can name. A catalog grants no access to data. Locked while a runtime is active. */
+  catalogs?: CatalogInputs[];
+  /**
+   * The catalog whose name SQL can leave out. Needed when there are two or more. Locked while a runtime is
+   * active.
+   */
+  defaultCatalog?: string;
+  /**
+   * The targets that workloads may reach, beside the workspace. A local cluster records them and enforces
+   * nothing.
+   */
+  dataTargets?: (string | TargetGrantInputs)[];
+  /** How many Spark Connect sessions may share one runtime. From 1 to 1,000. Default: `1`. */
+  endpointLimit?: number;
+  /**
+   * On EKS, the image that runs Sail, pinned by digest at `up`. Absent or empty means a stock Python image.
+   * Locked while a runtime is active.
+   */
+  image?: string;
+  /** The version of pysail to install. Default: `"0.7.2"`. Locked while a runtime is active. */
+  sailVersion?: string;
+  /** How long a session may have no open call before it counts as idle. From 1s to 30d. Default: `"30m"`. */
+  idleTimeout?: string;
+  /** How long an idle session is kept. From 0s to 30d. Default: `"0s"`. */
+  closeDelay?: string;
+  /** The longest that a runtime lives. From 1s to 365d. Default: `"24h"`. */
+  maxDuration?: string;
+  /** The most runtimes at once. One more is refused. From 1 to 1,000. Default: `10`. */
+  maxRuntimes?: number;
+  /**
+   * What a locked edit does while runtimes are active: `fail`, or refuse new sessions and wait (`drain`).
+   * Default: `"fail"`.
+   */
+  whenActive?: "fail" | "drain";
+  /** Raise it to replace the token. The old token then opens no new session. Default: `1`. */
+  tokenVersion?: number;
+  /** On EKS, managed IAM policies to attach to the profile's role. */
+  extraPolicyArns?: string[];
+  /** Takes over a record of this name that another stack, resource or program made. Default: `false`. */
+  adopt?: boolean;
+}
+
+/** Runs Sail as processes on this machine, with your own credentials. Give this or `eks`. */
+export interface LocalSettingsInputs {
+  /**
+   * The folder for records and logs. Defaults to one for this stack under `~/.local/state/pulumi-sail`. A change
+   * replaces the resource.
+   */
+  dir?: string;
+  /**
+   * The Python that runs Sail: a path, a command, or a version such as `3.12`. UDFs need it to match the client's
+   * minor version. Defaults to `python3.14` if that is on PATH, else `python3`.
+   */
+  python?: string;
+}
+
+/** Attaches to an EKS cluster that runs Karpenter. Give this or `local`. */
+export interface EksSettingsInputs {
+  /** The EKS cluster's name. A change replaces the resource. */
+  clusterName: string;
+  /**
+   * Its region. Defaults to the stack's `aws:region`, then `AWS_REGION`, then `AWS_DEFAULT_REGION`. A change
+   * replaces the resource.
+   */
+  region?: string;
+  /**
+   * The EC2NodeClass from which nodes get their subnets, security groups, AMIs, role and bootstrap settings.
+   * Default: `"default"`.
+   */
+  nodeClassFrom?: string;
+  /**
+   * How pods get their profile's IAM role: EKS Pod Identity, or IAM roles for service accounts. Default:
+   * `"pod-identity"`.
+   */
+  identity?: "pod-identity" | "irsa";
+  /** A boundary for every profile's role. */
+  permissionsBoundaryArn?: string;
+  /** A registry, with an optional path, that holds `library/python` and `library/node`. Defaults to ECR Public. */
+  imageMirror?: string;
+  /** AWS tags for roles, policies, nodes and volumes. They override the stack's `aws:defaultTags`. */
+  tags?: Record<string, string>;
+}
+
+/** Scales the EKS node group that runs system services. Workloads never run there. A local cluster ignores it. */
+export interface ManagementNodesInputs {
+  /** The name of an existing managed node group. Only its counts are ever changed. */
+  nodeGroup: string;
+  /** The fewest nodes. From 0 to 450. */
+  min: number;
+  /** Applied when it changes. Otherwise the live count is kept within the bounds, and is not drift. From 0 to 450. */
+  desired: number;
+  /** The most nodes. From 1 to 450. */
+  max: number;
+}
+
+/** How clients reach the gateway on EKS. By default it is inside the cluster, in plaintext. */
+export interface GatewayInputs {
+  /** Puts the gateway behind an internal load balancer with TLS. Point this DNS name at it. */
+  hostname?: string;
+  /** A `kubernetes.io/tls` Secret for `hostname`, in the cluster's `namespace`. */
+  tlsSecretName?: string;
+  /** Annotations for the gateway's Service, such as load balancer settings. */
+  serviceAnnotations?: Record<string, string>;
+}
+
+/** The node of the driver, which in standalone mode does all the work. */
+export interface DriverInputs {
+  /** An EC2 instance type. On EKS it is checked against EC2. Default: `"m7i.xlarge"`. */
+  instanceType?: string;
+  /** The node's EBS volume, which is always encrypted. */
+  volume?: VolumeInputs;
+}
+
+/** The node's EBS volume, which is always encrypted. */
+export interface VolumeInputs {
+  /** The EBS type. Default: `"gp3"`. */
+  type?: "gp3" | "io2";
+  /**
+   * The size in GiB. io2 needs 4, and a node needs at least the size of its AMI, often 20. From 1 to 59,000.
+   * Default: `100`.
+   */
+  sizeGiB?: number;
+  /**
+   * gp3 takes 3,000 to 80,000, and above 3,000 at most 500 per GiB. io2 takes at most 1,000 per GiB. From 100 to
+   * 256,000. Default: `3000`.
+   */
+  iops?: number;
+  /** MiB/s, for gp3 only, and at most a quarter of `iops`. EBS gives 125 by default. From 125 to 2,000. */
+  throughput?: number;
+  /** Whether the volume is deleted with its node. Default: `true`. */
+  deleteOnTermination?: boolean;
+}
+
+/** The nodes of the workers, in cluster mode only. They use on-demand capacity. */
+export interface WorkerInputs {
+  /** An EC2 instance type. On EKS it is checked against EC2. Default: `"m7i.xlarge"`. */
+  instanceType?: string;
+  /**
+   * The most workers for each Spark session, one on each node. The driver's node is extra. From 1 to 1,000.
+   * Default: `2`.
+   */
+  maxNodes?: number;
+  /** The node's EBS volume, which is always encrypted. */
+  volume?: VolumeInputs;
+}
+
+/** Python packages for the engine and its workers, beside pysail, the PySpark client and boto3. */
+export interface LibrariesInputs {
+  /** Requirements such as `httpx==0.28.1`. */
+  pypi?: string[];
+  /** The text of a requirements file. */
+  requirements?: string;
+  /** S3 URIs of wheels and requirements files. The profile's role may read exactly these objects. */
+  files?: string[];
+}
+
+/** A value that is worked out when a runtime starts. Give one of the two. */
+export interface EnvSourceInputs {
+  /** The id of a secret. */
+  secret?: string;
+  /** An object or list to pass as JSON. Each `{ secret: id }` in it becomes a string. */
+  json?: object;
+}
+
+/** One catalog. Each type takes only its own settings. */
+export interface CatalogInputs {
+  /** The kind of catalog. */
+  type: "glue" | "iceberg-rest" | "unity" | "onelake" | "hive-metastore" | "memory";
+  /** Its name in SQL. */
+  name: string;
+  /** `glue`: its region. Defaults to the cluster's. */
+  region?: string;
+  /** `glue`: the account that owns it. */
+  catalogId?: string;
+  /** `iceberg-rest` and `unity`: the API's URL. */
+  uri?: string;
+  /** `hive-metastore`: its servers, in the order to try them. */
+  uris?: string[];
+  /** `iceberg-rest`: the warehouse. `unity`: the Unity catalog. `onelake`: `workspace/item`. */
+  warehouse?: string;
+  /** `iceberg-rest`: the prefix of the API's paths. */
+  prefix?: string;
+  /** `onelake`: the table API. */
+  api?: "delta" | "iceberg";
+  /** `iceberg-rest`, `unity` and `onelake`: the bearer token. */
+  token?: SecretReferenceInputs;
+}
+
+/** `iceberg-rest`, `unity` and `onelake`: the bearer token. */
+export interface SecretReferenceInputs {
+  /** The id of a secret. */
+  secret: string;
+}
+
+/** A target with narrowed access. */
+export interface TargetGrantInputs {
+  /** The target's id. */
+  id: string;
+  /** Part of the target's `access`. Defaults to all of it. */
+  access?: ("read" | "write")[];
+}
+
+/** A place where Sail runs: this machine, or an EKS cluster. */
+export interface ClusterSpec {
+  /** Unique among its kind. Defaults to the Pulumi name. Renaming keeps the id and everything made for it. */
+  name: string;
+  /** Runs Sail as processes on this machine, with your own credentials. Give this or `eks`. */
+  local?: LocalSettingsSpec;
+  /** Attaches to an EKS cluster that runs Karpenter. Give this or `local`. */
+  eks?: EksSettingsSpec;
+  /** Scales the EKS node group that runs system services. Workloads never run there. A local cluster ignores it. */
+  managementNodes?: ManagementNodesSpec;
+  /**
+   * The Kubernetes groups that may use the cluster's profiles. A profile needs at least one. On a local cluster
+   * you belong to every team, and the default is `["local"]`.
+   */
+  teams: string[];
+  /**
+   * The S3 bucket that every profile can read and write. On EKS it is created if it is missing, has a name of its
+   * own by default, and is never deleted.
+   */
+  workspaceBucket?: string;
+  /** How clients reach the gateway on EKS. By default it is inside the cluster, in plaintext. */
+  gateway?: GatewaySpec;
+  /** The package index for Sail and libraries, in place of PyPI. It may hold credentials. */
+  pipIndexUrl?: string;
+  /** How long an empty node is kept. From 0s to 24h. Default: `"5m"`. */
+  consolidationDelay: string;
+  /**
+   * How long a prewarmed worker node is held for its first worker. `0s` turns prewarming off. From 0s to 24h.
+   * Default: `"2m"`.
+   */
+  prewarmHold: string;
+  /**
+   * When prewarming ends at the latest, counting scheduling and node launch. It never limits Spark. From 1s to
+   * 24h. Default: `"10m"`.
+   */
+  prewarmDeadline: string;
+  /** Takes over a record of this name that another stack, resource or program made. Default: `false`. */
+  adopt: boolean;
+}
+
+/** A place with data that profiles can be granted. Its data is never created, changed or deleted. */
+export interface DataTargetSpec {
+  /** Unique among its kind. Defaults to the Pulumi name. Renaming keeps the id and everything made for it. */
+  name: string;
+  /** The cluster that holds it. A change replaces the resource. */
+  clusterId: string;
+  /**
+   * An S3 bucket or prefix, taken literally, with no wildcards. On a local cluster it may be a folder, such as
+   * `./data`. The output is normalized: `s3://bucket/prefix` or `file:///path`.
+   */
+  uri: string;
+  /**
+   * What a granted profile may do there. `read` lists and gets. `write` puts, deletes and aborts uploads. Spark's
+   * writers also list, so they need both. Default: `["read"]`.
+   */
+  access: ("read" | "write")[];
+  /** The KMS key that encrypts the objects. */
+  kmsKeyArn?: string;
+  /** The AWS account that owns the bucket, if it is not the cluster's. */
+  accountId?: string;
+  /** Takes over a record of this name that another stack, resource or program made. Default: `false`. */
+  adopt: boolean;
+}
+
+/** A saved description of where Sail runs and how it is set up. It starts nothing until a client connects. */
+export interface ComputeProfileSpec {
+  /**
+   * Unique among its kind. Defaults to the Pulumi name. Renaming keeps the id and everything made for it. Locked
+   * while a runtime is active.
+   */
+  name: string;
+  /** The cluster that holds it. A change replaces the resource. */
+  clusterId: string;
+  /**
+   * `standalone` is one Sail process, parallel across threads. `cluster` is a driver with workers. Default:
+   * `"standalone"`. Locked while a runtime is active.
+   */
+  executionMode: "standalone" | "cluster";
+  /** The node of the driver, which in standalone mode does all the work. Locked while a runtime is active. */
+  driver: DriverSpec;
+  /**
+   * The nodes of the workers, in cluster mode only. They use on-demand capacity. Locked while a runtime is
+   * active.
+   */
+  worker?: WorkerSpec;
+  /**
+   * How often a job's failed runner restarts within one run. 0 is never, and -1 is without limit. From -1 to
+   * 10,000. Default: `0`. Locked while a runtime is active.
+   */
+  automaticRestarts: number;
+  /**
+   * Python packages for the engine and its workers, beside pysail, the PySpark client and boto3. Locked while a
+   * runtime is active.
+   */
+  libraries: LibrariesSpec;
+  /**
+   * The engine's environment variables. They are stored with the tokens, apart from the profile's record. Locked
+   * while a runtime is active.
+   */
+  env: Record<string, string | EnvSourceSpec>;
+  /** The catalogs that SQL can name. A catalog grants no access to data. Locked while a runtime is active. */
+  catalogs: CatalogSpec[];
+  /**
+   * The catalog whose name SQL can leave out. Needed when there are two or more. Locked while a runtime is
+   * active.
+   */
+  defaultCatalog?: string;
+  /**
+   * The targets that workloads may reach, beside the workspace. A local cluster records them and enforces
+   * nothing.
+   */
+  dataTargets: (string | TargetGrantSpec)[];
+  /** How many Spark Connect sessions may share one runtime. From 1 to 1,000. Default: `1`. */
+  endpointLimit: number;
+  /**
+   * On EKS, the image that runs Sail, pinned by digest at `up`. Absent or empty means a stock Python image.
+   * Locked while a runtime is active.
+   */
+  image?: string;
+  /** The version of pysail to install. Default: `"0.7.2"`. Locked while a runtime is active. */
+  sailVersion: string;
+  /** How long a session may have no open call before it counts as idle. From 1s to 30d. Default: `"30m"`. */
+  idleTimeout: string;
+  /** How long an idle session is kept. From 0s to 30d. Default: `"0s"`. */
+  closeDelay: string;
+  /** The longest that a runtime lives. From 1s to 365d. Default: `"24h"`. */
+  maxDuration: string;
+  /** The most runtimes at once. One more is refused. From 1 to 1,000. Default: `10`. */
+  maxRuntimes: number;
+  /**
+   * What a locked edit does while runtimes are active: `fail`, or refuse new sessions and wait (`drain`).
+   * Default: `"fail"`.
+   */
+  whenActive: "fail" | "drain";
+  /** Raise it to replace the token. The old token then opens no new session. Default: `1`. */
+  tokenVersion: number;
+  /** On EKS, managed IAM policies to attach to the profile's role. */
+  extraPolicyArns: string[];
+  /** Takes over a record of this name that another stack, resource or program made. Default: `false`. */
+  adopt: boolean;
+}
+
+/** Runs Sail as processes on this machine, with your own credentials. Give this or `eks`. */
+export interface LocalSettingsSpec {
+  /**
+   * The folder for records and logs. Defaults to one for this stack under `~/.local/state/pulumi-sail`. A change
+   * replaces the resource.
+   */
+  dir?: string;
+  /**
+   * The Python that runs Sail: a path, a command, or a version such as `3.12`. UDFs need it to match the client's
+   * minor version. Defaults to `python3.14` if that is on PATH, else `python3`.
+   */
+  python?: string;
+}
+
+/** Attaches to an EKS cluster that runs Karpenter. Give this or `local`. */
+export interface EksSettingsSpec {
+  /** The EKS cluster's name. A change replaces the resource. */
+  clusterName: string;
+  /**
+   * Its region. Defaults to the stack's `aws:region`, then `AWS_REGION`, then `AWS_DEFAULT_REGION`. A change
+   * replaces the resource.
+   */
+  region: string;
+  /**
+   * The EC2NodeClass from which nodes get their subnets, security groups, AMIs, role and bootstrap settings.
+   * Default: `"default"`.
+   */
+  nodeClassFrom: string;
+  /**
+   * How pods get their profile's IAM role: EKS Pod Identity, or IAM roles for service accounts. Default:
+   * `"pod-identity"`.
+   */
+  identity: "pod-identity" | "irsa";
+  /** A boundary for every profile's role. */
+  permissionsBoundaryArn?: string;
+  /** A registry, with an optional path, that holds `library/python` and `library/node`. Defaults to ECR Public. */
+  imageMirror?: string;
+  /** AWS tags for roles, policies, nodes and volumes. They override the stack's `aws:defaultTags`. */
+  tags: Record<string, string>;
+}
+
+/** Scales the EKS node group that runs system services. Workloads never run there. A local cluster ignores it. */
+export interface ManagementNodesSpec {
+  /** The name of an existing managed node group. Only its counts are ever changed. */
+  nodeGroup: string;
+  /** The fewest nodes. From 0 to 450. */
+  min: number;
+  /** Applied when it changes. Otherwise the live count is kept within the bounds, and is not drift. From 0 to 450. */
+  desired: number;
+  /** The most nodes. From 1 to 450. */
+  max: number;
+}
+
+/** How clients reach the gateway on EKS. By default it is inside the cluster, in plaintext. */
+export interface GatewaySpec {
+  /** Puts the gateway behind an internal load balancer with TLS. Point this DNS name at it. */
+  hostname?: string;
+  /** A `kubernetes.io/tls` Secret for `hostname`, in the cluster's `namespace`. */
+  tlsSecretName?: string;
+  /** Annotations for the gateway's Service, such as load balancer settings. */
+  serviceAnnotations: Record<string, string>;
+}
+
+/** The node of the driver, which in standalone mode does all the work. */
+export interface DriverSpec {
+  /** An EC2 instance type. On EKS it is checked against EC2. Default: `"m7i.xlarge"`. */
+  instanceType: string;
+  /** The node's EBS volume, which is always encrypted. */
+  volume: VolumeSpec;
+}
+
+/** The node's EBS volume, which is always encrypted. */
+export interface VolumeSpec {
+  /** The EBS type. Default: `"gp3"`. */
+  type: "gp3" | "io2";
+  /**
+   * The size in GiB. io2 needs 4, and a node needs at least the size of its AMI, often 20. From 1 to 59,000.
+   * Default: `100`.
+   */
+  sizeGiB: number;
+  /**
+   * gp3 takes 3,000 to 80,000, and above 3,000 at most 500 per GiB. io2 takes at most 1,000 per GiB. From 100 to
+   * 256,000. Default: `3000`.
+   */
+  iops: number;
+  /** MiB/s, for gp3 only, and at most a quarter of `iops`. EBS gives 125 by default. From 125 to 2,000. */
+  throughput?: number;
+  /** Whether the volume is deleted with its node. Default: `true`. */
+  deleteOnTermination: boolean;
+}
+
+/** The nodes of the workers, in cluster mode only. They use on-demand capacity. */
+export interface WorkerSpec {
+  /** An EC2 instance type. On EKS it is checked against EC2. Default: `"m7i.xlarge"`. */
+  instanceType: string;
+  /**
+   * The most workers for each Spark session, one on each node. The driver's node is extra. From 1 to 1,000.
+   * Default: `2`.
+   */
+  maxNodes: number;
+  /** The node's EBS volume, which is always encrypted. */
+  volume: VolumeSpec;
+}
+
+/** Python packages for the engine and its workers, beside pysail, the PySpark client and boto3. */
+export interface LibrariesSpec {
+  /** Requirements such as `httpx==0.28.1`. */
+  pypi: string[];
+  /** The text of a requirements file. */
+  requirements?: string;
+  /** S3 URIs of wheels and requirements files. The profile's role may read exactly these objects. */
+  files: string[];
+}
+
+/** A value that is worked out when a runtime starts. Give one of the two. */
+export interface EnvSourceSpec {
+  /** The id of a secret. */
+  secret?: string;
+  /** An object or list to pass as JSON. Each `{ secret: id }` in it becomes a string. */
+  json?: object;
+}
+
+/** One catalog. Each type takes only its own settings. */
+export interface CatalogSpec {
+  /** The kind of catalog. */
+  type: "glue" | "iceberg-rest" | "unity" | "onelake" | "hive-metastore" | "memory";
+  /** Its name in SQL. */
+  name: string;
+  /** `glue`: its region. Defaults to the cluster's. */
+  region?: string;
+  /** `glue`: the account that owns it. */
+  catalogId?: string;
+  /** `iceberg-rest` and `unity`: the API's URL. */
+  uri?: string;
+  /** `hive-metastore`: its servers, in the order to try them. */
+  uris?: string[];
+  /** `iceberg-rest`: the warehouse. `unity`: the Unity catalog. `onelake`: `workspace/item`. */
+  warehouse?: string;
+  /** `iceberg-rest`: the prefix of the API's paths. */
+  prefix?: string;
+  /** `onelake`: the table API. */
+  api?: "delta" | "iceberg";
+  /** `iceberg-rest`, `unity` and `onelake`: the bearer token. */
+  token?: SecretReferenceSpec;
+}
+
+/** `iceberg-rest`, `unity` and `onelake`: the bearer token. */
+export interface SecretReferenceSpec {
+  /** The id of a secret. */
+  secret: string;
+}
+
+/** A target with narrowed access. */
+export interface TargetGrantSpec {
+  /** The target's id. */
+  id: string;
+  /** Part of the target's `access`. Defaults to all of it. */
+  access?: ("read" | "write")[];
+}
+
+/** Whether the cluster can run workloads, as of the last `up` or `refresh`. */
+export interface Readiness {
+  /** True if workloads can start. */
+  ready: boolean;
+  /** If it is not ready, what is missing and how to supply it. */
+  reason?: string;
+}
+
+/** The parts of `sparkRemote`, for clients that take them one by one. */
+export interface Connection {
+  /** The gateway's host. */
+  host: string;
+  /** Its port. From 1 to 65,535. */
+  port: number;
+  /** Sent as `x-sail-token`, or over TLS as a bearer token. */
+  token: string;
+  /** Whether the gateway speaks TLS. */
+  useSsl: boolean;
+}
+
+/** What a Cluster reports. */
+export interface ClusterOutputs {
+  /** Whether the cluster can run workloads, as of the last `up` or `refresh`. */
+  readiness: Readiness;
+  /** The gateway's `host:port`. */
+  endpoint: string;
+  /** The workspace: an S3 URI on EKS, and a folder's URI locally. */
+  workspaceUri: string;
+  /** On EKS, the namespace of the cluster's records and gateway. */
+  namespace?: string;
+  /** How the real objects differed from the inputs at the last refresh. If it is not empty, `up` repairs them. */
+  drift: string[];
+}
+
+/** What a DataTarget reports. */
+export interface DataTargetOutputs {
+  /** If another account owns the bucket, the policy (JSON) that it must add. */
+  bucketPolicy?: string;
+  /** If another account owns the key, the policy (JSON) that it must add. */
+  keyPolicy?: string;
+  /** How the real objects differed from the inputs at the last refresh. If it is not empty, `up` repairs them. */
+  drift: string[];
+}
+
+/** What a ComputeProfile reports. */
+export interface ComputeProfileOutputs {
+  /** The `SPARK_REMOTE` for any PySpark job. Secret. */
+  sparkRemote: string;
+  /** The parts of `sparkRemote`, for clients that take them one by one. Secret. */
+  connection: Connection;
+  /** Whether the cluster can run workloads, as of the last `up` or `refresh`. */
+  readiness: Readiness;
+  /** On EKS, the IAM role of the profile's pods. */
+  roleArn?: string;
+  /** On EKS, the digest of the image that pods run. */
+  imageDigest?: string;
+  /** How the real objects differed from the inputs at the last refresh. If it is not empty, `up` repairs them. */
+  drift: string[];
+}
+
+export interface Specs {
+  cluster: ClusterSpec;
+  target: DataTargetSpec;
+  profile: ComputeProfileSpec;
+}
+
+export interface Outputs {
+  cluster: ClusterOutputs;
+  target: DataTargetOutputs;
+  profile: ComputeProfileOutputs;
+}
+
+export type Kind = keyof Specs;

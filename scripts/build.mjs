@@ -1,0 +1,71 @@
+// Builds dist/: one CommonJS file for each source file, and the gateway as a single bundle.
+// With --types it also writes the declarations, which only a published package needs.
+import { execFileSync } from "node:child_process";
+import fs from "node:fs";
+import { createRequire } from "node:module";
+import path from "node:path";
+import { fileURLToPath } from "node:url";
+import { build } from "esbuild";
+
+const root = path.dirname(path.dirname(fileURLToPath(import.meta.url)));
+const dist = path.join(root, "dist");
+const stamp = path.join(root, "node_modules", ".cache", "pulumi-sail-build");
+const gatewayEntry = path.join(root, "provider", "gateway", "main.ts");
+
+const filesUnder = (folder) =>
+  fs.existsSync(folder)
+    ? fs
+        .readdirSync(folder, { recursive: true, withFileTypes: true })
+        .filter((entry) => entry.isFile())
+        .map((entry) => path.join(entry.parentPath, entry.name))
+    : [];
+
+/** Renames the file into place, so that a running process never reads half of it. */
+function publish(file, contents) {
+  if (fs.existsSync(file) && fs.readFileSync(file).equals(contents)) return;
+  fs.mkdirSync(path.dirname(file), { recursive: true });
+  const draft = `${file}.${process.pid}.tmp`;
+  fs.writeFileSync(draft, contents, { mode: contents[0] === "#".charCodeAt(0) ? 0o755 : 0o644 });
+  fs.renameSync(draft, file);
+}
+
+async function compile(sources) {
+  const shared = {
+    absWorkingDir: root,
+    platform: "node",
+    target: "node22",
+    format: "cjs",
+    write: false,
+    // import() becomes a lazy require(), which keeps one copy of each module.
+    supported: { "dynamic-import": false },
+  };
+  const typescript = sources.filter((file) => file.endsWith(".ts"));
+  const results = await Promise.all([
+    build({ ...shared, entryPoints: typescript, outdir: dist, outbase: root }),
+    fs.existsSync(gatewayEntry)
+      ? build({ ...shared, entryPoints: [gatewayEntry], outfile: path.join(dist, "gateway.cjs"), bundle: true })
+      : { outputFiles: [] },
+  ]);
+  const outputs = new Map(results.flatMap((result) => result.outputFiles).map((file) => [file.path, file.contents]));
+  for (const asset of sources.filter((file) => file.endsWith(".py"))) {
+    outputs.set(path.join(dist, path.relative(root, asset)), fs.readFileSync(asset));
+  }
+  for (const [file, contents] of outputs) publish(file, contents);
+  for (const file of filesUnder(dist)) {
+    if (!file.endsWith(".tmp") && !outputs.has(file.replace(/\.d\.ts$/, ".js"))) fs.rmSync(file, { force: true });
+  }
+}
+
+const sources = ["provider", "sdk"].flatMap((folder) => filesUnder(path.join(root, folder)));
+const fingerprint = [...sources, fileURLToPath(import.meta.url), path.join(root, "package.json")]
+  .map((file) => `${file} ${fs.statSync(file).mtimeMs}`)
+  .join("\n");
+
+if (!fs.existsSync(dist) || !fs.existsSync(stamp) || fs.readFileSync(stamp, "utf8") !== fingerprint) {
+  await compile(sources);
+  publish(stamp, Buffer.from(fingerprint));
+}
+if (process.argv.includes("--types")) {
+  const tsc = createRequire(import.meta.url).resolve("typescript/bin/tsc");
+  execFileSync(process.execPath, [tsc, "--project", path.join(root, "tsconfig.build.json")], { stdio: "inherit" });
+}

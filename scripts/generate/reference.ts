@@ -1,0 +1,50 @@
+import type { Field, Fields } from "../../provider/model/fields";
+import { fullDoc, inputObjects, isNeeded, outputObjects, resources } from "./named-types";
+
+function typeOf(field: Field): string {
+  switch (field.type) {
+    case "string":
+      return field.choices?.map((choice) => `\`"${choice}"\``).join(" or ") ?? (field.refersTo ? "id" : "string");
+    case "list":
+      return `list of ${typeOf(field.items)}`;
+    case "map":
+      return `map of ${typeOf(field.values)}`;
+    case "object":
+      return `[${field.name}](#${field.name.toLowerCase()})`;
+    case "either":
+      return `${typeOf(field.text)} or ${typeOf(field.object)}`;
+    case "template":
+      return "JSON";
+    default:
+      return field.type;
+  }
+}
+
+function table(heading: string, fields: Fields, isMarked: (field: Field) => boolean = () => false): string {
+  const rows = Object.entries(fields).map(
+    ([key, field]) => `| \`${key}\` | ${typeOf(field)} | ${isMarked(field) ? "**Required.** " : ""}${fullDoc(field)} |`,
+  );
+  return [`| ${heading} | Type | Meaning |`, "| --- | --- | --- |", ...rows].join("\n");
+}
+
+/** The reference page. */
+export function reference(): string {
+  const sections = [
+    "<!-- Generated from provider/model/resources by `npm run generate`. Do not edit. -->",
+    "# Reference",
+    "Every input is also an output, in normal form and with its default filled in. " +
+      'A duration is a string of whole days, hours, minutes and seconds, such as `"30m"` or `"1h30m"`. ' +
+      "A relative path starts at the folder of the Pulumi program. The inputs of one resource may take 256 KiB.",
+    ...resources.flatMap(({ name, doc, example, inputs, outputs }) => [
+      `## ${name}`,
+      doc,
+      `\`\`\`ts\n${example}\n\`\`\``,
+      table("Input", inputs.fields, (field) => field !== inputs.fields.name && isNeeded(field)),
+      table("Output", outputs),
+    ]),
+    "## Types",
+    ...inputObjects.flatMap(({ name, fields }) => [`### ${name}`, table("Field", fields, isNeeded)]),
+    ...outputObjects.flatMap(({ name, fields }) => [`### ${name}`, table("Field", fields)]),
+  ];
+  return `${sections.join("\n\n")}\n`;
+}

@@ -1,0 +1,64 @@
+import { type Description, keysWhere } from "../../provider/model/description";
+import type { Field, Fields } from "../../provider/model/fields";
+import { fullDoc, inputObjects, isNeeded, isPresent, outputObjects, resources } from "./named-types";
+
+const token = (name: string): string => `sail:index:${name}`;
+
+function typeOf(field: Field): object {
+  switch (field.type) {
+    case "list":
+      return { type: "array", items: typeOf(field.items) };
+    case "map":
+      return { type: "object", additionalProperties: typeOf(field.values) };
+    case "object":
+      return { $ref: `#/types/${token(field.name)}` };
+    case "either":
+      return { oneOf: [typeOf(field.text), typeOf(field.object)] };
+    case "template":
+      return { $ref: "pulumi.json#/Any" };
+    default:
+      return { type: field.type };
+  }
+}
+
+/** Defaults are told, not declared: an SDK would bake a declared one in, and the provider alone applies them. */
+function propertiesOf(fields: Fields, asInputs = false): object {
+  const entries = Object.entries(fields).map(([key, field]) => {
+    const choices = field.type === "string" && field.choices ? ` One of \`${field.choices.join("`, `")}\`.` : "";
+    const willReplaceOnChanges = (asInputs && field.onChange === "replace") || undefined;
+    return [
+      key,
+      { ...typeOf(field), description: fullDoc(field) + choices, secret: field.secret, willReplaceOnChanges },
+    ];
+  });
+  return Object.fromEntries(entries) as object;
+}
+
+function resourceOf({ doc, inputs, outputs }: Description): object {
+  const all = { ...inputs.fields, ...outputs };
+  return {
+    description: doc,
+    inputProperties: propertiesOf(inputs.fields, true),
+    requiredInputs: keysWhere(inputs.fields, isNeeded).filter((key) => key !== "name"),
+    properties: propertiesOf(all),
+    required: keysWhere(all, isPresent),
+  };
+}
+
+/** The Pulumi package schema. */
+export function packageSchema(about: { version: string; description: string; license: string }): string {
+  const types = [...inputObjects, ...outputObjects].map(({ name, doc, fields }) => [
+    token(name),
+    { type: "object", description: doc, properties: propertiesOf(fields), required: keysWhere(fields, isNeeded) },
+  ]);
+  const schema = {
+    name: "sail",
+    displayName: "Sail",
+    version: about.version,
+    description: about.description,
+    license: about.license,
+    resources: Object.fromEntries(resources.map((resource) => [token(resource.name), resourceOf(resource)])),
+    types: Object.fromEntries(types) as object,
+  };
+  return JSON.stringify(schema, null, 2);
+}

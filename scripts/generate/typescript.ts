@@ -1,0 +1,112 @@
+import type { Description } from "../../provider/model/description";
+import type { Field, Fields } from "../../provider/model/fields";
+import { fullDoc, inputObjects, isNeeded, isPresent, outputObjects, resources } from "./named-types";
+
+const HEADER = "// Generated from provider/model/resources by `npm run generate`. Do not edit.\n";
+
+/** One family of types. Pulumi compiles programs with TypeScript 3.8 by default, so they use no newer syntax. */
+interface Flavor {
+  readonly objectName: (name: string) => string;
+  readonly wrap: (type: string) => string;
+  readonly isRequired: (field: Field) => boolean;
+}
+
+const bare = (type: string): string => type;
+const INPUTS: Flavor = { objectName: (name) => `${name}Inputs`, wrap: bare, isRequired: isNeeded };
+const SPEC: Flavor = { objectName: (name) => `${name}Spec`, wrap: bare, isRequired: isPresent };
+const OUTPUTS: Flavor = { objectName: bare, wrap: bare, isRequired: isPresent };
+const ARGS: Flavor = {
+  objectName: (name) => `${name}Args`,
+  wrap: (type) => `pulumi.Input<${type}>`,
+  isRequired: isNeeded,
+};
+
+function typeOf(field: Field, flavor: Flavor): string {
+  switch (field.type) {
+    case "string":
+      return field.choices?.map((choice) => JSON.stringify(choice)).join(" | ") ?? "string";
+    case "integer":
+      return "number";
+    case "boolean":
+      return "boolean";
+    case "list":
+      return `(${flavor.wrap(typeOf(field.items, flavor))})[]`;
+    case "map":
+      return `Record<string, ${flavor.wrap(typeOf(field.values, flavor))}>`;
+    case "object":
+      return flavor.objectName(field.name);
+    case "either":
+      return `string | ${typeOf(field.object, flavor)}`;
+    case "template":
+      return "object";
+  }
+}
+
+function comment(text: string): string {
+  const lines = text.split("\n").flatMap((line) => line.match(/\S.{0,108}(?=\s|$)/g) ?? [""]);
+  return lines.length === 1 ? `/** ${text} */` : `/**\n${lines.map((line) => ` * ${line}`.trimEnd()).join("\n")}\n */`;
+}
+
+function declare(name: string, doc: string, fields: Fields, flavor: Flavor): string {
+  const members = Object.entries(fields).map(
+    ([key, field]) =>
+      `${comment(fullDoc(field))}\n${key}${flavor.isRequired(field) ? "" : "?"}: ${flavor.wrap(typeOf(field, flavor))};`,
+  );
+  return `${comment(doc)}\nexport interface ${name} {\n${members.join("\n")}\n}\n`;
+}
+
+/** The plain types: what a caller gives (`Inputs`), the same once checked (`Spec`), and what comes back. */
+export function modelTypes(): string {
+  const objects = [...resources.map(({ inputs }) => inputs), ...inputObjects];
+  const byKind = (suffix: string): string => resources.map(({ kind, name }) => `${kind}: ${name}${suffix};`).join("\n");
+  return [
+    HEADER,
+    ...[INPUTS, SPEC].flatMap((flavor) =>
+      objects.map(({ name, doc, fields }) => declare(flavor.objectName(name), doc, fields, flavor)),
+    ),
+    ...outputObjects.map(({ name, doc, fields }) => declare(name, doc, fields, OUTPUTS)),
+    ...resources.map(({ name, outputs }) => declare(`${name}Outputs`, `What a ${name} reports.`, outputs, OUTPUTS)),
+    `export interface Specs {\n${byKind("Spec")}\n}\n`,
+    `export interface Outputs {\n${byKind("Outputs")}\n}\n`,
+    "export type Kind = keyof Specs;\n",
+  ].join("\n");
+}
+
+function resourceClass({ name, kind, doc, example, inputs, outputs }: Description): string {
+  const properties = (fields: Fields, flavor: Flavor): string[] =>
+    Object.entries(fields).map(([key, field]) => {
+      const qualified = { ...flavor, objectName: (object: string) => `model.${flavor.objectName(object)}` };
+      const type = `${typeOf(field, qualified)}${isPresent(field) ? "" : " | undefined"}`;
+      return `${comment(fullDoc(field))}\ndeclare readonly ${key}: pulumi.Output<${type}>;`;
+    });
+  const shape = {
+    name,
+    kind,
+    properties: [...Object.keys(inputs.fields), ...Object.keys(outputs)],
+    secrets: Object.entries(outputs).flatMap(([key, field]) => (field.secret ? [key] : [])),
+  };
+  // The SDK fills in the name from the resource's Pulumi name.
+  const args = { ...ARGS, isRequired: (field: Field) => field !== inputs.fields.name && isNeeded(field) };
+  return `${declare(`${name}Args`, `The inputs of a ${name}.`, inputs.fields, args)}
+${comment(`${doc}\n\n\`\`\`ts\n${example}\n\`\`\``)}
+export class ${name} extends SailResource {
+${[...properties(inputs.fields, SPEC), ...properties(outputs, OUTPUTS)].join("\n")}
+
+constructor(name: string, args: ${name}Args, opts?: pulumi.CustomResourceOptions) {
+super(${JSON.stringify(shape)}, name, args, opts);
+}
+}
+`;
+}
+
+/** The classes that programs import, with their argument types. */
+export function sdkResources(): string {
+  return [
+    HEADER,
+    'import type * as pulumi from "@pulumi/pulumi";',
+    'import type * as model from "../../provider/model/types.generated";',
+    'import { SailResource } from "./resource";\n',
+    ...inputObjects.map(({ name, doc, fields }) => declare(ARGS.objectName(name), doc, fields, ARGS)),
+    ...resources.map(resourceClass),
+  ].join("\n");
+}

@@ -1,0 +1,595 @@
+// Generated from provider/model/resources by `npm run generate`. Do not edit.
+
+import type * as pulumi from "@pulumi/pulumi";
+import type * as model from "../../provider/model/types.generated";
+import { SailResource } from "./resource";
+
+/** Runs Sail as processes on this machine, with your own credentials. Give this or `eks`. */
+export interface LocalSettingsArgs {
+  /**
+   * The folder for records and logs. Defaults to one for this stack under `~/.local/state/pulumi-sail`. A change
+   * replaces the resource.
+   */
+  dir?: pulumi.Input<string>;
+  /**
+   * The Python that runs Sail: a path, a command, or a version such as `3.12`. UDFs need it to match the client's
+   * minor version. Defaults to `python3.14` if that is on PATH, else `python3`.
+   */
+  python?: pulumi.Input<string>;
+}
+
+/** Attaches to an EKS cluster that runs Karpenter. Give this or `local`. */
+export interface EksSettingsArgs {
+  /** The EKS cluster's name. A change replaces the resource. */
+  clusterName: pulumi.Input<string>;
+  /**
+   * Its region. Defaults to the stack's `aws:region`, then `AWS_REGION`, then `AWS_DEFAULT_REGION`. A change
+   * replaces the resource.
+   */
+  region?: pulumi.Input<string>;
+  /**
+   * The EC2NodeClass from which nodes get their subnets, security groups, AMIs, role and bootstrap settings.
+   * Default: `"default"`.
+   */
+  nodeClassFrom?: pulumi.Input<string>;
+  /**
+   * How pods get their profile's IAM role: EKS Pod Identity, or IAM roles for service accounts. Default:
+   * `"pod-identity"`.
+   */
+  identity?: pulumi.Input<"pod-identity" | "irsa">;
+  /** A boundary for every profile's role. */
+  permissionsBoundaryArn?: pulumi.Input<string>;
+  /** A registry, with an optional path, that holds `library/python` and `library/node`. Defaults to ECR Public. */
+  imageMirror?: pulumi.Input<string>;
+  /** AWS tags for roles, policies, nodes and volumes. They override the stack's `aws:defaultTags`. */
+  tags?: pulumi.Input<Record<string, pulumi.Input<string>>>;
+}
+
+/** Scales the EKS node group that runs system services. Workloads never run there. A local cluster ignores it. */
+export interface ManagementNodesArgs {
+  /** The name of an existing managed node group. Only its counts are ever changed. */
+  nodeGroup: pulumi.Input<string>;
+  /** The fewest nodes. From 0 to 450. */
+  min: pulumi.Input<number>;
+  /** Applied when it changes. Otherwise the live count is kept within the bounds, and is not drift. From 0 to 450. */
+  desired: pulumi.Input<number>;
+  /** The most nodes. From 1 to 450. */
+  max: pulumi.Input<number>;
+}
+
+/** How clients reach the gateway on EKS. By default it is inside the cluster, in plaintext. */
+export interface GatewayArgs {
+  /** Puts the gateway behind an internal load balancer with TLS. Point this DNS name at it. */
+  hostname?: pulumi.Input<string>;
+  /** A `kubernetes.io/tls` Secret for `hostname`, in the cluster's `namespace`. */
+  tlsSecretName?: pulumi.Input<string>;
+  /** Annotations for the gateway's Service, such as load balancer settings. */
+  serviceAnnotations?: pulumi.Input<Record<string, pulumi.Input<string>>>;
+}
+
+/** The node of the driver, which in standalone mode does all the work. */
+export interface DriverArgs {
+  /** An EC2 instance type. On EKS it is checked against EC2. Default: `"m7i.xlarge"`. */
+  instanceType?: pulumi.Input<string>;
+  /** The node's EBS volume, which is always encrypted. */
+  volume?: pulumi.Input<VolumeArgs>;
+}
+
+/** The node's EBS volume, which is always encrypted. */
+export interface VolumeArgs {
+  /** The EBS type. Default: `"gp3"`. */
+  type?: pulumi.Input<"gp3" | "io2">;
+  /**
+   * The size in GiB. io2 needs 4, and a node needs at least the size of its AMI, often 20. From 1 to 59,000.
+   * Default: `100`.
+   */
+  sizeGiB?: pulumi.Input<number>;
+  /**
+   * gp3 takes 3,000 to 80,000, and above 3,000 at most 500 per GiB. io2 takes at most 1,000 per GiB. From 100 to
+   * 256,000. Default: `3000`.
+   */
+  iops?: pulumi.Input<number>;
+  /** MiB/s, for gp3 only, and at most a quarter of `iops`. EBS gives 125 by default. From 125 to 2,000. */
+  throughput?: pulumi.Input<number>;
+  /** Whether the volume is deleted with its node. Default: `true`. */
+  deleteOnTermination?: pulumi.Input<boolean>;
+}
+
+/** The nodes of the workers, in cluster mode only. They use on-demand capacity. */
+export interface WorkerArgs {
+  /** An EC2 instance type. On EKS it is checked against EC2. Default: `"m7i.xlarge"`. */
+  instanceType?: pulumi.Input<string>;
+  /**
+   * The most workers for each Spark session, one on each node. The driver's node is extra. From 1 to 1,000.
+   * Default: `2`.
+   */
+  maxNodes?: pulumi.Input<number>;
+  /** The node's EBS volume, which is always encrypted. */
+  volume?: pulumi.Input<VolumeArgs>;
+}
+
+/** Python packages for the engine and its workers, beside pysail, the PySpark client and boto3. */
+export interface LibrariesArgs {
+  /** Requirements such as `httpx==0.28.1`. */
+  pypi?: pulumi.Input<pulumi.Input<string>[]>;
+  /** The text of a requirements file. */
+  requirements?: pulumi.Input<string>;
+  /** S3 URIs of wheels and requirements files. The profile's role may read exactly these objects. */
+  files?: pulumi.Input<pulumi.Input<string>[]>;
+}
+
+/** A value that is worked out when a runtime starts. Give one of the two. */
+export interface EnvSourceArgs {
+  /** The id of a secret. */
+  secret?: pulumi.Input<string>;
+  /** An object or list to pass as JSON. Each `{ secret: id }` in it becomes a string. */
+  json?: pulumi.Input<object>;
+}
+
+/** One catalog. Each type takes only its own settings. */
+export interface CatalogArgs {
+  /** The kind of catalog. */
+  type: pulumi.Input<"glue" | "iceberg-rest" | "unity" | "onelake" | "hive-metastore" | "memory">;
+  /** Its name in SQL. */
+  name: pulumi.Input<string>;
+  /** `glue`: its region. Defaults to the cluster's. */
+  region?: pulumi.Input<string>;
+  /** `glue`: the account that owns it. */
+  catalogId?: pulumi.Input<string>;
+  /** `iceberg-rest` and `unity`: the API's URL. */
+  uri?: pulumi.Input<string>;
+  /** `hive-metastore`: its servers, in the order to try them. */
+  uris?: pulumi.Input<pulumi.Input<string>[]>;
+  /** `iceberg-rest`: the warehouse. `unity`: the Unity catalog. `onelake`: `workspace/item`. */
+  warehouse?: pulumi.Input<string>;
+  /** `iceberg-rest`: the prefix of the API's paths. */
+  prefix?: pulumi.Input<string>;
+  /** `onelake`: the table API. */
+  api?: pulumi.Input<"delta" | "iceberg">;
+  /** `iceberg-rest`, `unity` and `onelake`: the bearer token. */
+  token?: pulumi.Input<SecretReferenceArgs>;
+}
+
+/** `iceberg-rest`, `unity` and `onelake`: the bearer token. */
+export interface SecretReferenceArgs {
+  /** The id of a secret. */
+  secret: pulumi.Input<string>;
+}
+
+/** A target with narrowed access. */
+export interface TargetGrantArgs {
+  /** The target's id. */
+  id: pulumi.Input<string>;
+  /** Part of the target's `access`. Defaults to all of it. */
+  access?: pulumi.Input<pulumi.Input<"read" | "write">[]>;
+}
+
+/** The inputs of a Cluster. */
+export interface ClusterArgs {
+  /** Unique among its kind. Defaults to the Pulumi name. Renaming keeps the id and everything made for it. */
+  name?: pulumi.Input<string>;
+  /** Runs Sail as processes on this machine, with your own credentials. Give this or `eks`. */
+  local?: pulumi.Input<LocalSettingsArgs>;
+  /** Attaches to an EKS cluster that runs Karpenter. Give this or `local`. */
+  eks?: pulumi.Input<EksSettingsArgs>;
+  /** Scales the EKS node group that runs system services. Workloads never run there. A local cluster ignores it. */
+  managementNodes?: pulumi.Input<ManagementNodesArgs>;
+  /**
+   * The Kubernetes groups that may use the cluster's profiles. A profile needs at least one. On a local cluster
+   * you belong to every team, and the default is `["local"]`.
+   */
+  teams?: pulumi.Input<pulumi.Input<string>[]>;
+  /**
+   * The S3 bucket that every profile can read and write. On EKS it is created if it is missing, has a name of its
+   * own by default, and is never deleted.
+   */
+  workspaceBucket?: pulumi.Input<string>;
+  /** How clients reach the gateway on EKS. By default it is inside the cluster, in plaintext. */
+  gateway?: pulumi.Input<GatewayArgs>;
+  /** The package index for Sail and libraries, in place of PyPI. It may hold credentials. */
+  pipIndexUrl?: pulumi.Input<string>;
+  /** How long an empty node is kept. From 0s to 24h. Default: `"5m"`. */
+  consolidationDelay?: pulumi.Input<string>;
+  /**
+   * How long a prewarmed worker node is held for its first worker. `0s` turns prewarming off. From 0s to 24h.
+   * Default: `"2m"`.
+   */
+  prewarmHold?: pulumi.Input<string>;
+  /**
+   * When prewarming ends at the latest, counting scheduling and node launch. It never limits Spark. From 1s to
+   * 24h. Default: `"10m"`.
+   */
+  prewarmDeadline?: pulumi.Input<string>;
+  /** Takes over a record of this name that another stack, resource or program made. Default: `false`. */
+  adopt?: pulumi.Input<boolean>;
+}
+
+/**
+ * A place where Sail runs: this machine, or an EKS cluster.
+ *
+ * ```ts
+ * const cluster = new sail.Cluster("main", { local: {} });
+ * ```
+ */
+export class Cluster extends SailResource {
+  /** Unique among its kind. Defaults to the Pulumi name. Renaming keeps the id and everything made for it. */
+  declare readonly name: pulumi.Output<string>;
+  /** Runs Sail as processes on this machine, with your own credentials. Give this or `eks`. */
+  declare readonly local: pulumi.Output<model.LocalSettingsSpec | undefined>;
+  /** Attaches to an EKS cluster that runs Karpenter. Give this or `local`. */
+  declare readonly eks: pulumi.Output<model.EksSettingsSpec | undefined>;
+  /** Scales the EKS node group that runs system services. Workloads never run there. A local cluster ignores it. */
+  declare readonly managementNodes: pulumi.Output<model.ManagementNodesSpec | undefined>;
+  /**
+   * The Kubernetes groups that may use the cluster's profiles. A profile needs at least one. On a local cluster
+   * you belong to every team, and the default is `["local"]`.
+   */
+  declare readonly teams: pulumi.Output<string[]>;
+  /**
+   * The S3 bucket that every profile can read and write. On EKS it is created if it is missing, has a name of its
+   * own by default, and is never deleted.
+   */
+  declare readonly workspaceBucket: pulumi.Output<string | undefined>;
+  /** How clients reach the gateway on EKS. By default it is inside the cluster, in plaintext. */
+  declare readonly gateway: pulumi.Output<model.GatewaySpec | undefined>;
+  /** The package index for Sail and libraries, in place of PyPI. It may hold credentials. */
+  declare readonly pipIndexUrl: pulumi.Output<string | undefined>;
+  /** How long an empty node is kept. From 0s to 24h. Default: `"5m"`. */
+  declare readonly consolidationDelay: pulumi.Output<string>;
+  /**
+   * How long a prewarmed worker node is held for its first worker. `0s` turns prewarming off. From 0s to 24h.
+   * Default: `"2m"`.
+   */
+  declare readonly prewarmHold: pulumi.Output<string>;
+  /**
+   * When prewarming ends at the latest, counting scheduling and node launch. It never limits Spark. From 1s to
+   * 24h. Default: `"10m"`.
+   */
+  declare readonly prewarmDeadline: pulumi.Output<string>;
+  /** Takes over a record of this name that another stack, resource or program made. Default: `false`. */
+  declare readonly adopt: pulumi.Output<boolean>;
+  /** Whether the cluster can run workloads, as of the last `up` or `refresh`. */
+  declare readonly readiness: pulumi.Output<model.Readiness>;
+  /** The gateway's `host:port`. */
+  declare readonly endpoint: pulumi.Output<string>;
+  /** The workspace: an S3 URI on EKS, and a folder's URI locally. */
+  declare readonly workspaceUri: pulumi.Output<string>;
+  /** On EKS, the namespace of the cluster's records and gateway. */
+  declare readonly namespace: pulumi.Output<string | undefined>;
+  /** How the real objects differed from the inputs at the last refresh. If it is not empty, `up` repairs them. */
+  declare readonly drift: pulumi.Output<string[]>;
+
+  constructor(name: string, args: ClusterArgs, opts?: pulumi.CustomResourceOptions) {
+    super(
+      {
+        name: "Cluster",
+        kind: "cluster",
+        properties: [
+          "name",
+          "local",
+          "eks",
+          "managementNodes",
+          "teams",
+          "workspaceBucket",
+          "gateway",
+          "pipIndexUrl",
+          "consolidationDelay",
+          "prewarmHold",
+          "prewarmDeadline",
+          "adopt",
+          "readiness",
+          "endpoint",
+          "workspaceUri",
+          "namespace",
+          "drift",
+        ],
+        secrets: [],
+      },
+      name,
+      args,
+      opts,
+    );
+  }
+}
+
+/** The inputs of a DataTarget. */
+export interface DataTargetArgs {
+  /** Unique among its kind. Defaults to the Pulumi name. Renaming keeps the id and everything made for it. */
+  name?: pulumi.Input<string>;
+  /** The cluster that holds it. A change replaces the resource. */
+  clusterId: pulumi.Input<string>;
+  /**
+   * An S3 bucket or prefix, taken literally, with no wildcards. On a local cluster it may be a folder, such as
+   * `./data`. The output is normalized: `s3://bucket/prefix` or `file:///path`.
+   */
+  uri: pulumi.Input<string>;
+  /**
+   * What a granted profile may do there. `read` lists and gets. `write` puts, deletes and aborts uploads. Spark's
+   * writers also list, so they need both. Default: `["read"]`.
+   */
+  access?: pulumi.Input<pulumi.Input<"read" | "write">[]>;
+  /** The KMS key that encrypts the objects. */
+  kmsKeyArn?: pulumi.Input<string>;
+  /** The AWS account that owns the bucket, if it is not the cluster's. */
+  accountId?: pulumi.Input<string>;
+  /** Takes over a record of this name that another stack, resource or program made. Default: `false`. */
+  adopt?: pulumi.Input<boolean>;
+}
+
+/**
+ * A place with data that profiles can be granted. Its data is never created, changed or deleted.
+ *
+ * ```ts
+ * const lake = new sail.DataTarget("lake", { clusterId: cluster.id, uri: "s3://acme-lake/events" });
+ * ```
+ */
+export class DataTarget extends SailResource {
+  /** Unique among its kind. Defaults to the Pulumi name. Renaming keeps the id and everything made for it. */
+  declare readonly name: pulumi.Output<string>;
+  /** The cluster that holds it. A change replaces the resource. */
+  declare readonly clusterId: pulumi.Output<string>;
+  /**
+   * An S3 bucket or prefix, taken literally, with no wildcards. On a local cluster it may be a folder, such as
+   * `./data`. The output is normalized: `s3://bucket/prefix` or `file:///path`.
+   */
+  declare readonly uri: pulumi.Output<string>;
+  /**
+   * What a granted profile may do there. `read` lists and gets. `write` puts, deletes and aborts uploads. Spark's
+   * writers also list, so they need both. Default: `["read"]`.
+   */
+  declare readonly access: pulumi.Output<("read" | "write")[]>;
+  /** The KMS key that encrypts the objects. */
+  declare readonly kmsKeyArn: pulumi.Output<string | undefined>;
+  /** The AWS account that owns the bucket, if it is not the cluster's. */
+  declare readonly accountId: pulumi.Output<string | undefined>;
+  /** Takes over a record of this name that another stack, resource or program made. Default: `false`. */
+  declare readonly adopt: pulumi.Output<boolean>;
+  /** If another account owns the bucket, the policy (JSON) that it must add. */
+  declare readonly bucketPolicy: pulumi.Output<string | undefined>;
+  /** If another account owns the key, the policy (JSON) that it must add. */
+  declare readonly keyPolicy: pulumi.Output<string | undefined>;
+  /** How the real objects differed from the inputs at the last refresh. If it is not empty, `up` repairs them. */
+  declare readonly drift: pulumi.Output<string[]>;
+
+  constructor(name: string, args: DataTargetArgs, opts?: pulumi.CustomResourceOptions) {
+    super(
+      {
+        name: "DataTarget",
+        kind: "target",
+        properties: [
+          "name",
+          "clusterId",
+          "uri",
+          "access",
+          "kmsKeyArn",
+          "accountId",
+          "adopt",
+          "bucketPolicy",
+          "keyPolicy",
+          "drift",
+        ],
+        secrets: [],
+      },
+      name,
+      args,
+      opts,
+    );
+  }
+}
+
+/** The inputs of a ComputeProfile. */
+export interface ComputeProfileArgs {
+  /**
+   * Unique among its kind. Defaults to the Pulumi name. Renaming keeps the id and everything made for it. Locked
+   * while a runtime is active.
+   */
+  name?: pulumi.Input<string>;
+  /** The cluster that holds it. A change replaces the resource. */
+  clusterId: pulumi.Input<string>;
+  /**
+   * `standalone` is one Sail process, parallel across threads. `cluster` is a driver with workers. Default:
+   * `"standalone"`. Locked while a runtime is active.
+   */
+  executionMode?: pulumi.Input<"standalone" | "cluster">;
+  /** The node of the driver, which in standalone mode does all the work. Locked while a runtime is active. */
+  driver?: pulumi.Input<DriverArgs>;
+  /**
+   * The nodes of the workers, in cluster mode only. They use on-demand capacity. Locked while a runtime is
+   * active.
+   */
+  worker?: pulumi.Input<WorkerArgs>;
+  /**
+   * How often a job's failed runner restarts within one run. 0 is never, and -1 is without limit. From -1 to
+   * 10,000. Default: `0`. Locked while a runtime is active.
+   */
+  automaticRestarts?: pulumi.Input<number>;
+  /**
+   * Python packages for the engine and its workers, beside pysail, the PySpark client and boto3. Locked while a
+   * runtime is active.
+   */
+  libraries?: pulumi.Input<LibrariesArgs>;
+  /**
+   * The engine's environment variables. They are stored with the tokens, apart from the profile's record. Locked
+   * while a runtime is active.
+   */
+  env?: pulumi.Input<Record<string, pulumi.Input<string | EnvSourceArgs>>>;
+  /** The catalogs that SQL can name. A catalog grants no access to data. Locked while a runtime is active. */
+  catalogs?: pulumi.Input<pulumi.Input<CatalogArgs>[]>;
+  /**
+   * The catalog whose name SQL can leave out. Needed when there are two or more. Locked while a runtime is
+   * active.
+   */
+  defaultCatalog?: pulumi.Input<string>;
+  /**
+   * The targets that workloads may reach, beside the workspace. A local cluster records them and enforces
+   * nothing.
+   */
+  dataTargets?: pulumi.Input<pulumi.Input<string | TargetGrantArgs>[]>;
+  /** How many Spark Connect sessions may share one runtime. From 1 to 1,000. Default: `1`. */
+  endpointLimit?: pulumi.Input<number>;
+  /**
+   * On EKS, the image that runs Sail, pinned by digest at `up`. Absent or empty means a stock Python image.
+   * Locked while a runtime is active.
+   */
+  image?: pulumi.Input<string>;
+  /** The version of pysail to install. Default: `"0.7.2"`. Locked while a runtime is active. */
+  sailVersion?: pulumi.Input<string>;
+  /** How long a session may have no open call before it counts as idle. From 1s to 30d. Default: `"30m"`. */
+  idleTimeout?: pulumi.Input<string>;
+  /** How long an idle session is kept. From 0s to 30d. Default: `"0s"`. */
+  closeDelay?: pulumi.Input<string>;
+  /** The longest that a runtime lives. From 1s to 365d. Default: `"24h"`. */
+  maxDuration?: pulumi.Input<string>;
+  /** The most runtimes at once. One more is refused. From 1 to 1,000. Default: `10`. */
+  maxRuntimes?: pulumi.Input<number>;
+  /**
+   * What a locked edit does while runtimes are active: `fail`, or refuse new sessions and wait (`drain`).
+   * Default: `"fail"`.
+   */
+  whenActive?: pulumi.Input<"fail" | "drain">;
+  /** Raise it to replace the token. The old token then opens no new session. Default: `1`. */
+  tokenVersion?: pulumi.Input<number>;
+  /** On EKS, managed IAM policies to attach to the profile's role. */
+  extraPolicyArns?: pulumi.Input<pulumi.Input<string>[]>;
+  /** Takes over a record of this name that another stack, resource or program made. Default: `false`. */
+  adopt?: pulumi.Input<boolean>;
+}
+
+/**
+ * A saved description of where Sail runs and how it is set up. It starts nothing until a client connects.
+ *
+ * ```ts
+ * const etl = new sail.ComputeProfile("etl", { clusterId: cluster.id });
+ * ```
+ */
+export class ComputeProfile extends SailResource {
+  /**
+   * Unique among its kind. Defaults to the Pulumi name. Renaming keeps the id and everything made for it. Locked
+   * while a runtime is active.
+   */
+  declare readonly name: pulumi.Output<string>;
+  /** The cluster that holds it. A change replaces the resource. */
+  declare readonly clusterId: pulumi.Output<string>;
+  /**
+   * `standalone` is one Sail process, parallel across threads. `cluster` is a driver with workers. Default:
+   * `"standalone"`. Locked while a runtime is active.
+   */
+  declare readonly executionMode: pulumi.Output<"standalone" | "cluster">;
+  /** The node of the driver, which in standalone mode does all the work. Locked while a runtime is active. */
+  declare readonly driver: pulumi.Output<model.DriverSpec>;
+  /**
+   * The nodes of the workers, in cluster mode only. They use on-demand capacity. Locked while a runtime is
+   * active.
+   */
+  declare readonly worker: pulumi.Output<model.WorkerSpec | undefined>;
+  /**
+   * How often a job's failed runner restarts within one run. 0 is never, and -1 is without limit. From -1 to
+   * 10,000. Default: `0`. Locked while a runtime is active.
+   */
+  declare readonly automaticRestarts: pulumi.Output<number>;
+  /**
+   * Python packages for the engine and its workers, beside pysail, the PySpark client and boto3. Locked while a
+   * runtime is active.
+   */
+  declare readonly libraries: pulumi.Output<model.LibrariesSpec>;
+  /**
+   * The engine's environment variables. They are stored with the tokens, apart from the profile's record. Locked
+   * while a runtime is active.
+   */
+  declare readonly env: pulumi.Output<Record<string, string | model.EnvSourceSpec>>;
+  /** The catalogs that SQL can name. A catalog grants no access to data. Locked while a runtime is active. */
+  declare readonly catalogs: pulumi.Output<model.CatalogSpec[]>;
+  /**
+   * The catalog whose name SQL can leave out. Needed when there are two or more. Locked while a runtime is
+   * active.
+   */
+  declare readonly defaultCatalog: pulumi.Output<string | undefined>;
+  /**
+   * The targets that workloads may reach, beside the workspace. A local cluster records them and enforces
+   * nothing.
+   */
+  declare readonly dataTargets: pulumi.Output<(string | model.TargetGrantSpec)[]>;
+  /** How many Spark Connect sessions may share one runtime. From 1 to 1,000. Default: `1`. */
+  declare readonly endpointLimit: pulumi.Output<number>;
+  /**
+   * On EKS, the image that runs Sail, pinned by digest at `up`. Absent or empty means a stock Python image.
+   * Locked while a runtime is active.
+   */
+  declare readonly image: pulumi.Output<string | undefined>;
+  /** The version of pysail to install. Default: `"0.7.2"`. Locked while a runtime is active. */
+  declare readonly sailVersion: pulumi.Output<string>;
+  /** How long a session may have no open call before it counts as idle. From 1s to 30d. Default: `"30m"`. */
+  declare readonly idleTimeout: pulumi.Output<string>;
+  /** How long an idle session is kept. From 0s to 30d. Default: `"0s"`. */
+  declare readonly closeDelay: pulumi.Output<string>;
+  /** The longest that a runtime lives. From 1s to 365d. Default: `"24h"`. */
+  declare readonly maxDuration: pulumi.Output<string>;
+  /** The most runtimes at once. One more is refused. From 1 to 1,000. Default: `10`. */
+  declare readonly maxRuntimes: pulumi.Output<number>;
+  /**
+   * What a locked edit does while runtimes are active: `fail`, or refuse new sessions and wait (`drain`).
+   * Default: `"fail"`.
+   */
+  declare readonly whenActive: pulumi.Output<"fail" | "drain">;
+  /** Raise it to replace the token. The old token then opens no new session. Default: `1`. */
+  declare readonly tokenVersion: pulumi.Output<number>;
+  /** On EKS, managed IAM policies to attach to the profile's role. */
+  declare readonly extraPolicyArns: pulumi.Output<string[]>;
+  /** Takes over a record of this name that another stack, resource or program made. Default: `false`. */
+  declare readonly adopt: pulumi.Output<boolean>;
+  /** The `SPARK_REMOTE` for any PySpark job. Secret. */
+  declare readonly sparkRemote: pulumi.Output<string>;
+  /** The parts of `sparkRemote`, for clients that take them one by one. Secret. */
+  declare readonly connection: pulumi.Output<model.Connection>;
+  /** Whether the cluster can run workloads, as of the last `up` or `refresh`. */
+  declare readonly readiness: pulumi.Output<model.Readiness>;
+  /** On EKS, the IAM role of the profile's pods. */
+  declare readonly roleArn: pulumi.Output<string | undefined>;
+  /** On EKS, the digest of the image that pods run. */
+  declare readonly imageDigest: pulumi.Output<string | undefined>;
+  /** How the real objects differed from the inputs at the last refresh. If it is not empty, `up` repairs them. */
+  declare readonly drift: pulumi.Output<string[]>;
+
+  constructor(name: string, args: ComputeProfileArgs, opts?: pulumi.CustomResourceOptions) {
+    super(
+      {
+        name: "ComputeProfile",
+        kind: "profile",
+        properties: [
+          "name",
+          "clusterId",
+          "executionMode",
+          "driver",
+          "worker",
+          "automaticRestarts",
+          "libraries",
+          "env",
+          "catalogs",
+          "defaultCatalog",
+          "dataTargets",
+          "endpointLimit",
+          "image",
+          "sailVersion",
+          "idleTimeout",
+          "closeDelay",
+          "maxDuration",
+          "maxRuntimes",
+          "whenActive",
+          "tokenVersion",
+          "extraPolicyArns",
+          "adopt",
+          "sparkRemote",
+          "connection",
+          "readiness",
+          "roleArn",
+          "imageDigest",
+          "drift",
+        ],
+        secrets: ["sparkRemote", "connection"],
+      },
+      name,
+      args,
+      opts,
+    );
+  }
+}
