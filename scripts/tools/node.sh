@@ -19,7 +19,7 @@ prepare_checkout() {
   if ! node "$1/scripts/tools/modules-current.mjs"; then
     with_progress "Installing the npm dependencies" "$2" install_modules "$1"
   fi
-  if [ -z "${PULUMI_SAIL_SKIP_BUILD:-}" ] && [ -e "$1/scripts/build.mjs" ]; then
+  if [ -z "${PULUMI_SAIL_SKIP_BUILD:-}" ]; then
     (cd "$1" && node scripts/build.mjs) || die "The build failed. PULUMI_SAIL_SKIP_BUILD=1 runs a command without it."
   fi
 }

@@ -37,8 +37,9 @@ export function startPlugin(request) {
   const folder = info.getProgramDirectory();
   const env = Object.fromEntries(request.getEnvList().map((entry) => entry.split(/=(.*)/s, 2)));
   const options = { stdio: ["ignore", "pipe", "pipe"], cwd: request.getPwd(), env };
+  // A policy pack reads its version from the package.json of the current folder.
   return request.getKind() === "analyzer"
-    ? startRunner("run-policy-pack", info, [...request.getArgsList(), folder], options)
+    ? startRunner("run-policy-pack", info, [...request.getArgsList(), folder], { ...options, cwd: folder })
     : startRunner("run-plugin", info, [folder, ...request.getArgsList()], options);
 }
 

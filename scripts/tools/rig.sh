@@ -1,0 +1,40 @@
+# shellcheck shell=bash disable=SC2154 # cache.sh sets $tools, and python.sh $environment.
+# The servers that the rig runs.
+
+use_kubernetes() {
+  local programs="etcd kube-apiserver kube-controller-manager kube-scheduler kubectl" program
+  for program in $programs; do
+    if ! have "$program"; then
+      from_conda kubernetes-1.34 "etcd and Kubernetes ($programs)" \
+        "etcd kubernetes-server=1.34 kubernetes-client=1.34" "$programs"
+      prepend_path "$tools/kubernetes-1.34/bin"
+      return
+    fi
+  done
+}
+
+# moto stays off PATH, where its environment would hide the PySpark client's.
+use_moto() {
+  python_environment moto "moto" "moto[server]==5.2.7"
+  export PULUMI_SAIL_MOTO_PYTHON=$environment/bin/python
+}
+
+use_registry() {
+  if have docker-registry; then return; fi
+  if [ ! -e "$tools/docker-registry/.installed" ] && ! { have apt-get && have dpkg-deb; }; then
+    die "Missing: an image registry. Put CNCF Distribution's \`registry\` program on PATH, as \`docker-registry\`."
+  fi
+  install_once docker-registry "Debian's docker-registry" unpack_registry
+  prepend_path "$tools/docker-registry/package/usr/bin"
+}
+
+# Installing the package would need root and start a service. So would updating the system's package lists.
+unpack_registry() {
+  local apt=(apt-get -o "Dir::State::Lists=$1/lists" -o "Dir::Cache=$1/cache" -o "APT::Sandbox::User=$(id -un)")
+  cd "$1" || return
+  mkdir -p lists/partial cache
+  "${apt[@]}" update
+  "${apt[@]}" download docker-registry
+  dpkg-deb --extract docker-registry_*.deb package
+  rm -r lists cache docker-registry_*.deb
+}

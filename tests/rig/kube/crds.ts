@@ -1,0 +1,83 @@
+import { readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { parse } from "yaml";
+
+export interface Crd {
+  metadata: { name: string };
+  spec: { group: string; names: { plural: string } };
+}
+
+/** Karpenter's own CRDs from a folder, or else small ones with the same required fields and defaults. */
+export function karpenterCrds(folder?: string): Crd[] {
+  if (!folder) return [nodePool, nodeClaim, nodeClass];
+  const files = readdirSync(folder).filter((name) => /\.ya?ml$/.test(name));
+  if (files.length === 0) throw new Error(`KARPENTER_CRDS names ${folder}, which holds no YAML file.`);
+  return files.map((name) => parse(readFileSync(join(folder, name), "utf8")));
+}
+
+function object(properties: object = {}, more: object = {}) {
+  return { type: "object", "x-kubernetes-preserve-unknown-fields": true, properties, ...more };
+}
+
+const text = (fallback: string) => ({ type: "string", default: fallback });
+const list = (items = object(), more: object = {}) => ({ type: "array", items, ...more });
+
+function crd(group: string, kind: string, plural: string, spec: object) {
+  const schema = { openAPIV3Schema: { type: "object", required: ["spec"], properties: { spec, status: object() } } };
+  return {
+    apiVersion: "apiextensions.k8s.io/v1",
+    kind: "CustomResourceDefinition",
+    metadata: { name: `${plural}.${group}` },
+    spec: {
+      group,
+      scope: "Cluster",
+      names: { kind, plural },
+      versions: [{ name: "v1", served: true, storage: true, subresources: { status: {} }, schema }],
+    },
+  };
+}
+
+const claimSpec = object(
+  {
+    expireAfter: text("720h"),
+    nodeClassRef: object({}, { required: ["group", "kind", "name"] }),
+    requirements: list(object({}, { required: ["key", "operator"] })),
+    taints: list(object({}, { required: ["key", "effect"] })),
+  },
+  { required: ["nodeClassRef", "requirements"] },
+);
+
+const disruption = object(
+  {
+    consolidateAfter: { type: "string", pattern: "^(([0-9]+[smh])+|Never)$" },
+    consolidationPolicy: text("WhenEmptyOrUnderutilized"),
+    budgets: list(object({ nodes: text("10%") }), { default: [{ nodes: "10%" }] }),
+  },
+  { required: ["consolidateAfter"], default: { consolidateAfter: "0s" } },
+);
+
+const metadataOptions = object(
+  {
+    httpEndpoint: text("enabled"),
+    httpProtocolIPv6: text("disabled"),
+    httpPutResponseHopLimit: { type: "integer", default: 1 },
+    httpTokens: text("required"),
+  },
+  { default: {} },
+);
+
+const nodeClaim = crd("karpenter.sh", "NodeClaim", "nodeclaims", claimSpec);
+
+const nodePool = crd(
+  "karpenter.sh",
+  "NodePool",
+  "nodepools",
+  object({ disruption, template: object({ spec: claimSpec }, { required: ["spec"] }) }, { required: ["template"] }),
+);
+
+const nodeClass = crd(
+  "karpenter.k8s.aws",
+  "EC2NodeClass",
+  "ec2nodeclasses",
+  object({ metadataOptions }, { required: ["amiSelectorTerms", "securityGroupSelectorTerms", "subnetSelectorTerms"] }),
+);

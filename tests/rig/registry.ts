@@ -1,0 +1,111 @@
+import { createHash } from "node:crypto";
+import { gzipSync } from "node:zlib";
+import { parse, type Reply, send } from "./support/http";
+
+/** What a container of the image finds installed. The kubelet double provides it: the layers are empty. */
+export interface Contents {
+  runtime?: "python" | "node";
+  /** Requirements that the image's Python already has. */
+  pypi?: string[];
+}
+
+export interface Image extends Contents {
+  /** Such as `library/python`. */
+  repository: string;
+  tag: string;
+  /** Default: amd64 and arm64. */
+  architectures?: string[];
+  /** `manifest` pushes a lone manifest, of the first architecture. Default: `index`. */
+  shape?: "index" | "manifest";
+  /** Any text. Pushing another moves the tag to a new digest. */
+  content?: string;
+}
+
+const INDEX = "application/vnd.oci.image.index.v1+json";
+const MANIFEST = "application/vnd.oci.image.manifest.v1+json";
+const CONTENTS_LABEL = "rig.contents";
+const EMPTY_TAR = Buffer.alloc(1024);
+
+const digestOf = (bytes: Buffer) => `sha256:${createHash("sha256").update(bytes).digest("hex")}`;
+const describe = (mediaType: string, bytes: Buffer) => ({ mediaType, digest: digestOf(bytes), size: bytes.length });
+const encode = (value: object) => Buffer.from(JSON.stringify(value));
+
+/** Pushes a tiny image, and returns the digest that its tag now names. The runtime defaults to Python. */
+export async function pushImage(image: Image, registry = rigRegistry()): Promise<string> {
+  const { repository, tag, architectures = ["amd64", "arm64"], shape = "index", content = "", pypi } = image;
+  const runtime = image.runtime ?? (/\bnode$/.test(repository) ? "node" : "python");
+  const base = `http://${registry}/v2/${repository}`;
+
+  async function pushBlob(mediaType: string, bytes: Buffer) {
+    const { headers } = succeeded(await send(`${base}/blobs/uploads/`, { method: "POST" }));
+    succeeded(await send(`${headers.location}&digest=${digestOf(bytes)}`, { method: "PUT" }, bytes));
+    return describe(mediaType, bytes);
+  }
+
+  async function pushManifest(mediaType: string, fields: object, reference?: string) {
+    const bytes = encode({ schemaVersion: 2, mediaType, ...fields });
+    const options = { method: "PUT", headers: { "content-type": mediaType } };
+    succeeded(await send(`${base}/manifests/${reference ?? digestOf(bytes)}`, options, bytes));
+    return describe(mediaType, bytes);
+  }
+
+  const layer = await pushBlob("application/vnd.oci.image.layer.v1.tar+gzip", gzipSync(EMPTY_TAR));
+
+  async function pushPlatform(architecture: string, reference?: string) {
+    const platform = { architecture, os: "linux" };
+    const Labels = { [CONTENTS_LABEL]: JSON.stringify({ runtime, pypi }), "rig.content": content };
+    const bytes = encode({
+      ...platform,
+      config: { Labels },
+      rootfs: { type: "layers", diff_ids: [digestOf(EMPTY_TAR)] },
+    });
+    const config = await pushBlob("application/vnd.oci.image.config.v1+json", bytes);
+    return { ...(await pushManifest(MANIFEST, { config, layers: [layer] }, reference)), platform };
+  }
+
+  if (shape === "manifest") return (await pushPlatform(architectures[0], tag)).digest;
+  const manifests = await Promise.all(architectures.map((architecture) => pushPlatform(architecture)));
+  return (await pushManifest(INDEX, { manifests }, tag)).digest;
+}
+
+/** Deletes a manifest or an index, and with it the tags that name it. */
+export async function deleteManifest(repository: string, digest: string, registry = rigRegistry()): Promise<void> {
+  succeeded(await send(`http://${registry}/v2/${repository}/manifests/${digest}`, { method: "DELETE" }));
+}
+
+/** Finds an image as a node of this architecture would. `reference` is a tag or a digest. */
+export async function inspectImage(
+  repository: string,
+  reference: string,
+  architecture: string,
+  registry = rigRegistry(),
+) {
+  async function get<T>(path: string) {
+    const reply = await send(`http://${registry}/v2/${repository}/${path}`, {
+      headers: { accept: `${INDEX}, ${MANIFEST}` },
+    });
+    if (reply.status !== 200) throw new Error("not found");
+    return { ...parse<T>(reply), digest: digestOf(reply.body) };
+  }
+  type Manifest = { config: { digest: string }; manifests?: { digest: string; platform: { architecture: string } }[] };
+
+  const top = await get<Manifest>(`manifests/${reference}`);
+  const entry = top.manifests?.find(({ platform }) => platform.architecture === architecture);
+  if (top.manifests && !entry) throw new Error("no match for platform in manifest: not found");
+  const manifest = entry ? await get<Manifest>(`manifests/${entry.digest}`) : top;
+  const config = await get<{ architecture: string; config?: { Labels?: Record<string, string> } }>(
+    `blobs/${manifest.config.digest}`,
+  );
+  const contents: Contents = JSON.parse(config.config?.Labels?.[CONTENTS_LABEL] ?? "{}");
+  return { digest: top.digest, architecture: config.architecture, contents };
+}
+
+function succeeded(reply: Reply): Reply {
+  if (reply.status >= 300) throw new Error(`The registry answered ${reply.status}: ${reply.body}`);
+  return reply;
+}
+
+function rigRegistry(): string {
+  if (!process.env.RIG_REGISTRY) throw new Error("RIG_REGISTRY is not set. Run this under scripts/with-rig.");
+  return process.env.RIG_REGISTRY;
+}
