@@ -1,6 +1,8 @@
+import type { Duplex } from "node:stream";
 import type { Address, Id, Location } from "../model/ids";
 import type { ObjectRef, Observed, Wanted } from "../model/objects";
 import type { Resolved, Scene, SceneOf, Stored } from "../model/records";
+import type { RuntimeRecord } from "../model/runtimes";
 import type { Kind, Readiness } from "../model/types.generated";
 
 export interface Entry<T = unknown> {
@@ -64,4 +66,8 @@ export interface Backend extends Stores {
   apply(id: Id<Kind>, object: Wanted, observed: Observed | undefined): Promise<void>;
   /** Returns once the object is gone. */
   remove(id: Id<Kind>, object: ObjectRef): Promise<void>;
+  /** The last lines that a runtime's installer and engine wrote, or `undefined` once they are gone. */
+  engineLogs?(cluster: Id<"cluster">, runtime: RuntimeRecord, lines: number): Promise<string | undefined>;
+  /** A plaintext connection to a gateway whose own address the caller may be unable to reach. */
+  dialGateway?(cluster: Id<"cluster">): Promise<Duplex>;
 }

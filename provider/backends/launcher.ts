@@ -1,0 +1,81 @@
+import type { LaunchPlan } from "../model/launch-plan";
+import type { ResourceRecord } from "../model/records";
+import type { Ending, EngineAddress, LauncherFacts, RuntimeRecord, StartStep } from "../model/runtimes";
+import type { Stores } from "./backend";
+
+/** Enough to find all that a runtime runs, even when its record is lost. `group` is its profile's key. */
+export type EngineRef = Pick<RuntimeRecord, "key" | "group">;
+
+export interface Launch {
+  readonly runtime: RuntimeRecord;
+  readonly cluster: ResourceRecord<"cluster">;
+  readonly profile: ResourceRecord<"profile">;
+  readonly plan: LaunchPlan;
+}
+
+export interface Failure extends Ending {
+  /** The last words of the installer or the engine. The gateway takes the secrets out and shortens them. */
+  readonly output?: string;
+}
+
+export type Inspection = (
+  | {
+      readonly status: "starting";
+      readonly step: StartStep;
+      /** What the step waits for. Each change is a write to the record, so leave out counters and times. */
+      readonly detail?: string;
+    }
+  /** The engine accepts connections. It must be the same process each time: a restarted one has lost its sessions. */
+  | { readonly status: "listening"; readonly address: EngineAddress }
+  /** It will not come up, or it has died. The gateway tells the clients, then calls `stop`. */
+  | { readonly status: "failed"; readonly failure: Failure }
+  /** Nothing is there. A runtime that is still starting is started again, a few times; a running one is lost. */
+  | { readonly status: "gone" }
+) & {
+  /** Merged into the record's `facts`, which are written only when they change. */
+  readonly facts?: LauncherFacts;
+};
+
+/**
+ * Runs the engines of one cluster, as processes or as pods. Every call may be repeated, also by a gateway that
+ * has just replaced one that crashed. Calls for one runtime never overlap. Each returns within seconds.
+ */
+export interface Launcher {
+  /** How often a runtime that is starting or stopping is looked at. A running one is inspected every few seconds. */
+  readonly pollMs: number;
+  /**
+   * Sets the start going, or leaves it to go on. It waits for nothing: `inspect` follows it. An error is retried
+   * for some seconds, and then fails the runtime with its message.
+   */
+  start(launch: Launch): Promise<void>;
+  /** May also do upkeep, such as ending a prewarm. An error means "unknown", and never ends a running runtime. */
+  inspect(runtime: RuntimeRecord): Promise<Inspection>;
+  /** Pushes the stop along, and returns whether everything is gone. It is called until that is so. */
+  stop(engine: EngineRef): Promise<boolean>;
+  /** Every runtime of which anything exists. The gateway stops those that have no active record. */
+  list(): Promise<EngineRef[]>;
+  /** Removes what outlives a stop, such as a log, when the runtime leaves the history. */
+  forget?(engine: EngineRef): Promise<void>;
+}
+
+export interface TlsFiles {
+  readonly key: string | Buffer;
+  readonly cert: string | Buffer;
+}
+
+/** What the gateway needs from the place where it runs. */
+export interface GatewayHost {
+  readonly stores: Stores;
+  readonly launcher: Launcher;
+  readonly listen: { readonly host: string; readonly port: number };
+  /** Makes `listen` speak TLS. It is called again every half minute, so a renewed certificate needs no restart. */
+  readonly tls?: () => Promise<TlsFiles>;
+  /**
+   * A plain HTTP/1.1 port on the same host. `GET /healthz` answers 200 once the gateway serves. A request with
+   * `Connection: Upgrade` and `Upgrade: sail-tunnel` gets a 101, and from then on the socket is a plaintext
+   * Spark Connect connection, which needs its token like any other.
+   */
+  readonly tunnelPort?: number;
+}
+
+export const TUNNEL_PROTOCOL = "sail-tunnel";
