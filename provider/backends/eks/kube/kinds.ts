@@ -8,10 +8,13 @@ export interface KubeObject {
     readonly namespace?: string;
     readonly uid?: string;
     readonly resourceVersion?: string;
+    readonly generation?: number;
+    readonly creationTimestamp?: string;
     readonly deletionTimestamp?: string;
     readonly labels?: Record<string, string>;
     readonly annotations?: Record<string, string>;
     readonly finalizers?: string[];
+    readonly ownerReferences?: readonly { apiVersion: string; kind: string; name: string; uid?: string }[];
   };
   readonly [field: string]: unknown;
 }
@@ -31,6 +34,7 @@ const KINDS: Readonly<Record<string, readonly [string, string]>> = {
   ServiceAccount: ["v1", "serviceaccounts"],
   DaemonSet: ["apps/v1", "daemonsets"],
   Deployment: ["apps/v1", "deployments"],
+  Job: ["batch/v1", "jobs"],
   NetworkPolicy: ["networking.k8s.io/v1", "networkpolicies"],
   Role: [RBAC, "roles"],
   RoleBinding: [RBAC, "rolebindings"],
@@ -40,6 +44,7 @@ const KINDS: Readonly<Record<string, readonly [string, string]>> = {
   ValidatingAdmissionPolicyBinding: [ADMISSION, "validatingadmissionpolicybindings"],
   SelfSubjectReview: ["authentication.k8s.io/v1", "selfsubjectreviews"],
   SelfSubjectAccessReview: ["authorization.k8s.io/v1", "selfsubjectaccessreviews"],
+  NodeClaim: ["karpenter.sh/v1", "nodeclaims"],
   NodePool: ["karpenter.sh/v1", "nodepools"],
   EC2NodeClass: ["karpenter.k8s.aws/v1", "ec2nodeclasses"],
 };

@@ -1,0 +1,122 @@
+import type { Id } from "../../../model/ids";
+import type { ObjectRef, Wanted } from "../../../model/objects";
+import type { SceneOf } from "../../../model/records";
+import { baseName, SAIL_ACCOUNT } from "../names";
+import { GATEWAY, GATEWAY_LABELS, TUNNEL_TARGET } from "../runtime/gateway-contract";
+import { admissionObjects, admissionRefs } from "./admission";
+import { manifest } from "./manifest";
+
+const RBAC = "rbac.authorization.k8s.io";
+
+function rule(group: string, resource: string, verbs: string[], resourceNames?: string[]): object {
+  return { apiGroups: [group], resources: [resource], verbs, resourceNames };
+}
+
+/** An admission policy narrows these writes to runtime records. */
+const RECORDS = [
+  rule("", "configmaps", ["get", "list", "create", "update", "delete"]),
+  rule("", "secrets", ["get", "list"]),
+];
+
+const TEAMS = [...RECORDS, rule("", "services/proxy", ["get"], [TUNNEL_TARGET])];
+
+/** What it takes to size a pod, and to tell why it has no node. */
+const GATEWAY_IN_CLUSTER = [
+  rule("", "nodes", ["get"]),
+  rule("apps", "daemonsets", ["list"]),
+  rule("karpenter.sh", "nodeclaims", ["get"]),
+  rule("karpenter.k8s.aws", "ec2nodeclasses", ["get"]),
+];
+
+const GATEWAY_IN_PROFILE = [
+  rule("", "pods", ["get", "list", "create", "delete", "deletecollection"]),
+  rule("", "pods/log", ["get"]),
+  rule("", "secrets", ["get", "list", "create", "update", "delete"]),
+  rule("", "events", ["list"]),
+  rule("batch", "jobs", ["create", "delete"]),
+];
+
+/** What Sail's driver needs to start and stop its workers. */
+const DRIVER = [rule("", "pods", ["get", "create", "deletecollection"])];
+
+/** A role, and the binding of the same name. Without a namespace they are cluster-wide. */
+type Grant = readonly [binding: ObjectRef, role: ObjectRef];
+
+function grant(name: string, namespace?: string): Grant {
+  const scope = namespace === undefined ? "Cluster" : "";
+  return [
+    { kind: `${scope}RoleBinding`, name, namespace },
+    { kind: `${scope}Role`, name, namespace },
+  ];
+}
+
+function granted(owner: Id, [binding, role]: Grant, rules: object[], subjects: object[]): Wanted[] {
+  const roleRef = { apiGroup: RBAC, kind: role.kind, name: role.name };
+  return [
+    manifest(owner, role, { rules }),
+    ...(subjects.length > 0 ? [manifest(owner, binding, { roleRef, subjects })] : []),
+  ];
+}
+
+function gatewayAccount({ cluster }: Id): ObjectRef {
+  return { kind: "ServiceAccount", name: GATEWAY, namespace: baseName(cluster) };
+}
+
+function clusterGrants({ key }: Id<"cluster">) {
+  const namespace = baseName(key);
+  return {
+    teams: grant("teams", namespace),
+    records: grant(GATEWAY, namespace),
+    nodes: grant(`${namespace}-${GATEWAY}`),
+  };
+}
+
+/** In the order of removal: rights go before the policies that narrow them. */
+export function clusterAccessRefs(id: Id<"cluster">): ObjectRef[] {
+  return [...Object.values(clusterGrants(id)).flat(), gatewayAccount(id), ...admissionRefs(id)];
+}
+
+/** Who may do what in a cluster's own namespace. Teams get no rights on pods, here or anywhere. */
+export function clusterAccessObjects({ id, record }: SceneOf<"cluster">): Wanted[] {
+  const { teams, records, nodes } = clusterGrants(id);
+  const gateway = gatewayAccount(id);
+  const groups = record.spec.teams.map((name) => ({ apiGroup: RBAC, kind: "Group", name }));
+  return [
+    ...admissionObjects(id),
+    manifest(id, gateway, {}),
+    ...granted(id, nodes, GATEWAY_IN_CLUSTER, [gateway]),
+    ...granted(id, records, RECORDS, [gateway]),
+    ...granted(id, teams, TEAMS, groups),
+  ];
+}
+
+function profileRefs({ key }: Id<"profile">) {
+  const namespace = baseName(key);
+  return {
+    driver: grant("driver", namespace),
+    gateway: grant(GATEWAY, namespace),
+    network: { kind: "NetworkPolicy", name: SAIL_ACCOUNT, namespace },
+  };
+}
+
+/** In the order of removal. */
+export function profileAccessRefs(id: Id<"profile">): ObjectRef[] {
+  return Object.values(profileRefs(id)).flat();
+}
+
+/** Who may do what in a profile's namespace, and who may connect to its pods. */
+export function profileAccessObjects({ id, record }: SceneOf<"profile">): Wanted[] {
+  const { driver, gateway, network } = profileRefs(id);
+  const sail = { kind: "ServiceAccount", name: SAIL_ACCOUNT, namespace: baseName(id.key) };
+  const fromGateway = {
+    namespaceSelector: { matchLabels: { "kubernetes.io/metadata.name": baseName(id.cluster) } },
+    podSelector: { matchLabels: GATEWAY_LABELS },
+  };
+  // Sail checks no credentials, so whoever can reach an engine can act as the profile's role.
+  const spec = { podSelector: {}, policyTypes: ["Ingress"], ingress: [{ from: [{ podSelector: {} }, fromGateway] }] };
+  return [
+    manifest(id, network, { spec }),
+    ...granted(id, gateway, GATEWAY_IN_PROFILE, [gatewayAccount(id)]),
+    ...(record.spec.executionMode === "cluster" ? granted(id, driver, DRIVER, [sail]) : []),
+  ];
+}

@@ -1,0 +1,20 @@
+/** What the gateway's Deployment, the process inside it and its clients agree on. */
+
+/** The name of its Deployment, service account and Spark Connect Service. */
+export const GATEWAY = "gateway";
+export const GATEWAY_PORT = 15002;
+export const GATEWAY_LABELS = { "app.kubernetes.io/name": "pulumi-sail-gateway" } as const;
+
+/** A Service of its own, so that no load balancer ever exposes the tunnel's plaintext. */
+export const TUNNEL_SERVICE = "gateway-tunnel";
+/** One of the few ports on which common EKS setups let the API server reach pods, because webhooks use it. */
+export const TUNNEL_PORT = 8443;
+/** How the API server's proxy, and RBAC with it, names that port. */
+export const TUNNEL_TARGET = `${TUNNEL_SERVICE}:${TUNNEL_PORT}`;
+
+export const GATEWAY_ENV = {
+  clusterId: "PULUMI_SAIL_CLUSTER",
+  host: "PULUMI_SAIL_HOST",
+  accountDir: "PULUMI_SAIL_ACCOUNT_DIR",
+  tlsDir: "PULUMI_SAIL_TLS_DIR",
+} as const;
