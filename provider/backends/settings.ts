@@ -1,3 +1,6 @@
+import { durationMs } from "../model/durations";
+import { asSailError, SailError } from "../model/errors";
+
 /** A role to assume, with the names that Pulumi's AWS provider uses. */
 export interface AssumeRole {
   readonly roleArn: string;
@@ -33,3 +36,17 @@ export interface Settings {
 }
 
 export const DEFAULT_WAIT_MS = 10 * 60_000;
+
+/** `timeoutField` is what the caller knows `waitTimeout` as, for the error if it is not a duration. */
+export function settingsFrom(
+  { aws = {}, waitTimeout, onProgress }: { aws?: AwsSettings; waitTimeout?: string; onProgress?: Settings["progress"] },
+  timeoutField: string,
+): Settings {
+  try {
+    const waitMs = waitTimeout === undefined ? DEFAULT_WAIT_MS : durationMs(waitTimeout);
+    return { aws, waitMs, progress: onProgress ?? (() => undefined) };
+  } catch (error) {
+    const { problem, fix } = asSailError(error);
+    throw new SailError("settings.invalid", { field: timeoutField, problem, fix });
+  }
+}

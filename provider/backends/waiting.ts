@@ -89,3 +89,32 @@ export async function mapBounded<T, R>(
   if (errors.length > 0) throw errors[0];
   return results;
 }
+
+/** Lets callers that ask for the same thing at the same time share one request. No answer is kept. */
+export class Shared<T> {
+  private readonly underWay = new Map<string, Promise<T>>();
+
+  get(key: string, fetchIt: () => Promise<T>): Promise<T> {
+    let request = this.underWay.get(key);
+    if (!request) {
+      request = fetchIt().finally(() => this.underWay.delete(key));
+      this.underWay.set(key, request);
+    }
+    return request;
+  }
+}
+
+/** Keeps answers that never change. A failure is not kept. */
+export class Remembered<T> {
+  private readonly answers = new Map<string, Promise<T>>();
+
+  get(key: string, fetchIt: () => Promise<T>): Promise<T> {
+    let answer = this.answers.get(key);
+    if (!answer) {
+      answer = fetchIt();
+      this.answers.set(key, answer);
+      answer.catch(() => this.answers.delete(key));
+    }
+    return answer;
+  }
+}

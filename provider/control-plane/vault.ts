@@ -1,6 +1,6 @@
-import { randomBytes, randomUUID } from "node:crypto";
+import { randomBytes } from "node:crypto";
 import type { Address } from "../model/ids";
-import { omit } from "../model/json";
+import { same } from "../model/json";
 import { FORMAT, type ResourceRecord, type VaultEntry } from "../model/records";
 import { formatToken } from "../model/tokens";
 import type { Tables } from "./tables";
@@ -20,10 +20,6 @@ export function sealedInputs(
   return record.sealedId === undefined ? {} : vault?.sealed[record.sealedId]?.values;
 }
 
-export function newSealedId(): string {
-  return randomUUID();
-}
-
 /** Stores values beside those in use. They take effect when a record names their id. */
 export async function stageSealed(
   tables: Tables,
@@ -37,24 +33,33 @@ export async function stageSealed(
   }));
 }
 
-/** Forgets the values that `record` has superseded, and gives it the token that its `tokenVersion` calls for. */
+export function tokenVersionOf({ spec }: ResourceRecord): number | undefined {
+  return "tokenVersion" in spec ? Number(spec.tokenVersion) : undefined;
+}
+
+/**
+ * Makes the vault fit a record that has just been written: it holds `values`, forgets those that they superseded,
+ * and has the token that `tokenVersion` calls for.
+ */
 export async function settleVault(
   tables: Tables,
   address: Address,
   record: ResourceRecord,
-  superseded?: string,
-): Promise<void> {
-  const version = "tokenVersion" in record.spec ? Number(record.spec.tokenVersion) : undefined;
-  await tables.vault.mutate(address, (current = empty(address)) => {
-    const stale = Object.entries(current.sealed)
-      .filter(([id, { at }]) => id !== record.sealedId && (id === superseded || at < Date.now() - ABANDONED_MS))
-      .map(([id]) => id);
+  { values, superseded }: { values: Record<string, unknown>; superseded?: string },
+): Promise<VaultEntry | undefined> {
+  const { sealedId } = record;
+  const version = tokenVersionOf(record);
+  const entry = await tables.vault.mutate(address, (current = empty(address)) => {
+    const kept = Object.entries(current.sealed).filter(
+      ([id, { at }]) => id === sealedId || (id !== superseded && at > Date.now() - ABANDONED_MS),
+    );
     const rotates = version !== undefined && current.token?.version !== version;
-    if (stale.length === 0 && !rotates) return undefined;
-    return {
+    const next = {
       ...current,
-      sealed: omit(current.sealed, stale) as VaultEntry["sealed"],
+      sealed: { ...(sealedId ? { [sealedId]: { at: Date.now(), values } } : {}), ...Object.fromEntries(kept) },
       token: rotates ? { value: formatToken(address.key, randomBytes(32)), version } : current.token,
     };
+    return same(next, current) ? undefined : next;
   });
+  return entry?.value;
 }

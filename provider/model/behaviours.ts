@@ -18,7 +18,7 @@ interface Behaviour<K extends Kind> {
   /** The inputs that the objects of other records are made from. */
   readonly inherited: readonly string[];
   /** Problems that show only beside the other records. */
-  problems(scene: SceneOf<K>): Iterable<Problem>;
+  problems(scene: SceneOf<K>, isNew: boolean): Iterable<Problem>;
   outputs(scene: SceneOf<K>, status: Status): Omit<Outputs[K], "drift">;
 }
 
@@ -59,7 +59,14 @@ const behaviours: { [K in Kind]: Behaviour<K> } = {
 
   profile: {
     inherited: [],
-    *problems(scene) {
+    *problems(scene, isNew) {
+      if (isNew && scene.cluster.spec.teams.length === 0) {
+        yield {
+          field: "clusterId",
+          problem: `The cluster ${quote(nameOf(scene.cluster))} has no teams, so nobody could use a profile on it.`,
+          fix: 'Give the Cluster at least one, as in teams: ["data-eng"].',
+        };
+      }
       for (const { target, asked, access } of grantsOf(scene)) {
         if (access.length === asked.length) continue;
         yield {

@@ -43,6 +43,16 @@ export function badValue(problem: string, fix: string): SailError {
   return new SailError("value.invalid", { problem, fix });
 }
 
+/** Any error that we did not raise on purpose is a fault of ours, and says so. */
+export function asSailError(error: unknown): SailError {
+  if (error instanceof SailError) return error;
+  const frame = error instanceof Error ? /^\s+(at .*)$/m.exec(error.stack ?? "")?.[1] : undefined;
+  return new SailError("internal.bug", {
+    problem: `Unexpected error: ${messageOf(error)}${frame ? ` (${frame})` : ""}.`,
+    fix: "This is a bug in pulumi-sail. Please report it.",
+  });
+}
+
 export function hasCode(error: unknown, ...codes: string[]): boolean {
   return error instanceof Error && "code" in error && codes.includes(String(error.code));
 }

@@ -1,11 +1,10 @@
 import { arnParts, partitionOf } from "./arns";
 import type { Access } from "./grants";
 import type { EksLocation } from "./ids";
-import { compareText } from "./json";
+import { compareText, isObject } from "./json";
 import { parseS3Uri } from "./uris";
 
 export interface Statement {
-  readonly Sid?: string;
   readonly Effect: "Allow";
   readonly Principal?: object;
   readonly Action: readonly string[];
@@ -46,6 +45,24 @@ export function policyText(document: object): string {
     /[^ -~]/g,
     (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`,
   );
+}
+
+/**
+ * One spelling of a policy. IAM may give back a list of one as a plain string, reorder a list or add an empty `Sid`,
+ * and none of that is drift.
+ */
+export function normalPolicy(document: object): object {
+  const normal = (value: unknown, key: string): unknown => {
+    if (key === "Statement") return [value].flat().map((statement) => normal(statement, ""));
+    if (Array.isArray(value)) {
+      const items = sortedSet(value.map(String));
+      return items.length === 1 ? items[0] : items;
+    }
+    if (!isObject(value)) return value;
+    const entries = Object.entries(value).filter(([name, item]) => name !== "Sid" || item !== "");
+    return Object.fromEntries(entries.map(([name, item]) => [name, normal(item, name)]));
+  };
+  return normal(document, "") as object;
 }
 
 /** The IAM path of all the roles of one cluster. */

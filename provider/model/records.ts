@@ -1,5 +1,6 @@
 import type { Id } from "./ids";
 import type { ImagePin } from "./images";
+import { isWithin } from "./json";
 import type { Kind, Specs } from "./types.generated";
 
 /** The format of everything that the control plane stores. Raise it only together with a migration. */
@@ -103,4 +104,11 @@ export function nameOf(record: ResourceRecord): string {
 
 export function activeMark({ mark }: Pick<ResourceRecord, "mark">, now: number): ResourceRecord["mark"] {
   return mark && mark.expiresAt > now ? mark : undefined;
+}
+
+/** Whether one of these inputs has changed, and the change may not have reached the real objects yet. */
+export function isPending({ pending = [] }: Pick<ResourceRecord, "pending">, paths: readonly string[]): boolean {
+  return pending.some(
+    (change) => change === "" || paths.some((path) => isWithin(change, path) || isWithin(path, change)),
+  );
 }

@@ -1,4 +1,4 @@
-import { badValue, quote } from "./errors";
+import { asSailError, badValue, type Problem, quote } from "./errors";
 
 export const OWNER_TAG = "pulumi-sail:owner";
 
@@ -24,4 +24,16 @@ export function parseTagValue(value: string): string {
 export function mergeTags(...sets: Readonly<Record<string, string>>[]): Record<string, string> {
   const entries = sets.flatMap((set) => Object.entries(set));
   return Object.fromEntries(new Map(entries.map((entry) => [entry[0].toLowerCase(), entry])).values());
+}
+
+export function* tagProblems(tags: Readonly<Record<string, string>>, field: string): Iterable<Problem> {
+  for (const [key, value] of Object.entries(tags)) {
+    try {
+      parseTagKey(key);
+      parseTagValue(value);
+    } catch (error) {
+      const { problem, fix } = asSailError(error);
+      yield { field, problem, fix };
+    }
+  }
 }

@@ -1,4 +1,4 @@
-import type { IncomingMessage } from "node:http";
+import http, { type IncomingMessage } from "node:http";
 import https from "node:https";
 import { text } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -129,7 +129,11 @@ export class KubeClient {
     const headers = { ...options.headers, "content-type": "application/json", "content-length": payload.length };
     const response = await new Promise<IncomingMessage>((resolve, reject) => {
       const url = this.access.server.replace(/\/$/, "") + path;
-      const request = https.request(url, { ...options, method, headers, timeout: timeoutMs }, resolve);
+      const request = (url.startsWith("http:") ? http : https).request(
+        url,
+        { ...options, method, headers, timeout: timeoutMs },
+        resolve,
+      );
       request.on("timeout", () => request.destroy(new Error(`no answer in ${timeoutMs / 1000} s`)));
       request.on("error", (error) => reject(new KubeError(0, what, `${this.access.server}: ${messageOf(error)}`)));
       request.end(payload);

@@ -1,0 +1,120 @@
+import { hasCode } from "../../model/errors";
+import type { EksLocation, Id } from "../../model/ids";
+import type { ObjectRef, Observed, Wanted } from "../../model/objects";
+import type { Resolved, Scene, SceneOf } from "../../model/records";
+import type { EksSettingsSpec, Kind, Readiness } from "../../model/types.generated";
+import type { Backend, Occasion, Store } from "../backend";
+import { gatewayBundle } from "../gateway-bundle";
+import type { Settings } from "../settings";
+import { waitUntil } from "../waiting";
+import { authorizeProfiles } from "./authorize";
+import { NodeGroupDriver } from "./aws/node-group";
+import { PodIdentityDriver } from "./aws/pod-identity";
+import { RoleDriver } from "./aws/role";
+import { AwsSession } from "./aws/session";
+import { connect, type Connection, requireLive } from "./connection";
+import { type Driver, KIND } from "./driver";
+import { KubeDriver } from "./kube/objects";
+import { clusterObjects, clusterRefs } from "./objects/cluster";
+import { gatewayProblem, pruneGateway } from "./objects/gateway";
+import type { NodeTemplate } from "./objects/nodes";
+import { profileObjects, profileRefs } from "./objects/profile";
+import { clusterReadiness, templateOf } from "./readiness";
+import { resolveCluster, resolveProfile } from "./resolve";
+import { storesOf } from "./stores";
+
+export async function locateEks({ region, clusterName }: EksSettingsSpec, settings: Settings): Promise<EksLocation> {
+  return { type: "eks", account: await (await AwsSession.open(settings, region)).account(), region, clusterName };
+}
+
+export async function openEks(location: EksLocation, settings: Settings): Promise<Backend> {
+  return new EksBackend(await connect(location, settings));
+}
+
+class EksBackend implements Backend {
+  readonly location: EksLocation;
+  readonly records: Store;
+  readonly vault: Store;
+
+  constructor(private readonly connection: Connection) {
+    this.location = connection.location;
+    ({ records: this.records, vault: this.vault } = storesOf(connection));
+  }
+
+  async resolve(draft: Scene, previous: Resolved[Kind] | undefined, occasion: Occasion): Promise<Resolved[Kind]> {
+    if (draft.kind === "cluster")
+      return resolveCluster(this.connection, draft, previous as Resolved["cluster"], occasion);
+    if (draft.kind === "profile")
+      return resolveProfile(this.connection, draft, previous as Resolved["profile"], occasion);
+    return {};
+  }
+
+  authorize({ record }: SceneOf<"cluster">): Promise<void> {
+    return authorizeProfiles(requireLive(this.connection).kube, record.spec.teams);
+  }
+
+  readiness(cluster: SceneOf<"cluster">): Promise<Readiness> {
+    return clusterReadiness(this.connection, cluster);
+  }
+
+  async desired(scene: Scene): Promise<Wanted[]> {
+    const { location } = this;
+    if (scene.kind === "cluster") return clusterObjects(scene, location, gatewayBundle());
+    if (scene.kind !== "profile") return [];
+    const live = requireLive(this.connection);
+    const template = (await templateOf(live, scene))?.spec as NodeTemplate | undefined;
+    return profileObjects(scene, { location, issuer: live.issuer, template });
+  }
+
+  owned(id: Id<Kind>): ObjectRef[] {
+    if (id.kind === "cluster") return clusterRefs({ ...id, kind: "cluster" });
+    return id.kind === "profile" ? profileRefs({ ...id, kind: "profile" }) : [];
+  }
+
+  async observe(id: Id<Kind>, object: ObjectRef): Promise<Observed | undefined> {
+    return (await this.driverFor(object))?.observe(object, id);
+  }
+
+  async apply(id: Id<Kind>, object: Wanted, observed: Observed | undefined): Promise<void> {
+    requireLive(this.connection);
+    await (await this.driverFor(object))?.apply(object, observed, id);
+  }
+
+  async remove(id: Id<Kind>, object: ObjectRef): Promise<void> {
+    await (await this.driverFor(object))?.remove?.(object, id);
+  }
+
+  async finish(scene: Scene): Promise<void> {
+    if (scene.kind !== "cluster") return;
+    const { kube } = requireLive(this.connection);
+    try {
+      await waitUntil(this.connection.aws.settings, "", async () => {
+        const problem = await gatewayProblem(kube, scene);
+        return problem?.passing ? `the gateway: ${problem.reason}` : undefined;
+      });
+    } catch (error) {
+      // A gateway that does not come up is no failure of the write. Readiness tells of it.
+      if (!hasCode(error, "wait.timeout")) throw error;
+    }
+    await pruneGateway(kube, scene.id, gatewayBundle());
+  }
+
+  /** `undefined` for a Kubernetes object once the EKS cluster is gone, and the object with it. */
+  private async driverFor({ kind }: ObjectRef): Promise<Driver | undefined> {
+    const { aws, location, registry, live } = this.connection;
+    switch (kind) {
+      case KIND.role:
+        return new RoleDriver(aws, location);
+      case KIND.podIdentity:
+        return new PodIdentityDriver(aws, location.clusterName);
+      case KIND.nodeGroup:
+        return new NodeGroupDriver(aws, location.clusterName);
+      case KIND.bucket:
+        return new (await import("./aws/bucket")).BucketDriver(aws, location);
+      case KIND.image:
+        return registry;
+      default:
+        return live && new KubeDriver(live.kube, aws.settings);
+    }
+  }
+}

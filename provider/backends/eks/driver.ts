@@ -1,0 +1,19 @@
+import type { Id } from "../../model/ids";
+import type { ObjectRef, Observed, Wanted } from "../../model/objects";
+
+/** Observes and writes one kind of object. The methods mean what they do in `Backend`. */
+export interface Driver {
+  observe(object: ObjectRef & Partial<Wanted>, id: Id): Promise<Observed | undefined>;
+  apply(object: Wanted, observed: Observed | undefined, id: Id): Promise<void>;
+  /** Absent for what is never removed. */
+  remove?(object: ObjectRef, id: Id): Promise<void>;
+}
+
+/** The kinds of object outside Kubernetes, as `drift` names them. */
+export const KIND = {
+  role: "IAM role",
+  podIdentity: "Pod Identity association",
+  nodeGroup: "EKS node group",
+  bucket: "S3 bucket",
+  image: "Image",
+} as const;

@@ -1,0 +1,72 @@
+import { childPath, differences, isObject, member, omit, same } from "../../../model/json";
+import type { KubeObject } from "./kinds";
+
+/**
+ * What the API server added in reply to our own last write, by path: its defaults, and those of its CRDs and
+ * webhooks. They differ between clusters and versions, so each object carries its own.
+ */
+export const DEFAULTS_ANNOTATION = "pulumi-sail/server-defaults";
+
+/** The bookkeeping of controllers and tools. It is not drift, and a replace keeps it. */
+const FOREIGN_ANNOTATION =
+  /^(karpenter\.sh\/nodepool-hash|karpenter\.k8s\.aws\/|deployment\.kubernetes\.io\/|kubectl\.kubernetes\.io\/last-applied)/;
+
+export function foreignAnnotations({ metadata }: KubeObject): Record<string, string> {
+  return Object.fromEntries(Object.entries(metadata.annotations ?? {}).filter(([key]) => FOREIGN_ANNOTATION.test(key)));
+}
+
+function isEmpty(value: unknown): boolean {
+  return typeof value === "object" && value !== null && Object.keys(value).length === 0;
+}
+
+/** `actual` without what `isDefault` accepts among the fields that `wanted` lacks. */
+function trimmed(
+  actual: unknown,
+  wanted: unknown,
+  path: string,
+  isDefault: (path: string, value: unknown) => boolean,
+): unknown {
+  if (wanted === undefined) return isDefault(path, actual) ? undefined : actual;
+  // The server stores no empty list or map.
+  if (actual === undefined && isEmpty(wanted)) return wanted;
+  if (Array.isArray(actual) && Array.isArray(wanted) && actual.length === wanted.length) {
+    return actual.map((item, index) => trimmed(item, wanted[index], childPath(path, index), isDefault));
+  }
+  if (!isObject(actual) || !isObject(wanted)) return actual;
+  const keys = [...new Set([...Object.keys(wanted), ...Object.keys(actual)])];
+  return Object.fromEntries(
+    keys.map((key) => [key, trimmed(member(actual, key), member(wanted, key), childPath(path, key), isDefault)]),
+  );
+}
+
+function notedDefaults({ metadata }: KubeObject): unknown {
+  try {
+    return JSON.parse(metadata.annotations?.[DEFAULTS_ANNOTATION] ?? "{}");
+  } catch {
+    return {};
+  }
+}
+
+function stateOf(object: KubeObject, wanted: object | undefined, noted: unknown): object {
+  const labels = object.metadata.labels ?? {};
+  const annotations = omit(object.metadata.annotations ?? {}, [
+    DEFAULTS_ANNOTATION,
+    ...Object.keys(foreignAnnotations(object)),
+  ]);
+  const metadata = Object.fromEntries(Object.entries({ labels, annotations }).filter(([, map]) => !isEmpty(map)));
+  const state = { ...omit(object, ["apiVersion", "kind", "status"]), metadata };
+  return trimmed(state, wanted ?? {}, "", (path, value) => same(member(noted, path), value)) as object;
+}
+
+/** An object in the form of a wanted state: without its identity, its status and the server's defaults. */
+export function comparable(object: KubeObject, wanted: object | undefined): object {
+  return stateOf(object, wanted, notedDefaults(object));
+}
+
+/** The fields that the server added to an object that we have just written whole. */
+export function serverDefaults(written: KubeObject, wanted: object): Record<string, unknown> {
+  const added = differences(wanted, stateOf(written, wanted, {})).filter(
+    (difference) => difference.wanted === undefined,
+  );
+  return Object.fromEntries(added.map(({ path, actual }) => [path, actual]));
+}

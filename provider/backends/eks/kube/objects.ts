@@ -1,0 +1,97 @@
+import { member } from "../../../model/json";
+import { objectName, type ObjectRef, type Observed, type Wanted } from "../../../model/objects";
+import type { Settings } from "../../settings";
+import { conflict, retryOnConflict, waitUntil } from "../../waiting";
+import type { Driver } from "../driver";
+import { withEquivalentBundle } from "../objects/gateway";
+import { hasStatus, type KubeClient } from "./client";
+import { comparable, DEFAULTS_ANNOTATION, foreignAnnotations, serverDefaults } from "./comparable";
+import type { KubeObject } from "./kinds";
+
+interface ObservedObject extends Observed {
+  readonly object: KubeObject;
+}
+
+const IMMUTABLE = /immutable|cannot change roleRef|may not change once set|changing from .* is not supported/i;
+
+function manifestOf({ name, namespace, state }: Wanted, current: KubeObject | undefined): KubeObject {
+  const metadata = member(state, "metadata") as Partial<KubeObject["metadata"]> | undefined;
+  const manifest = {
+    ...state,
+    metadata: {
+      name,
+      namespace,
+      labels: metadata?.labels,
+      annotations: { ...(current && foreignAnnotations(current)), ...metadata?.annotations },
+      // A finalizer is its controller's to remove, never ours.
+      finalizers: current?.metadata.finalizers,
+      resourceVersion: current?.metadata.resourceVersion,
+    },
+  };
+  // A webhook picks a load balancer's class when the Service is made, and the server then lets nobody drop it.
+  const loadBalancerClass = member(current?.spec, "loadBalancerClass");
+  const spec = member(state, "spec") as object | undefined;
+  const keepsClass = loadBalancerClass !== undefined && member(spec, "type") === "LoadBalancer";
+  return keepsClass ? { ...manifest, spec: { loadBalancerClass, ...spec } } : manifest;
+}
+
+/** Any Kubernetes object that is ours whole. */
+export class KubeDriver implements Driver {
+  constructor(
+    private readonly kube: KubeClient,
+    private readonly settings: Settings,
+  ) {}
+
+  async observe(ref: ObjectRef & Partial<Wanted>): Promise<ObservedObject | undefined> {
+    const object = await this.kube.get(ref);
+    if (!object) return undefined;
+    const state = comparable(object, ref.state);
+    return {
+      object,
+      state: ref.kind === "ConfigMap" && ref.state ? withEquivalentBundle(state, ref.state) : state,
+      terminating: object.metadata.deletionTimestamp !== undefined,
+    };
+  }
+
+  async apply(wanted: Wanted, observed: Observed | undefined): Promise<void> {
+    const written = await this.write(wanted, (observed as ObservedObject | undefined)?.object);
+    const defaults = serverDefaults(written, wanted.state ?? {});
+    if (Object.keys(defaults).length === 0) return;
+    let latest: KubeObject | undefined = written;
+    // A controller often writes the status of a new object before we are back.
+    await retryOnConflict(async () => {
+      const object = latest ?? (await this.kube.get(wanted));
+      latest = undefined;
+      if (!object) return;
+      const annotations = { ...object.metadata.annotations, [DEFAULTS_ANNOTATION]: JSON.stringify(defaults) };
+      await this.kube.replace(wanted.kind, { ...object, metadata: { ...object.metadata, annotations } });
+    });
+  }
+
+  async remove(ref: ObjectRef): Promise<void> {
+    let object = await this.kube.get(ref);
+    if (!object) return;
+    if (!object.metadata.deletionTimestamp) await this.kube.delete(ref);
+    const fix =
+      "See why with `kubectl describe`, and let its controller finish. Running the command again then resumes.";
+    await waitUntil(this.settings, fix, async () => {
+      object = await this.kube.get(ref);
+      const holders = object?.metadata.finalizers?.join(", ");
+      return object && `${objectName(ref)} to be deleted${holders ? `, which the finalizer ${holders} holds up` : ""}`;
+    });
+  }
+
+  private async write(wanted: Wanted, current: KubeObject | undefined): Promise<KubeObject> {
+    if (!current) return this.kube.create(wanted.kind, manifestOf(wanted, undefined));
+    try {
+      return await this.kube.replace(wanted.kind, manifestOf(wanted, current));
+    } catch (error) {
+      if (hasStatus(error, 404)) throw conflict(objectName(wanted));
+      if (!hasStatus(error, 422) || !IMMUTABLE.test(error.detail)) throw error;
+      // Karpenter ends the nodes of a pool or class that is deleted, and work may be running on them.
+      if (wanted.kind === "NodePool" || wanted.kind === "EC2NodeClass") throw error;
+      await this.remove(wanted);
+      return this.write(wanted, undefined);
+    }
+  }
+}

@@ -1,0 +1,100 @@
+import { SailError } from "../../../model/errors";
+import { type Address, type EksLocation, formatId, type Id } from "../../../model/ids";
+import { type ImagePin, pinnedName } from "../../../model/images";
+import type { ObjectRef, Wanted } from "../../../model/objects";
+import { isPending, type Scene, type SceneOf } from "../../../model/records";
+import { mergeTags, OWNER_TAG } from "../../../model/tags";
+import type { ClusterSpec, EksSettingsSpec } from "../../../model/types.generated";
+import type { GatewayBundle } from "../../gateway-bundle";
+import type { Tags } from "../aws/tags";
+import { KIND } from "../driver";
+import { baseName, ownerLabels } from "../names";
+import { clusterAccessObjects, clusterAccessRefs } from "./access";
+import { gatewayObjects, gatewayRefs } from "./gateway";
+
+/** AWS allows 50 tags, and Karpenter adds its own to nodes. */
+const MAX_TAGS = 43;
+
+export interface NodeGroupState {
+  readonly min: number;
+  readonly max: number;
+  /** Absent unless the input has just changed, since an autoscaler may own the live count. */
+  readonly desired?: number;
+}
+
+export interface BucketState {
+  readonly tags?: Tags;
+  readonly blocksPublicAccess?: boolean;
+}
+
+export function eksOf({ cluster }: Pick<Scene, "cluster">): EksSettingsSpec {
+  if (!cluster.spec.eks) throw new Error("A cluster on EKS has no eks settings.");
+  return cluster.spec.eks;
+}
+
+export function awsTags(scene: Scene): Tags {
+  const { id, cluster, record } = scene;
+  const tags = mergeTags(cluster.defaultTags, record.defaultTags, eksOf(scene).tags, { [OWNER_TAG]: formatId(id) });
+  if (Object.keys(tags).length <= MAX_TAGS) return tags;
+  throw new SailError("cluster.invalid", {
+    field: "eks.tags",
+    problem: `With aws:defaultTags there are ${Object.keys(tags).length - 1} tags, and AWS leaves room for ${MAX_TAGS - 1}.`,
+    fix: "Remove some.",
+  });
+}
+
+/** Pod Security's baseline keeps a pod that users' code creates away from its node's network, processes and disk. */
+export function namespaceObject(address: Address): Wanted {
+  const name = baseName(address.key);
+  const labels = {
+    ...ownerLabels(address),
+    "kubernetes.io/metadata.name": name,
+    "pod-security.kubernetes.io/enforce": "baseline",
+  };
+  return { kind: "Namespace", name, state: { metadata: { labels }, spec: { finalizers: ["kubernetes"] } } };
+}
+
+/** An image that must still be there. With `followsTag`, its tag must also still point to it. */
+export function imageObject(pin: ImagePin, followsTag: boolean): Wanted {
+  return { kind: KIND.image, name: followsTag ? pin.source : pinnedName(pin), state: { digest: pin.digest } };
+}
+
+export function workspaceBucketName(
+  { account }: EksLocation,
+  key: string,
+  spec: Pick<ClusterSpec, "workspaceBucket">,
+): string {
+  return spec.workspaceBucket ?? `${baseName(key)}-${account}`;
+}
+
+function bucketObject(scene: SceneOf<"cluster">, location: EksLocation): Wanted {
+  const { spec, key } = scene.record;
+  // A bucket that the user names may be theirs, so only its existence is ours to see to.
+  const state: BucketState = spec.workspaceBucket ? {} : { tags: awsTags(scene), blocksPublicAccess: true };
+  return { kind: KIND.bucket, name: workspaceBucketName(location, key, spec), state };
+}
+
+function nodeGroupObjects({ record }: SceneOf<"cluster">): Wanted[] {
+  if (!record.spec.managementNodes) return [];
+  const { nodeGroup, min, max, desired } = record.spec.managementNodes;
+  const isNew = isPending(record, ["managementNodes.desired", "managementNodes.nodeGroup"]);
+  const state: NodeGroupState = { min, max, ...(isNew ? { desired } : {}) };
+  return [{ kind: KIND.nodeGroup, name: nodeGroup, state }];
+}
+
+export function clusterObjects(scene: SceneOf<"cluster">, location: EksLocation, bundle: GatewayBundle): Wanted[] {
+  const { gatewayImage } = scene.record.resolved;
+  return [
+    namespaceObject(scene.id),
+    bucketObject(scene, location),
+    ...nodeGroupObjects(scene),
+    ...clusterAccessObjects(scene),
+    ...(gatewayImage ? [imageObject(gatewayImage, false)] : []),
+    ...gatewayObjects(scene, bundle),
+  ];
+}
+
+/** The namespace holds the records, so it goes last. */
+export function clusterRefs(id: Id<"cluster">): ObjectRef[] {
+  return [...gatewayRefs(id), ...clusterAccessRefs(id), { kind: "Namespace", name: baseName(id.key) }];
+}

@@ -1,0 +1,131 @@
+import { isObject, member, pick, shortHash } from "../../../model/json";
+import type { Wanted } from "../../../model/objects";
+import type { Instance, SceneOf } from "../../../model/records";
+import type { DriverSpec, VolumeSpec } from "../../../model/types.generated";
+import { LABELS, nodeObjectName, type NodeRole, ownerLabels } from "../names";
+import { awsTags } from "./cluster";
+
+/** The `spec` of the EC2NodeClass that the cluster's `nodeClassFrom` names. */
+export type NodeTemplate = Readonly<Record<string, unknown>>;
+
+/** What a node needs in order to start in the right place and join the cluster. */
+const COPIED = [
+  "subnetSelectorTerms",
+  "securityGroupSelectorTerms",
+  "associatePublicIPAddress",
+  "amiSelectorTerms",
+  "amiFamily",
+  "role",
+  "instanceProfile",
+  "userData",
+  "kubelet",
+];
+
+const GP3_BASE_THROUGHPUT = 125;
+
+/** Pods select this, so that a workload never lands on a node from before an edit of the size. */
+export function nodeSpecHash({ instanceType, volume }: DriverSpec): string {
+  return shortHash({ instanceType, volume });
+}
+
+function listAt(template: NodeTemplate, key: string): unknown[] {
+  const value = template[key];
+  return Array.isArray(value) ? value : [];
+}
+
+function blockDevices(volume: VolumeSpec, template: NodeTemplate): object[] {
+  const mappings = listAt(template, "blockDeviceMappings");
+  const kmsKeyID = mappings.map((mapping) => member(member(mapping, "ebs"), "kmsKeyID")).find(Boolean);
+  const common = { encrypted: true, ...(kmsKeyID ? { kmsKeyID } : {}) };
+  const ebs = {
+    ...common,
+    volumeType: volume.type,
+    volumeSize: `${volume.sizeGiB}Gi`,
+    iops: volume.iops,
+    ...(volume.type === "gp3" ? { throughput: volume.throughput ?? GP3_BASE_THROUGHPUT } : {}),
+    deleteOnTermination: volume.deleteOnTermination,
+  };
+  const aliases = listAt(template, "amiSelectorTerms").map((term) => String(member(term, "alias")));
+  if (template.amiFamily === "Bottlerocket" || aliases.some((alias) => alias.startsWith("bottlerocket@"))) {
+    // Bottlerocket keeps its system on one small volume, and images and pods' data on a second.
+    const system = { ...common, volumeType: "gp3", volumeSize: "4Gi", deleteOnTermination: true };
+    return [
+      { deviceName: "/dev/xvda", ebs: system },
+      { deviceName: "/dev/xvdb", rootVolume: true, ebs },
+    ];
+  }
+  // A custom AMI may boot from another device, which the template then names.
+  const root = mappings.find((mapping) => member(mapping, "rootVolume")) ?? (mappings.length === 1 ? mappings[0] : {});
+  return [{ deviceName: member(root, "deviceName") ?? "/dev/xvda", rootVolume: true, ebs }];
+}
+
+function nodeClassSpec(scene: SceneOf<"profile">, volume: VolumeSpec, template: NodeTemplate): object {
+  return {
+    ...pick(template, COPIED),
+    blockDeviceMappings: blockDevices(volume, template),
+    // One hop keeps pods from the instance metadata service, and so from the node's own role.
+    metadataOptions: {
+      httpEndpoint: "enabled",
+      httpProtocolIPv6: "disabled",
+      httpPutResponseHopLimit: 1,
+      httpTokens: "required",
+    },
+    tags: { ...(isObject(template.tags) ? template.tags : {}), ...awsTags(scene) },
+  };
+}
+
+function nodePoolSpec(scene: SceneOf<"profile">, role: NodeRole, node: DriverSpec, { architecture }: Instance): object {
+  const { key } = scene.id;
+  const requirements = {
+    "node.kubernetes.io/instance-type": node.instanceType,
+    "karpenter.sh/capacity-type": "on-demand",
+    "kubernetes.io/arch": architecture,
+    "kubernetes.io/os": "linux",
+  };
+  // The pool has no limit: maxNodes counts for each Spark session, and sessions share the pool.
+  return {
+    template: {
+      metadata: { labels: { [LABELS.profile]: key, [LABELS.role]: role, [LABELS.nodeSpec]: nodeSpecHash(node) } },
+      spec: {
+        nodeClassRef: { group: "karpenter.k8s.aws", kind: "EC2NodeClass", name: nodeObjectName(key, role) },
+        requirements: Object.entries(requirements).map(([label, value]) => ({
+          key: label,
+          operator: "In",
+          values: [value],
+        })),
+        taints: [{ key: LABELS.profile, value: key, effect: "NoSchedule" }],
+        expireAfter: "Never",
+      },
+    },
+    // Sail drops annotations from its workers, so they cannot ask not to be disturbed. The pool itself must keep
+    // Karpenter from a busy node, whether it is underused, old or behind a new AMI.
+    disruption: {
+      consolidationPolicy: "WhenEmpty",
+      consolidateAfter: scene.cluster.spec.consolidationDelay,
+      budgets: [
+        { nodes: "100%", reasons: ["Empty"] },
+        { nodes: "0", reasons: ["Drifted", "Underutilized"] },
+      ],
+    },
+  };
+}
+
+/** A node class and a node pool for the driver, and for the workers if there are any. */
+export function nodeObjects(scene: SceneOf<"profile">, template: NodeTemplate | undefined): Wanted[] {
+  const { spec, resolved } = scene.record;
+  const metadata = { labels: ownerLabels(scene.id) };
+  return (["driver", "worker"] as const).flatMap((role) => {
+    const [node, instance] = [spec[role], resolved.instances?.[role]];
+    if (!node || !instance) return [];
+    const name = nodeObjectName(scene.id.key, role);
+    // With no template the cluster is not ready, and says so. What was made from an earlier one is left as it is.
+    return [
+      {
+        kind: "EC2NodeClass",
+        name,
+        state: template && { metadata, spec: nodeClassSpec(scene, node.volume, template) },
+      },
+      { kind: "NodePool", name, state: template && { metadata, spec: nodePoolSpec(scene, role, node, instance) } },
+    ];
+  });
+}

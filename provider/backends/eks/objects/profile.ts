@@ -1,0 +1,71 @@
+import type { EksLocation, Id } from "../../../model/ids";
+import type { ObjectRef, Wanted } from "../../../model/objects";
+import type { SceneOf } from "../../../model/records";
+import type { Tags } from "../aws/tags";
+import { KIND } from "../driver";
+import { baseName, nodeObjectName, ownerLabels, SAIL_ACCOUNT } from "../names";
+import { profileAccessObjects, profileAccessRefs } from "./access";
+import { awsTags, eksOf, imageObject, namespaceObject } from "./cluster";
+import { nodeObjects, type NodeTemplate } from "./nodes";
+import { roleArn, roleState } from "./role";
+
+/** What the objects of a profile are made from, beside the records. It is read afresh each time. */
+export interface Surroundings {
+  readonly location: EksLocation;
+  /** The URL of the EKS cluster's OpenID Connect issuer. */
+  readonly issuer: string;
+  readonly template: NodeTemplate | undefined;
+}
+
+export interface PodIdentityState {
+  readonly roleArn: string;
+  readonly tags: Tags;
+  readonly disableSessionTags: boolean;
+  readonly targetRoleArn?: string;
+  readonly policy?: string;
+  /** Other service accounts of the namespace that have a role. A driver could run a pod as any of them. */
+  readonly others: readonly string[];
+}
+
+function identityObjects(scene: SceneOf<"profile">, { location, issuer }: Surroundings): Wanted[] {
+  const namespace = baseName(scene.id.key);
+  const arn = roleArn(location, scene.id);
+  const isIrsa = eksOf(scene).identity === "irsa";
+  const annotations = isIrsa ? { annotations: { "eks.amazonaws.com/role-arn": arn } } : {};
+  const association: PodIdentityState = { roleArn: arn, tags: awsTags(scene), disableSessionTags: false, others: [] };
+  return [
+    { kind: KIND.role, name: namespace, state: roleState(scene, location, issuer) },
+    {
+      kind: "ServiceAccount",
+      name: SAIL_ACCOUNT,
+      namespace,
+      state: { metadata: { labels: ownerLabels(scene.id), ...annotations } },
+    },
+    ...(isIrsa ? [] : [{ kind: KIND.podIdentity, name: SAIL_ACCOUNT, namespace, state: association }]),
+  ];
+}
+
+export function profileObjects(scene: SceneOf<"profile">, surroundings: Surroundings): Wanted[] {
+  const { spec, resolved } = scene.record;
+  return [
+    namespaceObject(scene.id),
+    ...identityObjects(scene, surroundings),
+    ...profileAccessObjects(scene),
+    ...nodeObjects(scene, surroundings.template),
+    ...(resolved.image ? [imageObject(resolved.image, spec.image !== undefined)] : []),
+  ];
+}
+
+/** Pools go before their classes, which Karpenter holds until the nodes are gone. Only then does the role go. */
+export function profileRefs(id: Id<"profile">): ObjectRef[] {
+  const namespace = baseName(id.key);
+  const nodeNames = [nodeObjectName(id.key, "driver"), nodeObjectName(id.key, "worker")];
+  return [
+    ...["NodePool", "EC2NodeClass"].flatMap((kind) => nodeNames.map((name) => ({ kind, name }))),
+    { kind: KIND.podIdentity, name: SAIL_ACCOUNT, namespace },
+    { kind: KIND.role, name: namespace },
+    ...profileAccessRefs(id),
+    { kind: "ServiceAccount", name: SAIL_ACCOUNT, namespace },
+    { kind: "Namespace", name: namespace },
+  ];
+}

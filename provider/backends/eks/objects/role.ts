@@ -1,0 +1,145 @@
+import { partitionOf } from "../../../model/arns";
+import { SailError } from "../../../model/errors";
+import { grantsOf } from "../../../model/grants";
+import type { Address, EksLocation } from "../../../model/ids";
+import { compareText, same, shortHash } from "../../../model/json";
+import {
+  bucketStatements,
+  fileStatement,
+  keyStatements,
+  normalPolicy,
+  policy,
+  policyText,
+  rolePath,
+  type Statement,
+} from "../../../model/policies";
+import type { SceneOf } from "../../../model/records";
+import type { Tags } from "../aws/tags";
+import { baseName, SAIL_ACCOUNT } from "../names";
+import { awsTags, eksOf } from "./cluster";
+
+/** IAM's quotas: characters of all inline policies of a role, of one managed policy, and managed policies per role. */
+const INLINE_SIZE = 10_240;
+const MANAGED_SIZE = 6144;
+export const MAX_ATTACHED = 10;
+
+export interface RoleState {
+  readonly path: string;
+  readonly trust: object;
+  readonly boundary?: string;
+  readonly maxSessionSeconds: number;
+  readonly tags: Tags;
+  readonly inline: Readonly<Record<string, object>>;
+  /** Our own managed policies, by name. They hold the grants that do not fit inline. */
+  readonly managed: Readonly<Record<string, { readonly document: object; readonly tags: Tags }>>;
+  /** The ARNs of all other attached policies. */
+  readonly attached: readonly string[];
+}
+
+export function iamPrefix({ region, account }: EksLocation): string {
+  return `arn:${partitionOf(region)}:iam::${account}`;
+}
+
+export function roleArn(location: EksLocation, { cluster, key }: Address): string {
+  return `${iamPrefix(location)}:role${rolePath(cluster)}${baseName(key)}`;
+}
+
+export function policyPath({ cluster, key }: Address): string {
+  return `${rolePath(cluster)}${key}/`;
+}
+
+function statementsOf(scene: SceneOf<"profile">, partition: string): Statement[] {
+  const targets = grantsOf(scene).map(({ target, access }) => ({ ...target.spec, access }));
+  return [
+    ...bucketStatements({ uri: scene.cluster.resolved.workspaceUri, access: ["read", "write"] }, partition),
+    ...scene.record.spec.libraries.files.map((uri) => fileStatement(uri, partition)),
+    ...targets.flatMap((grant) => [...bucketStatements(grant, partition), ...keyStatements(grant)]),
+  ];
+}
+
+/** Adds a statement, folding it into one that differs only in its resources, which saves room. */
+function withStatement(statements: readonly Statement[], added: Statement): Statement[] {
+  const twin = statements.find(
+    ({ Action, Condition }) => same(Action, added.Action) && same(Condition, added.Condition),
+  );
+  if (!twin) return [...statements, added];
+  const Resource = [...new Set([...(twin.Resource ?? []), ...(added.Resource ?? [])])];
+  return statements.map((statement) => (statement === twin ? { ...twin, Resource } : statement));
+}
+
+function overQuota(problem: string): SailError {
+  return new SailError("workload_config.quota", {
+    field: "dataTargets",
+    problem,
+    fix: "Grant a common prefix in place of many targets, attach fewer extraPolicyArns, or split the profile.",
+  });
+}
+
+/** Fills the inline policy first, and then as many managed ones as it takes. */
+function pack(statements: readonly Statement[]): Statement[][] {
+  const documents: Statement[][] = [[]];
+  const fits = (document: Statement[], index: number): boolean =>
+    policyText(policy(document)).length <= (index === 0 ? INLINE_SIZE : MANAGED_SIZE);
+  for (const statement of statements) {
+    const candidates = [...documents, []].map((document) => withStatement(document, statement));
+    const index = candidates.findIndex(fits);
+    const chosen = candidates[index];
+    if (!chosen) throw overQuota("A target's prefix is too long for an IAM policy.");
+    documents[index] = chosen;
+  }
+  return documents;
+}
+
+function trustPolicy(scene: SceneOf<"profile">, location: EksLocation, issuer: string): object {
+  const namespace = baseName(scene.id.key);
+  if (eksOf(scene).identity === "irsa") {
+    const provider = issuer.replace(/^https:\/\//, "");
+    const subject = `system:serviceaccount:${namespace}:${SAIL_ACCOUNT}`;
+    return policy([
+      {
+        Effect: "Allow",
+        Principal: { Federated: `${iamPrefix(location)}:oidc-provider/${provider}` },
+        Action: ["sts:AssumeRoleWithWebIdentity"],
+        Condition: { StringEquals: { [`${provider}:sub`]: subject, [`${provider}:aud`]: "sts.amazonaws.com" } },
+      },
+    ]);
+  }
+  const { region, account, clusterName } = location;
+  // Without these conditions, whoever can make an association on any cluster could give this role to their own pod.
+  const StringEquals = {
+    "aws:RequestTag/eks-cluster-arn": `arn:${partitionOf(region)}:eks:${region}:${account}:cluster/${clusterName}`,
+    "aws:RequestTag/kubernetes-namespace": namespace,
+    "aws:RequestTag/kubernetes-service-account": SAIL_ACCOUNT,
+  };
+  const Principal = { Service: "pods.eks.amazonaws.com" };
+  return policy([
+    { Effect: "Allow", Principal, Action: ["sts:AssumeRole", "sts:TagSession"], Condition: { StringEquals } },
+  ]);
+}
+
+/** A profile's role. It throws if IAM's quotas cannot hold it. */
+export function roleState(scene: SceneOf<"profile">, location: EksLocation, issuer: string): RoleState {
+  const [inline = [], ...overflow] = pack(statementsOf(scene, partitionOf(location.region)));
+  const attached = [...scene.record.spec.extraPolicyArns].sort(compareText);
+  if (overflow.length + attached.length > MAX_ATTACHED) {
+    throw overQuota(
+      `The grants need ${overflow.length} managed policies and extraPolicyArns adds ${attached.length}, ` +
+        `but IAM's quota is ${MAX_ATTACHED} for each role.`,
+    );
+  }
+  const tags = awsTags(scene);
+  // A managed policy is named after its content and never edited, so no versions pile up and no grant lapses midway.
+  const managed = overflow
+    .map((statements) => ({ document: normalPolicy(policy(statements)), tags }))
+    .map((entry) => [`${baseName(scene.id.key)}-${shortHash(entry)}`, entry] as const);
+  return {
+    path: rolePath(scene.id.cluster),
+    trust: normalPolicy(trustPolicy(scene, location, issuer)),
+    boundary: eksOf(scene).permissionsBoundaryArn,
+    maxSessionSeconds: 3600,
+    tags,
+    inline: { grants: normalPolicy(policy(inline)) },
+    managed: Object.fromEntries(managed),
+    attached,
+  };
+}

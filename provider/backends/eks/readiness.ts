@@ -1,0 +1,50 @@
+import { quote } from "../../model/errors";
+import { member } from "../../model/json";
+import type { SceneOf } from "../../model/records";
+import type { Readiness } from "../../model/types.generated";
+import type { Connection, LiveCluster } from "./connection";
+import { hasStatus } from "./kube/client";
+import { collectionPath, type KubeObject } from "./kube/kinds";
+import { eksOf } from "./objects/cluster";
+import { gatewayProblem } from "./objects/gateway";
+
+/** The node class that the cluster's nodes are copied from. */
+export function templateOf(
+  live: LiveCluster,
+  scene: Pick<SceneOf<"cluster">, "cluster">,
+): Promise<KubeObject | undefined> {
+  return live.readShared("EC2NodeClass", eksOf(scene).nodeClassFrom);
+}
+
+async function hasKarpenter({ kube }: LiveCluster): Promise<boolean> {
+  try {
+    await kube.request("GET", `${collectionPath("EC2NodeClass")}?limit=1`);
+    return true;
+  } catch (error) {
+    if (hasStatus(error, 404)) return false;
+    throw error;
+  }
+}
+
+async function nodeProblem(live: LiveCluster, scene: SceneOf<"cluster">): Promise<string | undefined> {
+  const name = quote(eksOf(scene).nodeClassFrom);
+  const template = await templateOf(live, scene);
+  const then = "then run `pulumi up --refresh`.";
+  if (!template) {
+    return (await hasKarpenter(live))
+      ? `There is no node class (EC2NodeClass) ${name} to copy from. Create it or correct eks.nodeClassFrom, ${then}`
+      : `Karpenter is not installed on the EKS cluster. Install version 1 or later, ${then}`;
+  }
+  const conditions = member(template.status, "conditions");
+  const ready: unknown =
+    Array.isArray(conditions) && conditions.find((condition) => member(condition, "type") === "Ready");
+  if (member(ready, "status") !== "False") return undefined;
+  return `Karpenter says that the node class ${name} is not ready: ${quote(member(ready, "message"))}. Correct it, ${then}`;
+}
+
+export async function clusterReadiness({ live, location }: Connection, scene: SceneOf<"cluster">): Promise<Readiness> {
+  if (!live) return { ready: false, reason: `The EKS cluster ${quote(location.clusterName)} is gone.` };
+  const [nodes, gateway] = await Promise.all([nodeProblem(live, scene), gatewayProblem(live.kube, scene)]);
+  const reason = nodes ?? gateway?.reason;
+  return reason === undefined ? { ready: true } : { ready: false, reason };
+}

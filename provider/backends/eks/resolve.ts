@@ -1,0 +1,143 @@
+import { type Problem, quote, refuse, SailError } from "../../model/errors";
+import { defaultSailImage, gatewayImage, type ImagePin, pinnedName } from "../../model/images";
+import type { Resolved, SceneOf } from "../../model/records";
+import type { Occasion } from "../backend";
+import { policyExists } from "./aws/managed-policies";
+import { NodeGroupDriver } from "./aws/node-group";
+import { type Connection, requireLive } from "./connection";
+import { baseName } from "./names";
+import { awsTags, eksOf, workspaceBucketName } from "./objects/cluster";
+import { gatewayEndpoint } from "./objects/gateway";
+import { roleArn, roleState } from "./objects/role";
+
+interface ImageChoice {
+  readonly source: string;
+  /** The user named it, so a moved tag is theirs to follow. A default tag moves too often for that. */
+  readonly isOwn: boolean;
+}
+
+async function pinImage(
+  { registry }: Connection,
+  { source, isOwn }: ImageChoice,
+  previous: ImagePin | undefined,
+  occasion: Occasion,
+): Promise<ImagePin> {
+  if (previous?.source === source) {
+    if (occasion === "inherited") return previous;
+    if (occasion === "repair" && !isOwn && (await registry.digestOf(pinnedName(previous)))) return previous;
+  }
+  const digest = await registry.digestOf(source);
+  if (digest) return { source, digest };
+  throw new SailError("registry.not_found", {
+    field: isOwn ? "image" : "eks.imageMirror",
+    problem: `The registry has no image ${quote(source)}.`,
+    fix: isOwn ? "Push it, or correct the name." : "Copy that image to the mirror, or correct the mirror's path.",
+  });
+}
+
+async function missingPolicies({ aws }: Connection, field: string, arns: readonly string[]): Promise<Problem[]> {
+  const found = await Promise.all(arns.map((arn) => policyExists(aws, arn)));
+  return arns
+    .filter((_arn, index) => !found[index])
+    .map((arn) => ({
+      field,
+      problem: `There is no IAM policy ${quote(arn)}.`,
+      fix: "Create it first, or correct the ARN.",
+    }));
+}
+
+export async function resolveCluster(
+  connection: Connection,
+  scene: SceneOf<"cluster">,
+  previous: Resolved["cluster"] | undefined,
+  occasion: Occasion,
+): Promise<Resolved["cluster"]> {
+  const { aws, location } = connection;
+  const { spec, key } = scene.record;
+  const { identity, permissionsBoundaryArn, imageMirror } = eksOf(scene);
+  const problems = await missingPolicies(
+    connection,
+    "eks.permissionsBoundaryArn",
+    permissionsBoundaryArn ? [permissionsBoundaryArn] : [],
+  );
+  if (!requireLive(connection).issuer && identity === "irsa") {
+    problems.push({
+      field: "eks.identity",
+      problem: "The EKS cluster has no OpenID Connect issuer.",
+      fix: 'Use "pod-identity".',
+    });
+  }
+  refuse("cluster.invalid", problems);
+  awsTags(scene);
+  const bucket = workspaceBucketName(location, key, spec);
+  const { BucketDriver } = await import("./aws/bucket");
+  const [image] = await Promise.all([
+    pinImage(connection, { source: gatewayImage(imageMirror), isOwn: false }, previous?.gatewayImage, occasion),
+    new BucketDriver(aws, location).exists(bucket),
+    spec.managementNodes && new NodeGroupDriver(aws, location.clusterName).require(spec.managementNodes.nodeGroup),
+  ]);
+  return {
+    endpoint: gatewayEndpoint(key, spec),
+    workspaceUri: `s3://${bucket}`,
+    namespace: baseName(key),
+    gatewayImage: image,
+  };
+}
+
+async function describeInstances(
+  { aws }: Connection,
+  { record }: SceneOf<"profile">,
+  problems: Problem[],
+): Promise<Resolved["profile"]["instances"]> {
+  const { describeInstance } = await import("./aws/instances");
+  const [driver, worker] = await Promise.all(
+    (["driver", "worker"] as const).map(async (role) => {
+      const type = record.spec[role]?.instanceType;
+      const instance = type === undefined ? undefined : await describeInstance(aws, type);
+      if (type !== undefined && !instance) {
+        problems.push({
+          field: `${role}.instanceType`,
+          problem: `EC2 has no instance type ${quote(type)} for Linux in ${aws.region}.`,
+          fix: "Choose one of those that `aws ec2 describe-instance-types` shows.",
+        });
+      }
+      return instance;
+    }),
+  );
+  return driver && { driver, worker };
+}
+
+export async function resolveProfile(
+  connection: Connection,
+  scene: SceneOf<"profile">,
+  previous: Resolved["profile"] | undefined,
+  occasion: Occasion,
+): Promise<Resolved["profile"]> {
+  const { location, registry } = connection;
+  const { spec } = scene.record;
+  // Working out the role is what finds a profile past IAM's quotas.
+  roleState(scene, location, requireLive(connection).issuer);
+  const choice = { source: spec.image ?? defaultSailImage(eksOf(scene).imageMirror), isOwn: spec.image !== undefined };
+  if (occasion === "inherited" && previous?.image?.source === choice.source) return previous;
+
+  const problems: Problem[] = [];
+  const [instances, image, missing] = await Promise.all([
+    describeInstances(connection, scene, problems),
+    pinImage(connection, choice, previous?.image, occasion),
+    missingPolicies(connection, "extraPolicyArns", spec.extraPolicyArns),
+  ]);
+  const architectures = await registry.architecturesOf(image);
+  for (const role of ["driver", "worker"] as const) {
+    const needed = instances?.[role]?.architecture;
+    if (!needed || architectures.includes(needed)) continue;
+    problems.push({
+      field: `${role}.instanceType`,
+      problem:
+        `${quote(spec[role]?.instanceType)} is ${needed}, but the ${choice.isOwn ? "" : "default "}image ` +
+        `${quote(choice.source)} is built only for ${architectures.join(", ") || "other systems than Linux"}.`,
+      fix: `Set image to one that is built for linux/${needed}, or change ${role}.instanceType.`,
+    });
+  }
+  refuse("workload_config.invalid", [...problems, ...missing]);
+  return { roleArn: roleArn(location, scene.id), image, instances };
+}

@@ -1,0 +1,49 @@
+import type { Address } from "../../model/ids";
+import { objectName } from "../../model/objects";
+import type { Stored } from "../../model/records";
+import type { Store, Stores } from "../backend";
+import type { Settings } from "../settings";
+import { waitUntil } from "../waiting";
+import { type Connection, requireLive } from "./connection";
+import type { KubeClient } from "./kube/client";
+import { KubeDriver } from "./kube/objects";
+import { KubeStore } from "./kube/store";
+import { namespaceObject } from "./objects/cluster";
+
+/** A cluster's record is the first thing written, but it needs its namespace to stand in. */
+class RecordStore extends KubeStore {
+  private readonly objects: KubeDriver;
+
+  constructor(
+    kube: KubeClient,
+    private readonly settings: Settings,
+  ) {
+    super(kube, "ConfigMap");
+    this.objects = new KubeDriver(kube, settings);
+  }
+
+  override async put(address: Address, value: Stored, version: string | undefined): Promise<string> {
+    if (address.kind === "cluster" && version === undefined) {
+      const namespace = namespaceObject(address);
+      await waitUntil(this.settings, "Let Kubernetes finish, then run the command again.", async () => {
+        const observed = await this.objects.observe(namespace);
+        if (!observed) await this.objects.apply(namespace, undefined);
+        return observed?.terminating ? `the old ${objectName(namespace)} to finish being deleted` : undefined;
+      });
+    }
+    return super.put(address, value, version);
+  }
+}
+
+export function storesOf(connection: Connection): Stores {
+  const { live, aws } = connection;
+  if (live) return { records: new RecordStore(live.kube, aws.settings), vault: new KubeStore(live.kube, "Secret") };
+  // The records went with the EKS cluster. What it left in IAM is found by id.
+  const gone: Store = {
+    get: () => Promise.resolve(undefined),
+    list: () => Promise.resolve([]),
+    put: (...args) => new KubeStore(requireLive(connection).kube, "ConfigMap").put(...args),
+    delete: () => Promise.resolve(),
+  };
+  return { records: gone, vault: gone };
+}

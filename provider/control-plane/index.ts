@@ -1,0 +1,118 @@
+import { type AwsSettings, settingsFrom, type Settings } from "../backends/settings";
+import { asSailError } from "../model/errors";
+import type { ClusterInputs, ComputeProfileInputs, DataTargetInputs } from "../model/types.generated";
+import type { Library } from "./library";
+import type * as results from "./results";
+
+export interface ControlPlaneOptions {
+  /** What to use in place of, or on top of, the standard AWS chain. */
+  readonly aws?: AwsSettings;
+  /** The bound of each wait, such as that for runtimes to end. Default: `"10m"`. */
+  readonly waitTimeout?: string;
+  /** Is told, every few seconds, what a long operation is waiting for. */
+  readonly onProgress?: (message: string) => void;
+}
+
+/**
+ * The operations that Pulumi's resources use, for programs. A compute profile is called a workload config here.
+ * Every failure is a `SailError`. One that comes after a create has written its record also has the new `id`.
+ *
+ * ```ts
+ * const profiles = await new ControlPlane().listWorkloadConfigs(clusterId);
+ * ```
+ */
+export class ControlPlane {
+  private readonly settings: Settings;
+
+  constructor(options: ControlPlaneOptions = {}) {
+    this.settings = settingsFrom(options, "waitTimeout");
+  }
+
+  listWorkloadConfigs(clusterId: string): Promise<results.WorkloadConfigSummary[]> {
+    return this.run((library) => library.list("profile", clusterId));
+  }
+
+  createWorkloadConfig(inputs: ComputeProfileInputs): Promise<results.WorkloadConfigDetails> {
+    return this.run((library) => library.create("profile", inputs));
+  }
+
+  describeWorkloadConfig(id: string): Promise<results.WorkloadConfigDetails> {
+    return this.run((library) => library.describe("profile", id));
+  }
+
+  /** Also repairs drift, so `{}` repairs and changes nothing. */
+  updateWorkloadConfig(
+    id: string,
+    changes: results.Changes<ComputeProfileInputs>,
+  ): Promise<results.WorkloadConfigDetails> {
+    return this.run((library) => library.update("profile", id, changes));
+  }
+
+  /** Succeeds if it is gone already. */
+  deleteWorkloadConfig(id: string): Promise<void> {
+    return this.run((library) => library.delete("profile", id));
+  }
+
+  getWorkloadConfigReferences(id: string): Promise<results.Reference[]> {
+    return this.run((library) => library.references("profile", id));
+  }
+
+  listDataTargets(clusterId: string): Promise<results.DataTargetSummary[]> {
+    return this.run((library) => library.list("target", clusterId));
+  }
+
+  createDataTarget(inputs: DataTargetInputs): Promise<results.DataTargetDetails> {
+    return this.run((library) => library.create("target", inputs));
+  }
+
+  describeDataTarget(id: string): Promise<results.DataTargetDetails> {
+    return this.run((library) => library.describe("target", id));
+  }
+
+  updateDataTarget(id: string, changes: results.Changes<DataTargetInputs>): Promise<results.DataTargetDetails> {
+    return this.run((library) => library.update("target", id, changes));
+  }
+
+  deleteDataTarget(id: string): Promise<void> {
+    return this.run((library) => library.delete("target", id));
+  }
+
+  getDataTargetReferences(id: string): Promise<results.Reference[]> {
+    return this.run((library) => library.references("target", id));
+  }
+
+  /** The clusters in one local folder, or on one EKS cluster. */
+  listClusters(place: Pick<ClusterInputs, "local" | "eks">): Promise<results.ClusterSummary[]> {
+    return this.run((library) => library.listClusters(place));
+  }
+
+  createCluster(inputs: ClusterInputs): Promise<results.ClusterDetails> {
+    return this.run((library) => library.create("cluster", inputs));
+  }
+
+  describeCluster(id: string): Promise<results.ClusterDetails> {
+    return this.run((library) => library.describe("cluster", id));
+  }
+
+  updateCluster(id: string, changes: results.Changes<ClusterInputs>): Promise<results.ClusterDetails> {
+    return this.run((library) => library.update("cluster", id, changes));
+  }
+
+  deleteCluster(id: string): Promise<void> {
+    return this.run((library) => library.delete("cluster", id));
+  }
+
+  getClusterReferences(id: string): Promise<results.Reference[]> {
+    return this.run((library) => library.references("cluster", id));
+  }
+
+  /** Loads the implementation on first use, so that a Pulumi program that only declares resources starts quickly. */
+  private async run<T>(operation: (library: Library) => Promise<unknown>): Promise<T> {
+    try {
+      const { Library } = await import("./library");
+      return (await operation(new Library(this.settings))) as T;
+    } catch (error) {
+      throw asSailError(error);
+    }
+  }
+}

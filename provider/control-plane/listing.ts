@@ -1,0 +1,76 @@
+import { formatId, type Id, type Location, sibling } from "../model/ids";
+import { compareText } from "../model/json";
+import { nameOf, type ResourceRecord } from "../model/records";
+import { descriptions } from "../model/resources";
+import { isActive } from "../model/runtimes";
+import type { Kind } from "../model/types.generated";
+import type { Reference } from "./results";
+import { activeRuntimes } from "./runtimes";
+import { clusterScene, dependentsOf, notFound } from "./scenes";
+import type { Site } from "./site";
+
+function referenceTo(home: Id, record: ResourceRecord): Reference {
+  return {
+    type: descriptions[record.kind].name,
+    id: formatId(sibling(home, record.kind, record.key)),
+    name: nameOf(record),
+  };
+}
+
+function runtimeReference({ key }: { key: string }): Reference {
+  return { type: "Runtime", id: key, name: key };
+}
+
+/** What uses a resource: the records that refer to it and, for a profile, its active runtimes. */
+export async function referencesTo(site: Site, id: Id<Kind>): Promise<Reference[]> {
+  const [entry, dependents, runtimes] = await Promise.all([
+    site.tables.resources().get(id),
+    dependentsOf(site, id),
+    id.kind === "profile" ? activeRuntimes(site.tables, id) : [],
+  ]);
+  if (!entry) throw notFound(id);
+  return [...dependents.map((record) => referenceTo(id, record)), ...runtimes.map(runtimeReference)];
+}
+
+function summaryOf(location: Location, cluster: string, record: ResourceRecord): object {
+  return {
+    id: formatId({ location, cluster, kind: record.kind, key: record.key }),
+    owner: record.owner,
+    ...record.spec,
+  };
+}
+
+function byName(one: ResourceRecord, other: ResourceRecord): number {
+  return compareText(nameOf(one), nameOf(other));
+}
+
+export async function listClusters({ tables, backend }: Site): Promise<object[]> {
+  const records = (await tables.resources().list({ kind: "cluster" })).map(({ value }) => value).sort(byName);
+  return records.map((record) => summaryOf(backend.location, record.key, record));
+}
+
+/** All records of a kind in a cluster, with what uses each, in a fixed number of requests. It reads no secret. */
+export async function listIn(site: Site, home: Id<"cluster">, kind: Exclude<Kind, "cluster">): Promise<object[]> {
+  const cluster = await site.tables.resources<"cluster">().get(home);
+  if (!cluster) throw notFound(home);
+  const isProfile = kind === "profile";
+  const [all, runtimes, readiness] = await Promise.all([
+    dependentsOf(site, home),
+    isProfile ? site.tables.runtimes.list({ cluster: home.cluster, kind: "runtime" }) : [],
+    isProfile ? site.backend.readiness(clusterScene({ id: home, cluster: cluster.value })) : undefined,
+  ]);
+  const active = runtimes.map(({ value }) => value).filter(isActive);
+  const records = all.filter((record) => record.kind === kind).sort(byName);
+  return records.map((record) => {
+    const users = all.filter(({ references }) => references.some((one) => one.kind === kind && one.key === record.key));
+    const usedBy = [
+      ...users.map((user) => referenceTo(home, user)),
+      ...active.filter(({ group }) => group === record.key).map(runtimeReference),
+    ];
+    return {
+      ...summaryOf(home.location, home.cluster, record),
+      ...(isProfile ? { workloadType: "sail", readiness } : {}),
+      usedBy,
+    };
+  });
+}

@@ -1,0 +1,117 @@
+import { randomUUID } from "node:crypto";
+import os from "node:os";
+import type { Settings } from "../backends/settings";
+import { conflict } from "../backends/waiting";
+import { requireValid } from "../model/check";
+import { diffInputs } from "../model/diff";
+import { refuse, SailError } from "../model/errors";
+import type { CheckContext } from "../model/fields";
+import { formatLocation, type Id, keyFor, type Location, parseId } from "../model/ids";
+import { omit, same } from "../model/json";
+import type { Owner } from "../model/records";
+import { descriptions } from "../model/resources";
+import type { Kind } from "../model/types.generated";
+import { nameTaken, ownerInWords } from "./admission";
+import { currentOf } from "./commit";
+import type { Report } from "./report";
+import { type Plan, save } from "./save";
+import { label, namesakes, notFound } from "./scenes";
+import { locate, openSite, type Site } from "./site";
+
+/** Who writes. A Pulumi resource has an owner; a program that calls the library has none. */
+export interface Writer {
+  readonly settings: Settings;
+  readonly owner?: Owner;
+}
+
+export function checkContext({ aws }: Settings): CheckContext {
+  const region = aws.region || process.env.AWS_REGION || process.env.AWS_DEFAULT_REGION || undefined;
+  return { baseDir: process.cwd(), homeDir: os.homedir(), region };
+}
+
+/** Default tags reach nothing on a local cluster, so there they are not recorded. */
+function defaultTagsAt(location: Location, { aws }: Settings): Readonly<Record<string, string>> {
+  return location.type === "eks" ? (aws.defaultTags ?? {}) : {};
+}
+
+/** The record of this name that the writer may resume, or else the first free key for the name. */
+async function findPlace(
+  site: Site,
+  kind: Kind,
+  cluster: string | undefined,
+  inputs: Record<string, unknown>,
+  owner?: Owner,
+): Promise<Omit<Plan, "intent">> {
+  const { location } = site.backend;
+  const name = inputs.name as string;
+  const idOf = (key: string): Id<Kind> => ({ location, cluster: cluster ?? key, kind, key });
+  const holders = await namesakes(site, kind, cluster, name);
+  const held = holders.find((record) => owner && same(record.owner, owner)) ?? holders[0];
+  for (let slot = 0; ; slot++) {
+    const id = idOf(held?.key ?? keyFor(`${formatLocation(location)}:${cluster ?? ""}`, kind, name, slot));
+    const current = await currentOf(site, id);
+    const record = current?.entry.value;
+    if (record && record.group !== name && !held) continue;
+    if (record && record.group !== name) throw conflict(label(record));
+    if (record && !inputs.adopt && !(owner && same(record.owner, owner))) throw nameTaken(record, true);
+    return { id, current };
+  }
+}
+
+export async function create(kind: Kind, given: unknown, { settings, owner }: Writer): Promise<Report> {
+  const inputs = requireValid(descriptions[kind], given, checkContext(settings));
+  const home = kind === "cluster" ? undefined : parseId(inputs.clusterId, "cluster");
+  const site = await openSite(home?.location ?? (await locate(inputs, owner, settings)), settings);
+  const intent = { inputs, owner, claim: randomUUID(), defaultTags: defaultTagsAt(site.backend.location, settings) };
+  return save(site, async () => ({ ...(await findPlace(site, kind, home?.cluster, inputs, owner)), intent }));
+}
+
+/** Makes a resource what its Pulumi owner declares. A record that was lost is written again under its old key. */
+export async function redeclare(
+  id: Id<Kind>,
+  given: unknown,
+  claim: string,
+  { settings, owner }: Writer,
+): Promise<Report> {
+  const { subject } = descriptions[id.kind];
+  const inputs = requireValid(descriptions[id.kind], given, checkContext(settings));
+  const site = await openSite(id.location, settings);
+  const intent = { inputs, owner, claim, defaultTags: defaultTagsAt(id.location, settings) };
+  return save(site, async () => {
+    const current = await currentOf(site, id);
+    const record = current?.entry.value;
+    if (record && record.claim !== claim && !same(record.owner, owner) && !inputs.adopt) {
+      throw new SailError(`${subject}.claimed`, {
+        problem: `${label(record)} now belongs to ${ownerInWords(record)}.`,
+        fix: "Remove it from this program, which leaves it in place, or set adopt: true to take it back.",
+      });
+    }
+    return { id, current, intent };
+  });
+}
+
+/** Changes some top-level inputs and keeps the rest, with the owner and claim. `null` resets an input. */
+export async function amend(id: Id<Kind>, changes: object, settings: Settings): Promise<Report> {
+  const description = descriptions[id.kind];
+  const site = await openSite(id.location, settings);
+  const immutable = (fields: string[]): void =>
+    refuse(
+      `${description.subject}.immutable`,
+      fields.map((field) => ({ field, problem: "This never changes.", fix: `Create another ${description.name}.` })),
+    );
+  const given = Object.fromEntries(Object.entries(changes).filter(([, value]) => value !== undefined));
+  if (id.kind === "profile" && (given.workloadType ?? "sail") !== "sail") immutable(["workloadType"]);
+  return save(site, async () => {
+    const current = await currentOf(site, id);
+    if (!current) throw notFound(id);
+    if ("clusterId" in current.inputs && (given.clusterId ?? current.inputs.clusterId) !== current.inputs.clusterId) {
+      immutable(["clusterId"]);
+    }
+    const merged = { ...current.inputs, ...omit(given, id.kind === "profile" ? ["workloadType"] : []) };
+    const inputs = requireValid(description, merged, checkContext(settings));
+    immutable(diffInputs(description, current.inputs, inputs).replacing);
+    const { owner, claim, defaultTags } = current.entry.value;
+    const tags = settings.aws.defaultTags ? defaultTagsAt(id.location, settings) : defaultTags;
+    return { id, current, intent: { inputs, owner, claim, defaultTags: tags } };
+  });
+}

@@ -1,0 +1,76 @@
+import { SailError } from "../model/errors";
+import type { Id } from "../model/ids";
+import { isKind, type ResourceRecord } from "../model/records";
+import { descriptions } from "../model/resources";
+import type { Kind } from "../model/types.generated";
+import { conflict, retryOnConflict } from "../backends/waiting";
+import { awaitRuntimes, HOW_TO_STOP, lastingRuntimes, listRuntimes } from "./edit-lock";
+import { tearDown } from "./reconcile";
+import { dependentsOf, label } from "./scenes";
+import type { Site } from "./site";
+
+const NAMED = 10;
+
+/** Why the record cannot be deleted now, if anything stands in the way. */
+async function obstacle(site: Site, id: Id<Kind>, record: ResourceRecord | undefined): Promise<SailError | undefined> {
+  const { name, subject } = descriptions[id.kind];
+  const what = record ? label(record) : `The ${name} ${id.key}`;
+  const dependents = (await dependentsOf(site, id)).map(label);
+  if (dependents.length > 0) {
+    const more = dependents.length > NAMED ? ` and ${dependents.length - NAMED} more` : "";
+    return new SailError(`${subject}.in_use`, {
+      problem: `${what} is used by ${dependents.slice(0, NAMED).join(", ")}${more}.`,
+      fix: id.kind === "cluster" ? "Delete those first." : "Remove it from those, or delete them, first.",
+    });
+  }
+  if (!record || !isKind(record, "profile")) return undefined;
+  const usesSecrets = record.references.some(({ kind }) => kind === "secret");
+  const active = usesSecrets || record.spec.catalogs.length > 0 ? await lastingRuntimes(site, id) : [];
+  if (active.length === 0) return undefined;
+  return new SailError(`${subject}.in_use`, {
+    problem: `${what} has active runtimes that depend on its ${usesSecrets ? "secrets" : "catalogs"}: ${listRuntimes(active)}.`,
+    fix: `Stop them first. ${HOW_TO_STOP}`,
+  });
+}
+
+/** Moves a deletion on, unless someone has written the record since, which calls the deletion off. */
+async function setDeleting(
+  site: Site,
+  id: Id<Kind>,
+  seen: ResourceRecord,
+  deleting: ResourceRecord["deleting"],
+): Promise<void> {
+  const entry = await site.tables
+    .resources()
+    .mutate(id, (current) => (current?.revision === seen.revision ? { ...current, deleting } : undefined));
+  if (entry && entry.value.revision !== seen.revision) throw conflict(label(seen));
+}
+
+/**
+ * Deletes a resource: first its objects, last its record, so that a later call resumes one that was cut off.
+ * With a `claim`, a record that another create has claimed since is left alone.
+ */
+export function remove(site: Site, id: Id<Kind>, claim?: string): Promise<void> {
+  return retryOnConflict(async () => {
+    const record = (await site.tables.resources().get(id))?.value;
+    if (record && claim !== undefined && record.claim !== claim) return;
+    if (record?.deleting !== "removing") {
+      const before = await obstacle(site, id, record);
+      if (before) throw before;
+      if (record) {
+        await setDeleting(site, id, record, "waiting");
+        // A writer that added a reference at the same time either shows up here, or sees our flag and backs off.
+        const after = await obstacle(site, id, record);
+        if (after) await setDeleting(site, id, record, undefined);
+        if (after) throw after;
+      }
+      if (id.kind === "profile") await awaitRuntimes(site, id, record ? label(record) : id.key);
+      if (record) await setDeleting(site, id, record, "removing");
+    }
+    await tearDown(site, id);
+    const last = await site.tables.resources().get(id);
+    if (last && last.value.revision !== record?.revision) throw conflict(label(last.value));
+    await site.tables.vault.delete(id);
+    if (last) await site.tables.resources().delete(id, last.version);
+  });
+}

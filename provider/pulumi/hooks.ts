@@ -1,0 +1,146 @@
+import { gatewayBundle } from "../backends/gateway-bundle";
+import type { Settings } from "../backends/settings";
+import { checkContext, create, redeclare } from "../control-plane/operations";
+import { remove } from "../control-plane/remove";
+import { inspect, type Report } from "../control-plane/report";
+import { UnfinishedError } from "../control-plane/save";
+import { openSite } from "../control-plane/site";
+import { checkInputs } from "../model/check";
+import { type Description, keysWhere } from "../model/description";
+import { diffInputs } from "../model/diff";
+import type { Problem } from "../model/errors";
+import { parseId } from "../model/ids";
+import { isObject, member, omit, pick, plain, same } from "../model/json";
+import { descriptions } from "../model/resources";
+import { tagProblems } from "../model/tags";
+import type { Kind } from "../model/types.generated";
+import { HIDDEN_INPUTS, type HiddenInputs, type Properties, secret } from "./wire";
+
+export interface Diff {
+  /** The paths that differ, with `drift` among them if there is any. */
+  readonly changed: string[];
+  readonly replacing: string[];
+}
+
+/** A create or update that failed after its record was written. Pulumi must keep `state`, and try again next time. */
+export class PartialFailure extends Error {
+  constructor(
+    error: UnfinishedError,
+    readonly id: string,
+    readonly state: Properties,
+  ) {
+    super(error.message);
+  }
+}
+
+/** Marks as secret each part of `value` that the state does not hold already, and so cannot vouch for. */
+function concealNew(value: unknown, known: unknown): unknown {
+  if (same(value, known)) return value;
+  if (!isObject(value)) return secret(value);
+  return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, concealNew(item, member(known, key))]));
+}
+
+/** The lifecycle of one kind of resource, in Pulumi's terms. An adapter only carries these calls over the wire. */
+export class Hooks {
+  private readonly description: Description;
+  /** Read here, so that `check` does no I/O. */
+  private readonly gateway: string | undefined;
+
+  constructor(
+    private readonly kind: Kind,
+    private readonly settings: Settings,
+  ) {
+    this.description = descriptions[kind];
+    this.gateway = kind === "cluster" ? gatewayBundle().hash : undefined;
+  }
+
+  check(news: Properties): { inputs: Properties; problems: Problem[] } {
+    const { inputs, problems } = checkInputs(this.description, this.declared(news), checkContext(this.settings));
+    const isLocal = "local" in inputs || String(inputs.clusterId).startsWith("local:");
+    const tags = isLocal ? {} : (this.settings.aws.defaultTags ?? {});
+    const hidden: HiddenInputs = { ...pick(news, HIDDEN_INPUTS), __defaultTags: tags, __gateway: this.gateway };
+    if (this.kind === "cluster") problems.push(...tagProblems(tags, "aws:defaultTags"));
+    return { inputs: plain({ ...inputs, ...hidden }), problems };
+  }
+
+  diff(olds: Properties, news: Properties): Diff {
+    const { changed, replacing } = diffInputs(this.description, olds, news);
+    const hidden = HIDDEN_INPUTS.filter((key) => !same(olds[key], news[key]));
+    const hasDrift = Array.isArray(olds.drift) && olds.drift.length > 0;
+    return { changed: [...changed, ...hidden, ...(hasDrift ? ["drift"] : [])], replacing };
+  }
+
+  async create(news: Properties): Promise<{ id: string; state: Properties }> {
+    const writer = { settings: this.settings, owner: (news as HiddenInputs).__owner };
+    const report = await this.saving(news, {}, create(this.kind, this.declared(news), writer));
+    return { id: report.id, state: this.stateOf(news, report.outputs, report.record.claim) };
+  }
+
+  async update(id: string, olds: Properties, news: Properties): Promise<Properties> {
+    const writer = { settings: this.settings, owner: (news as HiddenInputs).__owner };
+    const claim = String(olds.__claim);
+    const report = await this.saving(news, olds, redeclare(parseId(id, this.kind), this.declared(news), claim, writer));
+    return this.stateOf(news, report.outputs, claim);
+  }
+
+  /** `undefined` means that the resource is gone, or has been adopted by another owner. */
+  async read(text: string, olds: Properties): Promise<{ inputs: Properties; state: Properties } | undefined> {
+    const id = parseId(text, this.kind);
+    const found = await inspect(await openSite(id.location, this.settings), id);
+    if (!found) return undefined;
+    const claim = String(olds.__claim);
+    const kept = pick(olds, [...this.inputKeys(), ...HIDDEN_INPUTS]);
+    if (!("record" in found))
+      return { inputs: kept, state: this.stateOf(kept, { ...this.outputsIn(olds), ...found }, claim) };
+
+    const drift = [...found.outputs.drift];
+    if (found.record.claim !== claim) {
+      if (!same(found.record.owner, olds.__owner)) return undefined;
+      // The state keeps its claim: it may be the outgoing half of a replacement, whose delete must do nothing.
+      drift.push("A replacement was started and did not finish");
+    }
+    const sealed = keysWhere(this.description.inputs.fields, (field) => field.sealed)
+      .filter((key) => key in found.inputs)
+      .map((key) => [key, concealNew(found.inputs[key], olds[key])] as const);
+    const inputs = { ...pick(olds, ["adopt", ...HIDDEN_INPUTS]), ...found.inputs, ...Object.fromEntries(sealed) };
+    return { inputs, state: this.stateOf(inputs, { ...found.outputs, drift }, claim) };
+  }
+
+  async delete(text: string, olds: Properties): Promise<void> {
+    const id = parseId(text, this.kind);
+    await remove(await openSite(id.location, this.settings), id, String(olds.__claim));
+  }
+
+  private async saving(news: Properties, olds: Properties, work: Promise<Report>): Promise<Report> {
+    try {
+      return await work;
+    } catch (error) {
+      if (!(error instanceof UnfinishedError)) throw error;
+      const outputs = { ...this.outputsIn(olds), drift: ["The last change to it did not finish"] };
+      throw new PartialFailure(error, error.id, this.stateOf(news, outputs, error.claim));
+    }
+  }
+
+  private inputKeys(): string[] {
+    return Object.keys(this.description.inputs.fields);
+  }
+
+  private outputsIn(state: Properties): Properties {
+    return pick(state, Object.keys(this.description.outputs));
+  }
+
+  /** What the user wrote. */
+  private declared(news: Properties): Properties {
+    return omit(news, [...HIDDEN_INPUTS, "__provider"]);
+  }
+
+  /** Inputs stand in the state under their own keys, which is how the engine knows to keep the secret ones secret. */
+  private stateOf(inputs: Properties, outputs: object, claim: string): Properties {
+    const secrets = pick(
+      outputs,
+      keysWhere(this.description.outputs, (field) => field.secret),
+    );
+    const concealed = Object.entries(secrets).map(([key, value]) => [key, secret(value)] as const);
+    return plain({ ...inputs, ...outputs, ...Object.fromEntries(concealed), __claim: claim });
+  }
+}

@@ -1,0 +1,42 @@
+import * as pulumi from "@pulumi/pulumi";
+import { asSailError } from "../../provider/model/errors";
+import { tryParseId } from "../../provider/model/ids";
+import { member } from "../../provider/model/json";
+
+/** The inputs of this program's clusters, by their `id` outputs. */
+const declared = new WeakMap<object, Record<string, unknown>>();
+
+function memberOf(input: unknown, key: string): pulumi.Output<unknown> {
+  return pulumi.output(input as pulumi.Input<object>).apply((value) => member(value, key));
+}
+
+/**
+ * The inputs of a profile's cluster that change the profile's outputs. Passing them to the profile makes one `up`
+ * update both. The cluster's own outputs would not do: a preview knows none of them while the cluster changes.
+ */
+export function followCluster(clusterId: unknown): pulumi.Input<object> {
+  const { gateway, eks } = declared.get(clusterId as object) ?? {};
+  return {
+    hostname: memberOf(gateway, "hostname"),
+    imageMirror: memberOf(eks, "imageMirror"),
+  };
+}
+
+/** An unchanged `up` calls no hook that may do I/O, so it is the program that revives a local gateway. */
+async function revive(text: string): Promise<void> {
+  const id = tryParseId(text);
+  if (id?.location.type !== "local") return;
+  const { settingsFrom } = await import("../../provider/backends/settings");
+  const { openSite } = await import("../../provider/control-plane/site");
+  const { reviveGateway } = await import("../../provider/control-plane/revive");
+  await reviveGateway(await openSite(id.location, settingsFrom({}, "waitTimeout")), id);
+}
+
+export function noteCluster(cluster: pulumi.CustomResource, inputs: Record<string, unknown>): void {
+  declared.set(cluster.id, inputs);
+  if (pulumi.runtime.isDryRun()) return;
+  cluster.id.apply((id) => revive(id).catch((error: unknown) => pulumi.log.error(asSailError(error).message, cluster)));
+  memberOf(member(cluster, "readiness"), "reason").apply(async (reason) => {
+    if (typeof reason === "string") await pulumi.log.warn(`Not ready: ${reason}`, cluster);
+  });
+}

@@ -1,0 +1,46 @@
+import * as pulumi from "@pulumi/pulumi";
+import { followCluster, noteCluster } from "./clusters";
+
+/** What the generated classes say of their resource. */
+export interface ResourceShape {
+  readonly name: string;
+  readonly kind: string;
+  readonly properties: readonly string[];
+  readonly secrets: readonly string[];
+}
+
+/**
+ * The text that Pulumi stores with each resource, and runs on refresh and destroy. It must never change, or every
+ * resource would show a diff, and it holds no path, so that a project can move. `createRequire` resolves as the
+ * program does, which also finds the package from inside its own checkout.
+ */
+function providerLine(kind: string): string {
+  return `exports.handler = () => require("module").createRequire(process.cwd() + "/")("pulumi-sail/provider").dynamicProvider("${kind}");`;
+}
+
+/** The resource's name, after the types of the components that it is in, since those are part of its identity. */
+function ownerName(name: string, parent: pulumi.Resource | undefined): pulumi.Input<string> {
+  if (!parent) return name;
+  return parent.urn.apply((urn) => {
+    const type = urn.split("::")[2];
+    return type === "pulumi:pulumi:Stack" ? name : `${type}$${name}`;
+  });
+}
+
+/** The base of the resource classes. It is a dynamic resource that loads its provider instead of serializing it. */
+export abstract class SailResource extends pulumi.CustomResource {
+  protected constructor(shape: ResourceShape, name: string, args: object, opts: pulumi.CustomResourceOptions = {}) {
+    const given: Record<string, unknown> = { ...args };
+    const properties = {
+      ...Object.fromEntries(shape.properties.map((key) => [key, undefined])),
+      ...given,
+      name: given.name ?? name,
+      __provider: providerLine(shape.kind),
+      __owner: { project: pulumi.getProject(), stack: pulumi.getStack(), resource: ownerName(name, opts.parent) },
+      __cluster: shape.kind === "profile" ? followCluster(given.clusterId) : undefined,
+    };
+    const additionalSecretOutputs = [...shape.secrets, ...(opts.additionalSecretOutputs ?? [])];
+    super(`pulumi-nodejs:dynamic/sail:${shape.name}`, name, properties, { ...opts, additionalSecretOutputs });
+    if (shape.kind === "cluster") noteCluster(this, given);
+  }
+}
