@@ -20,20 +20,25 @@ const RECORDS = [
 
 const TEAMS = [...RECORDS, rule("", "services/proxy", ["get"], [TUNNEL_TARGET])];
 
-/** What it takes to size a pod, and to tell why it has no node. */
+/** Karpenter deletes a NodeClaim that AWS refused. Only its event, which is kept in `default`, says why. */
+const GATEWAY_IN_DEFAULT = [rule("", "events", ["list"])];
+
+/** What it takes to find the profiles' namespaces, to size a pod, and to tell why it has no node. */
 const GATEWAY_IN_CLUSTER = [
+  rule("", "namespaces", ["get", "list"]),
   rule("", "nodes", ["get"]),
   rule("apps", "daemonsets", ["list"]),
-  rule("karpenter.sh", "nodeclaims", ["get"]),
+  rule("karpenter.sh", "nodeclaims", ["list"]),
+  rule("karpenter.sh", "nodepools", ["get"]),
   rule("karpenter.k8s.aws", "ec2nodeclasses", ["get"]),
 ];
 
 const GATEWAY_IN_PROFILE = [
   rule("", "pods", ["get", "list", "create", "delete", "deletecollection"]),
   rule("", "pods/log", ["get"]),
-  rule("", "secrets", ["get", "list", "create", "update", "delete"]),
+  rule("", "secrets", ["get", "list", "create", "delete"]),
   rule("", "events", ["list"]),
-  rule("batch", "jobs", ["create", "delete"]),
+  rule("batch", "jobs", ["get", "create", "update", "delete"]),
 ];
 
 /** What Sail's driver needs to start and stop its workers. */
@@ -68,6 +73,7 @@ function clusterGrants({ key }: Id<"cluster">) {
     teams: grant("teams", namespace),
     records: grant(GATEWAY, namespace),
     nodes: grant(`${namespace}-${GATEWAY}`),
+    events: grant(`${namespace}-${GATEWAY}`, "default"),
   };
 }
 
@@ -78,13 +84,14 @@ export function clusterAccessRefs(id: Id<"cluster">): ObjectRef[] {
 
 /** Who may do what in a cluster's own namespace. Teams get no rights on pods, here or anywhere. */
 export function clusterAccessObjects({ id, record }: SceneOf<"cluster">): Wanted[] {
-  const { teams, records, nodes } = clusterGrants(id);
+  const { teams, records, nodes, events } = clusterGrants(id);
   const gateway = gatewayAccount(id);
   const groups = record.spec.teams.map((name) => ({ apiGroup: RBAC, kind: "Group", name }));
   return [
     ...admissionObjects(id),
     manifest(id, gateway, {}),
     ...granted(id, nodes, GATEWAY_IN_CLUSTER, [gateway]),
+    ...granted(id, events, GATEWAY_IN_DEFAULT, [gateway]),
     ...granted(id, records, RECORDS, [gateway]),
     ...granted(id, teams, TEAMS, groups),
   ];

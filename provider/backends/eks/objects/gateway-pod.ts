@@ -73,9 +73,14 @@ export function gatewayPodTemplate(scene: SceneOf<"cluster">, bundle: GatewayBun
     name: GATEWAY,
     image: imageOf(scene),
     command: ["node", "-e", LOADER],
-    args: [`${MOUNTS.bundle}/${BUNDLE_FILE}`, bundle.hash, `${MOUNTS.scratch}/gateway.cjs`, "in-cluster"],
+    args: [
+      `${MOUNTS.bundle}/${BUNDLE_FILE}`,
+      bundle.hash,
+      `${MOUNTS.scratch}/gateway.cjs`,
+      "in-cluster",
+      formatId(scene.id),
+    ],
     env: [
-      { name: GATEWAY_ENV.clusterId, value: formatId(scene.id) },
       { name: GATEWAY_ENV.host, valueFrom: { fieldRef: { apiVersion: "v1", fieldPath: "status.podIP" } } },
       { name: GATEWAY_ENV.accountDir, value: MOUNTS.account },
       ...(scene.record.spec.gateway?.tlsSecretName ? [{ name: GATEWAY_ENV.tlsDir, value: MOUNTS.tls }] : []),

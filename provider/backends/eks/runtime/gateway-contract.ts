@@ -13,7 +13,6 @@ export const TUNNEL_PORT = 8443;
 export const TUNNEL_TARGET = `${TUNNEL_SERVICE}:${TUNNEL_PORT}`;
 
 export const GATEWAY_ENV = {
-  clusterId: "PULUMI_SAIL_CLUSTER",
   host: "PULUMI_SAIL_HOST",
   accountDir: "PULUMI_SAIL_ACCOUNT_DIR",
   tlsDir: "PULUMI_SAIL_TLS_DIR",

@@ -32,6 +32,7 @@ export interface ContainerStatus {
 
 export interface Container {
   readonly name: string;
+  readonly image?: string;
   readonly restartPolicy?: string;
   readonly env?: readonly { readonly name: string; readonly value?: string }[];
   readonly resources?: { readonly requests?: Record<string, string>; readonly limits?: Record<string, string> };
@@ -95,4 +96,18 @@ export interface WithConditions extends KubeObject {
 
 export function conditionOf({ status }: WithConditions, type: string): Condition | undefined {
   return status?.conditions?.find((condition) => condition.type === type);
+}
+
+/** How long ago one of Kubernetes' timestamps was. With none, it is only just happening. */
+export function ageMs(timestamp: string | null | undefined, now: number): number {
+  return timestamp ? now - Date.parse(timestamp) : 0;
+}
+
+/** Makes one line of a message from Kubernetes, to quote within a sentence. */
+export function excerpt(message: string | undefined, length = 400): string {
+  const line = (message ?? "")
+    .replace(/\s+/g, " ")
+    .replace(/[. ]+$/, "")
+    .trim();
+  return line.length > length ? `${line.slice(0, length)}…` : line;
 }

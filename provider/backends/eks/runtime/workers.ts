@@ -1,0 +1,62 @@
+import type { RuntimeRecord } from "../../../model/runtimes";
+import type { Failure } from "../../launcher";
+import type { KubeClient } from "../kube/client";
+import { diagnose, withOutput } from "./diagnosis";
+import { WORKER_POOL_LABEL } from "./names";
+import { endOf } from "./pod-health";
+import { conditionOf, type Pod } from "./shapes";
+
+/** Another worker would meet these too, and Sail would go on trying without ever naming the cause. */
+const RECURRING = ["runtime.install_failed", "runtime.out_of_memory", "runtime.no_credentials"];
+/** A pool's workers are alike, so a few of them speak for a thousand. */
+const MAX_DIAGNOSED = 4;
+
+export function isWorking(pod: Pod): boolean {
+  return conditionOf(pod, "Ready")?.status === "True" && !endOf(pod, "worker");
+}
+
+/** Sail lets an idle worker exit, and deletes a session's workers when it ends. */
+function isRetired(pod: Pod): boolean {
+  const isReleased = pod.metadata.deletionTimestamp !== undefined && !conditionOf(pod, "DisruptionTarget");
+  return isReleased || pod.status?.phase === "Succeeded";
+}
+
+async function poolFailure(kube: KubeClient, runtime: RuntimeRecord, pool: Pod[]): Promise<Failure | undefined> {
+  const pods = pool.filter((pod) => !isRetired(pod));
+  for (const pod of pods) {
+    const ending = endOf(pod, "worker");
+    if (ending && RECURRING.includes(ending.code)) return withOutput(kube, pod, "worker", ending);
+  }
+  // While one worker is left or on its way, Sail runs the tasks there and replaces the others itself.
+  if (pods.some(isWorking)) return undefined;
+  const living = pods.filter((pod) => !endOf(pod, "worker"));
+  // Sail has no use for a worker just now if the others have idled out. It starts one when it has.
+  if (living.length === 0 && pods.length < pool.length) return undefined;
+
+  const placedFirst = (one: Pod, other: Pod): number => Number(!one.spec.nodeName) - Number(!other.spec.nodeName);
+  let first: [Pod, Failure] | undefined;
+  for (const pod of (living.length > 0 ? living : pods).sort(placedFirst).slice(0, MAX_DIAGNOSED)) {
+    const diagnosis = await diagnose(kube, runtime, pod, "worker");
+    if (diagnosis.stage !== "failed") return undefined;
+    first ??= [pod, diagnosis.failure];
+  }
+  return first && withOutput(kube, first[0], "worker", first[1]);
+}
+
+/** Why one of a runtime's Spark sessions would wait for its workers in vain. */
+export async function workersFailure(
+  kube: KubeClient,
+  runtime: RuntimeRecord,
+  workers: Pod[],
+): Promise<Failure | undefined> {
+  const poolOf = ({ metadata }: Pod): string | undefined => metadata.labels?.[WORKER_POOL_LABEL];
+  for (const pool of new Set(workers.map(poolOf))) {
+    const failure = await poolFailure(
+      kube,
+      runtime,
+      workers.filter((pod) => poolOf(pod) === pool),
+    );
+    if (failure) return failure;
+  }
+  return undefined;
+}
