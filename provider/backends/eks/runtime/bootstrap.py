@@ -20,9 +20,8 @@ import sysconfig
 from pathlib import Path
 from typing import TypedDict
 
-# The gateway reads these, and the line that announces Sail.
+# The gateway reads this, and the line that announces Sail.
 INSTALL_FAILED = 97
-NO_CREDENTIALS = 98
 
 UV = "uv>=0.9"
 SHORTEST_SECRET = 6
@@ -31,7 +30,6 @@ PLAIN_REQUIREMENT = re.compile(r"([A-Za-z0-9][\w.-]*)\s*(?:==\s*([\w.!+-]+))?")
 
 class Settings(TypedDict):
     port: int
-    credentialVariables: list[str]
     provided: list[str]
     requirements: list[str]
     hashed: list[str]
@@ -170,10 +168,6 @@ def main(role: str, settings_file: str, scratch_dir: str) -> int:
     # Process 1 ignores a signal for which it has no handler.
     signal.signal(signal.SIGTERM, lambda *_: os._exit(128 + signal.SIGTERM))
     settings: Settings = json.loads(Path(settings_file).read_text(encoding="utf-8"))
-    if not any(name in os.environ for name in settings["credentialVariables"]):
-        say("this pod was admitted without AWS credentials")
-        return NO_CREDENTIALS
-
     scratch = Path(scratch_dir)
     env = {**os.environ, **settings["env"], **settings["roleEnv"][role]}
     command = prepare_sail(settings, env, scratch)

@@ -1,7 +1,6 @@
 import type { LaunchPlan } from "../../../model/launch-plan";
 import type { KubeObject } from "../kube/kinds";
 import { SAIL_ACCOUNT } from "../names";
-import { CREDENTIAL_VARIABLES } from "./identity";
 import { ENGINE_PORT, runtimeRefs } from "./names";
 import { type Blueprint, LAUNCH_FILES, runtimeLabels, workerTemplate } from "./pod-specs";
 
@@ -32,7 +31,6 @@ function launchSettings(blueprint: Blueprint, plan: LaunchPlan, region: string):
   const defaults = { AWS_REGION: region, AWS_DEFAULT_REGION: region, ...(blueprint.worker && HEARTBEATS) };
   return {
     port: ENGINE_PORT,
-    credentialVariables: CREDENTIAL_VARIABLES,
     provided,
     requirements,
     hashed,

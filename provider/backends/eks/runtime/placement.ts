@@ -28,6 +28,8 @@ export type Placement =
 const SETTLING_MS = 60_000;
 /** Karpenter repeats a nomination every two minutes, and avoids what AWS refused for three. */
 const MEMORY_MS = 200_000;
+/** It looks at pending pods every ten seconds, and then gathers them for up to ten more. */
+const NEXT_TRY_MS = 30_000;
 
 export async function gatherEvidence(kube: KubeClient, { pod, poolName }: Unplaced): Promise<Evidence> {
   const noKarpenter = (error: unknown): WithConditions[] => {
@@ -118,14 +120,18 @@ export function judgePlacement(
     return unplaceable(unplaced, `its NodePool ${poolName} is missing`, "Run `pulumi up --refresh` to restore it.");
   }
 
-  const waiting = { detail: `Waiting for Karpenter to add a ${instanceType} node` };
   const isRecent = (event: KubeEvent): boolean => now - lastSeen(event) < MEMORY_MS;
+  const waited = ageMs(pod.metadata.creationTimestamp, now);
   const latest = events.find(isFromKarpenter);
-  if (latest?.reason === "Nominated" && isRecent(latest)) return waiting;
   const reason = latest?.reason === "FailedScheduling" ? ownReason(latest.message) : undefined;
-  // One zone's refusal is followed by a try in the next. Only when Karpenter gives up on the pod is it final.
-  const refusal = reason === undefined ? undefined : refusals.find(isRecent);
-  if (refusal) return { failure: noCapacity(unplaced, refusal.message) };
+  // One zone's refusal is followed by a try in the next. It is final once Karpenter gives up on the pod, or, since it
+  // says so only once in five minutes, once it has let the time for another try pass.
+  const refusal = refusals.find(isRecent);
+  if (refusal && (reason !== undefined || Math.min(waited, now - lastSeen(refusal)) > NEXT_TRY_MS)) {
+    return { failure: noCapacity(unplaced, refusal.message) };
+  }
+  const waiting = { detail: `Waiting for Karpenter to add a ${instanceType} node` };
+  if (latest?.reason === "Nominated" && isRecent(latest)) return waiting;
   if (reason?.includes("no instance type")) {
     if (!/has the required offering|had a required offering/.test(reason) || /enough resources or/.test(reason)) {
       return unplaceable(unplaced, excerpt(reason), `Choose another ${unplaced.role}.instanceType.`);
@@ -133,7 +139,7 @@ export function judgePlacement(
     return { failure: noCapacity(unplaced, reason.replace(/, requirements=.*/, "")) };
   }
 
-  if (ageMs(pod.metadata.creationTimestamp, now) < SETTLING_MS * (reason === undefined ? 2 : 1)) return waiting;
+  if (waited < SETTLING_MS * (reason === undefined ? 2 : 1)) return waiting;
   const ready = conditionOf(pool, "Ready");
   if (ready && ready.status !== "True") {
     const why = `its NodePool is not ready (${excerpt(ready.message ?? ready.reason)})`;

@@ -2,8 +2,8 @@ import type { Failure } from "../../launcher";
 import type { NodeRole } from "../names";
 import { ageMs, conditionOf, excerpt, type KubeEvent, type Pod, type Termination, type WithConditions } from "./shapes";
 
-/** The exit codes of bootstrap.py. */
-const EXIT = { installFailed: 97, noCredentials: 98 };
+/** An exit code of bootstrap.py. */
+const INSTALL_FAILED = 97;
 
 /** Registries throttle and time out, and the kubelet tries again. */
 const PULL_PATIENCE_MS = 90_000;
@@ -29,18 +29,11 @@ function exitFailure(pod: Pod, role: NodeRole, { exitCode, reason, message }: Te
     };
   }
   if (reason === "StartError" || reason === "ContainerCannotRun") return cannotStart(role, message);
-  if (exitCode === EXIT.installFailed) {
+  if (exitCode === INSTALL_FAILED) {
     return {
       code: "runtime.install_failed",
       problem: `Its libraries could not be installed on the ${role}.`,
       fix: "Check the profile's libraries and sailVersion, and the cluster's pipIndexUrl.",
-    };
-  }
-  if (exitCode === EXIT.noCredentials) {
-    return {
-      code: "runtime.no_credentials",
-      problem: `EKS gave its ${role} no AWS credentials.`,
-      fix: "Run `pulumi up --refresh` to restore the profile's Pod Identity association.",
     };
   }
   return lost(

@@ -2,12 +2,13 @@ import type { RuntimeRecord } from "../../../model/runtimes";
 import type { Failure } from "../../launcher";
 import type { KubeClient } from "../kube/client";
 import { diagnose, withOutput } from "./diagnosis";
+import { hasCredentials, NO_CREDENTIALS } from "./identity";
 import { WORKER_POOL_LABEL } from "./names";
 import { endOf } from "./pod-health";
 import { conditionOf, type Pod } from "./shapes";
 
 /** Another worker would meet these too, and Sail would go on trying without ever naming the cause. */
-const RECURRING = ["runtime.install_failed", "runtime.out_of_memory", "runtime.no_credentials"];
+const RECURRING = ["runtime.install_failed", "runtime.out_of_memory"];
 /** A pool's workers are alike, so a few of them speak for a thousand. */
 const MAX_DIAGNOSED = 4;
 
@@ -23,6 +24,7 @@ function isRetired(pod: Pod): boolean {
 
 async function poolFailure(kube: KubeClient, runtime: RuntimeRecord, pool: Pod[]): Promise<Failure | undefined> {
   const pods = pool.filter((pod) => !isRetired(pod));
+  if (!pods.every(hasCredentials)) return NO_CREDENTIALS;
   for (const pod of pods) {
     const ending = endOf(pod, "worker");
     if (ending && RECURRING.includes(ending.code)) return withOutput(kube, pod, "worker", ending);
