@@ -1,0 +1,77 @@
+// Looks at the rig, and edits it by hand, without going through the product.
+import { EKS } from "@aws-sdk/client-eks";
+import { IAM } from "@aws-sdk/client-iam";
+import { S3 } from "@aws-sdk/client-s3";
+import { awsCalls, kubeWrites } from "../rig/control";
+import { CLUSTER, REGION } from "../rig/names";
+import { kubectl } from "../rig/support/kubectl";
+
+export { kubectl };
+export const iam = new IAM({ region: REGION });
+export const eks = new EKS({ region: REGION });
+export const s3 = new S3({ region: REGION });
+
+/** The name of a cluster's or profile's namespace, which is also that of a profile's role. */
+export function baseNameOf({ id }) {
+  return `sail-${id.split(/[:/]/).at(-1)}`;
+}
+
+export function kubeObject(words: string) {
+  const text = kubectl(`get ${words} --ignore-not-found -o json`);
+  return text ? JSON.parse(text) : undefined;
+}
+
+export function patch(words: string, change: object) {
+  kubectl(`patch ${words} --type merge -p ${JSON.stringify(change)}`);
+}
+
+const decode = (text) => JSON.parse(decodeURIComponent(text));
+
+/** Every policy of a role, inline and attached, as `{ name, policy }`. */
+export async function policiesOf(RoleName: string) {
+  const { PolicyNames } = await iam.listRolePolicies({ RoleName });
+  const { AttachedPolicies } = await iam.listAttachedRolePolicies({ RoleName });
+  return Promise.all([
+    ...PolicyNames.map(async (name) => ({
+      name,
+      policy: decode((await iam.getRolePolicy({ RoleName, PolicyName: name })).PolicyDocument),
+    })),
+    ...AttachedPolicies.map(async ({ PolicyArn }) => {
+      const VersionId = (await iam.getPolicy({ PolicyArn })).Policy.DefaultVersionId;
+      return { name: PolicyArn, policy: decode((await iam.getPolicyVersion({ PolicyArn, VersionId })).PolicyVersion.Document) };
+    }),
+  ]);
+}
+
+export async function roleOf(profile) {
+  const { Role } = await iam.getRole({ RoleName: baseNameOf(profile) });
+  const tags = Object.fromEntries(Role.Tags.map(({ Key, Value }) => [Key, Value]));
+  return { ...Role, tags, trust: decode(Role.AssumeRolePolicyDocument) };
+}
+
+export async function associationsOf(profile) {
+  return (await eks.listPodIdentityAssociations({ clusterName: CLUSTER, namespace: baseNameOf(profile) })).associations;
+}
+
+/** The names of all that exists for a cluster, or for a profile, in Kubernetes and AWS. The bucket is left out. */
+export async function objectsOf(resource) {
+  const key = baseNameOf(resource).slice("sail-".length);
+  const label = resource.id.includes("/profile/") ? "profile" : "cluster";
+  const kinds =
+    "namespaces,nodepools,ec2nodeclasses,clusterroles,clusterrolebindings,validatingadmissionpolicies," +
+    "validatingadmissionpolicybindings,configmaps,secrets";
+  const { Roles } = await iam.listRoles({ PathPrefix: "/pulumi-sail/" });
+  const { Policies } = await iam.listPolicies({ Scope: "Local" });
+  return [
+    ...kubectl(`get ${kinds} -A -l pulumi-sail/${label}=${key} -o name`).split("\n").filter(Boolean),
+    ...[...Roles, ...Policies].map(({ Arn }) => Arn).filter((arn) => arn.includes(key)),
+    ...(await associationsOf(resource)).map(({ associationArn }) => associationArn),
+  ];
+}
+
+/** The writes to AWS and Kubernetes since the logs were reset, less those of controllers and the gateway. */
+export async function writesSoFar() {
+  const aws = (await awsCalls()).filter(({ writes }) => writes).map(({ service, action }) => `${service}:${action}`);
+  const ours = (await kubeWrites()).filter(({ user, resource }) => /^(admin|aws:)/.test(user) && !resource.startsWith("selfsubject"));
+  return [...aws, ...ours.map(({ verb, resource, name }) => `${verb} ${resource}/${name}`)];
+}

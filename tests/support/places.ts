@@ -1,0 +1,58 @@
+import { randomBytes } from "node:crypto";
+import { CLUSTER, REGION } from "../rig/names";
+import { scratchFolder } from "./setup";
+
+export function uniqueName(prefix: string) {
+  return `${prefix}-${randomBytes(3).toString("hex")}`;
+}
+
+/** The inputs of a new local cluster. */
+export function localCluster(more = {}) {
+  return { name: uniqueName("local"), local: { dir: scratchFolder("cluster") }, teams: ["data-eng"], ...more };
+}
+
+/** The inputs of a new cluster on the rig's EKS cluster. */
+export function eksCluster({ eks = {}, ...more } = {}) {
+  if (!process.env.RIG_REGISTRY) throw new Error("Run this test under scripts/with-rig.");
+  const place = { clusterName: CLUSTER, region: REGION, imageMirror: process.env.RIG_REGISTRY, ...eks };
+  return { name: uniqueName("eks"), eks: place, teams: ["data-eng"], ...more };
+}
+
+export const places = [
+  { title: "a local cluster", inputs: localCluster },
+  { title: "an EKS cluster", inputs: eksCluster },
+];
+
+/** Deletes a cluster with all that it holds. */
+export async function deleteAll(plane, clusterId: string) {
+  const profiles = await plane.listWorkloadConfigs(clusterId);
+  await Promise.all(profiles.map(({ id }) => plane.deleteWorkloadConfig(id)));
+  const targets = await plane.listDataTargets(clusterId);
+  await Promise.all(targets.map(({ id }) => plane.deleteDataTarget(id)));
+  await plane.deleteCluster(clusterId);
+}
+
+/** Runs `work` with some environment variables set. `undefined` unsets one. */
+export async function withEnv(variables: Record<string, string | undefined>, work) {
+  const assign = (entries) => {
+    for (const [name, value] of entries) {
+      if (value === undefined) delete process.env[name];
+      else process.env[name] = value;
+    }
+  };
+  const before = Object.keys(variables).map((name) => [name, process.env[name]]);
+  assign(Object.entries(variables));
+  try {
+    return await work();
+  } finally {
+    assign(before);
+  }
+}
+
+/** The error with which a promise is rejected. */
+export async function failureOf(promise: Promise<unknown>) {
+  return promise.then(
+    () => Promise.reject(new Error("Expected this to fail, but it succeeded.")),
+    (error) => error,
+  );
+}

@@ -1,0 +1,26 @@
+// Loaded before every test, so that none can reach a real AWS account or a real cluster, even outside the rig.
+import fs from "node:fs";
+import os from "node:os";
+import path from "node:path";
+
+const scratch = fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), "sail-test-")));
+process.on("exit", () => fs.rmSync(scratch, { recursive: true, force: true }));
+
+if (!process.env.RIG_CONTROL) {
+  for (const name of Object.keys(process.env).filter((key) => key.startsWith("AWS_"))) delete process.env[name];
+  Object.assign(process.env, {
+    AWS_ACCESS_KEY_ID: "dummy",
+    AWS_SECRET_ACCESS_KEY: "dummy",
+    AWS_ENDPOINT_URL: "http://127.0.0.1:9",
+    AWS_CONFIG_FILE: path.join(scratch, "none"),
+    AWS_SHARED_CREDENTIALS_FILE: path.join(scratch, "none"),
+    KUBECONFIG: path.join(scratch, "none"),
+  });
+}
+process.env.AWS_EC2_METADATA_DISABLED = "true";
+process.env.XDG_STATE_HOME = path.join(scratch, "state");
+
+/** A new folder that is removed when the tests end. */
+export function scratchFolder(name = "folder") {
+  return fs.mkdtempSync(path.join(scratch, `${name}-`));
+}
