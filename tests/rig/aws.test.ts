@@ -15,7 +15,7 @@ const refusal = (name: string, httpStatusCode: number) => ({ name, $metadata: { 
 
 describe("the rig's AWS", function () {
   this.timeout(30_000);
-  const [eks, iam, s3, ec2] = [new EKS(), new IAM(), new S3(), new EC2({ maxAttempts: 1 })];
+  const [eks, iam, s3, ec2] = [new EKS(), new IAM({ maxAttempts: 1 }), new S3(), new EC2({ maxAttempts: 1 })];
   const clusterName = "rig-test";
   const RoleName = "rig-test";
   let roleArn: string;

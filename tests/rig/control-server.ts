@@ -9,6 +9,7 @@ import { installKarpenter, removeKarpenter } from "./kube/karpenter-install";
 import { writeKubeconfig } from "./kube/kubeconfig";
 import { readyPodOf } from "./kube/services";
 import type { TokenWebhook } from "./kube/token-webhook";
+import type { Kubelet } from "./nodes/kubelet/kubelet";
 import type { Settings } from "./settings";
 import { json, listen, LOOPBACK, serve } from "./support/http";
 import type { Fault, Traffic } from "./traffic";
@@ -21,11 +22,25 @@ export interface ControlledParts {
   apiServer: { url: string; ca: string };
   tokens: TokenWebhook;
   crds: Crd[];
+  kubelet: () => Kubelet;
 }
 
-function operationsOn({ dir, settings, traffic, kube, apiServer, tokens, crds }: ControlledParts) {
+function operationsOn({ dir, settings, traffic, kube, apiServer, tokens, crds, kubelet }: ControlledParts) {
   const audit = new AuditLog(dir);
   const initialSettings = structuredClone(settings);
+
+  function podNamed(namespace: string, name: string) {
+    const pod = kubelet().pod(namespace, name);
+    if (!pod) throw new Error(`No node has the pod ${namespace}/${name}.`);
+    return pod;
+  }
+
+  function running(namespace: string, pod: string, name?: string) {
+    const container = podNamed(namespace, pod).container(name);
+    if (!container?.pid) throw new Error(`Pod ${namespace}/${pod} has no such running container.`);
+    return container;
+  }
+
   return {
     /** The calls to AWS since the last `resetLogs`. */
     awsCalls: () => traffic.calls.filter(({ service }) => service !== "kubernetes"),
@@ -68,6 +83,18 @@ function operationsOn({ dir, settings, traffic, kube, apiServer, tokens, crds }:
 
     /** The IP address of a ready pod of the Service. Fails if it has none. */
     serviceAddress: async (namespace: string, name: string) => (await readyPodOf(kube, namespace, name)).host,
+
+    /** This machine's pid for a container's main process, to signal or measure it. Default: the pod's first container. */
+    containerPid: (namespace: string, pod: string, container?: string) =>
+      running(namespace, pod, container).pid as number,
+
+    /** Kills a container as the kernel does when it runs out of memory. */
+    oomKill: (namespace: string, pod: string, container?: string) => running(namespace, pod, container).killForMemory(),
+
+    /** Fails a pod as a kubelet does when its node runs short. To lose a whole node, delete the Node. */
+    evictPod(namespace: string, pod: string, message = "The node was low on resource: ephemeral-storage.") {
+      podNamed(namespace, pod).evict(message);
+    },
   };
 }
 

@@ -39,4 +39,7 @@ export const {
   installKarpenter,
   removeKarpenter,
   serviceAddress,
+  containerPid,
+  oomKill,
+  evictPod,
 } = controlOf(process.env);

@@ -7,7 +7,7 @@ import { startAwsFront } from "./aws/front";
 import { startMoto } from "./aws/moto";
 import { seedAws } from "./aws/seed";
 import { startControlServer } from "./control-server";
-import { commandEnvironment } from "./environment";
+import { type Addresses, commandEnvironment } from "./environment";
 import { startApiServer, startControllers } from "./kube/control-plane";
 import { karpenterCrds } from "./kube/crds";
 import type { Signers } from "./kube/eks-token";
@@ -17,6 +17,7 @@ import { writeKubeconfig } from "./kube/kubeconfig";
 import { startServiceProxy } from "./kube/services";
 import { startTokenWebhook } from "./kube/token-webhook";
 import { ACCESS_KEY_ID, SECRET_ACCESS_KEY } from "./names";
+import { startNodes } from "./nodes";
 import { startRegistry } from "./registry-server";
 import { defaultSettings, type Settings } from "./settings";
 import { makeCertificates } from "./support/certificates";
@@ -46,15 +47,27 @@ async function start(): Promise<NodeJS.ProcessEnv> {
   eks.nodegroups.observe("CreateNodegroup", seeded.nodegroup);
 
   const crds = karpenterCrds(options.karpenterCrds);
-  const addresses = {
+  const addresses: Addresses = {
     aws: await startAwsFront({ moto, eks, traffic, secretKeys: signers.secretKeys }),
-    control: await startControlServer({ dir, settings, traffic, kube, apiServer, tokens, crds }),
+    control: await startControlServer({
+      dir,
+      settings,
+      traffic,
+      kube,
+      apiServer,
+      tokens,
+      crds,
+      kubelet: () => kubelet,
+    }),
     serviceProxy: await startServiceProxy(kube),
     registry,
   };
   signers.stsUrl = addresses.aws;
 
-  await Promise.all([installKarpenter(kube, crds), startControllers(dir, kube)]);
+  const startingNodes = installKarpenter(kube, crds).then(() =>
+    startNodes({ dir, kube, moto, settings, addresses, apiServer }, eks, certificates),
+  );
+  const [kubelet] = await Promise.all([startingNodes, startControllers(dir, kube)]);
   const kubeconfig = writeKubeconfig(join(dir, "kubeconfig"), { ...apiServer, token: adminToken });
   return commandEnvironment(dir, kubeconfig, addresses);
 }

@@ -23,10 +23,16 @@ export class KubeClient {
 
   constructor(
     readonly url: string,
-    ca: string,
+    private readonly ca: string,
     private readonly token: string,
+    private readonly manager = "rig",
   ) {
     this.agent = new Agent({ ca, keepAlive: true });
+  }
+
+  /** A client whose writes show under this name in `managedFields`. */
+  as(manager: string): KubeClient {
+    return new KubeClient(this.url, this.ca, this.token, manager);
   }
 
   get<T>(path: string): Promise<T> {
@@ -58,7 +64,7 @@ export class KubeClient {
   }
 
   private async request<T>(method: string, path: string, body?: object, type = "application/json"): Promise<T> {
-    const headers = { authorization: `Bearer ${this.token}`, "content-type": type };
+    const headers = { authorization: `Bearer ${this.token}`, "content-type": type, "user-agent": this.manager };
     const reply = await send(this.url + path, { method, headers, agent: this.agent }, body && JSON.stringify(body));
     if (reply.status >= 300) throw new KubeError(reply.status, `${method} ${path}: ${reply.body}`);
     return parse(reply);

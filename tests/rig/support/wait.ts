@@ -7,7 +7,7 @@ export async function waitFor<T>(
   timeoutMs = 30_000,
 ): Promise<NonNullable<T>> {
   const deadline = Date.now() + timeoutMs;
-  let reason = "";
+  let reason: string;
   do {
     try {
       const result = await attempt();
