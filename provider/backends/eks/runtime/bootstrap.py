@@ -174,12 +174,13 @@ def main(role: str, settings_file: str, scratch_dir: str) -> int:
     folder = scratch / "work"
     folder.mkdir(exist_ok=True)
     address = os.environ["PULUMI_SAIL_POD_IP"]
+    port = str(settings["port"])
     say("starting Sail")
     if role == "worker":
-        env["SAIL_CLUSTER__WORKER_LISTEN_HOST"] = address
+        env.update(SAIL_CLUSTER__WORKER_LISTEN_HOST=address, SAIL_CLUSTER__WORKER_LISTEN_PORT=port)
         return supervise([*command, "worker"], env, folder, signal.SIGTERM)
     env.update(SAIL_CLUSTER__DRIVER_LISTEN_HOST=address, SAIL_CLUSTER__DRIVER_EXTERNAL_HOST=address)
-    server = ["spark", "server", "--ip", address, "--port", str(settings["port"])]
+    server = ["spark", "server", "--ip", address, "--port", port]
     # Only on SIGINT does Sail end its sessions and delete their workers.
     return supervise([*command, *server], env, folder, signal.SIGINT)
 

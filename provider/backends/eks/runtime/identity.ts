@@ -1,7 +1,7 @@
 import type { Failure, Inspection } from "../../launcher";
 import type { KubeClient } from "../kube/client";
-import { collectionPath } from "../kube/kinds";
 import { SAIL_ACCOUNT } from "../names";
+import { admit } from "./admit";
 import { ageMs, type Pod } from "./shapes";
 
 /** EKS puts one of these in a pod as it is admitted: the first for Pod Identity, the second for IRSA. */
@@ -20,19 +20,16 @@ export function hasCredentials({ spec }: Pod): boolean {
   return spec.containers.some(({ env = [] }) => env.some(({ name }) => CREDENTIAL_VARIABLES.includes(name)));
 }
 
-/** Has a pod admitted without storing it, to see what EKS would give it now. */
 async function wouldGetCredentials(kube: KubeClient, { metadata, spec }: Pod): Promise<boolean> {
   const probe = {
-    metadata: { generateName: "identity-probe-", labels: metadata.labels },
+    metadata: { labels: metadata.labels },
     spec: {
       serviceAccountName: SAIL_ACCOUNT,
       nodeSelector: spec.nodeSelector,
       containers: spec.containers.map(({ name, image, resources }) => ({ name, image, resources })),
     },
   };
-  return hasCredentials(
-    await kube.request<Pod>("POST", `${collectionPath("Pod", metadata.namespace)}?dryRun=All`, probe),
-  );
+  return hasCredentials(await admit(kube, metadata.namespace, probe));
 }
 
 /**

@@ -5,13 +5,15 @@ import { conflict, mapBounded } from "../../waiting";
 import { hasStatus, type KubeClient } from "../kube/client";
 import { collectionPath, type KubeObject } from "../kube/kinds";
 import { baseName, LABELS } from "../names";
+import { admit, explainRefusal } from "./admit";
 import { drawBlueprint } from "./blueprint";
 import { inspectPods } from "./inspection";
 import { launchSecret } from "./launch-secret";
 import { RUNTIME_LABEL, runtimeRefs, runtimeSelector } from "./names";
-import { driverPod } from "./pod-specs";
+import { driverPod, workerTemplate } from "./pod-specs";
 import { endPrewarm, prewarmJob } from "./prewarm";
 import { ageMs, type Pod } from "./shapes";
+import { haveGathered } from "./workers";
 
 /** A pod that is this far past its grace period is on a node that will never confirm its end. */
 const ABANDON_AFTER_MS = 30_000;
@@ -29,15 +31,24 @@ export class PodLauncher implements Launcher {
 
   async start(launch: Launch): Promise<void> {
     const blueprint = await drawBlueprint(this.kube, launch);
+    // Were a policy or a quota to refuse the workers, Sail would only log it and leave the query waiting.
+    if (blueprint.worker) {
+      await admit(this.kube, baseName(launch.runtime.group), workerTemplate(blueprint, blueprint.worker));
+    }
     const secret = await this.ensure("Secret", launchSecret(blueprint, launch.plan, this.cluster.region, this.script));
     const prewarm = launch.runtime.facts.prewarmed ? undefined : prewarmJob(blueprint, launch.cluster.spec, secret);
     // The driver comes last, so that a start that was cut off looks gone and is repeated.
     if (prewarm) await this.ensure("Job", prewarm);
-    await this.ensure("Pod", driverPod(blueprint, secret));
+    await this.ensure("Pod", driverPod(blueprint, secret)).catch(explainRefusal);
   }
 
   inspect(runtime: RuntimeRecord): Promise<Inspection> {
     return this.unlessNamespaceGone(runtime, { status: "gone" }, () => inspectPods(this.kube, runtime));
+  }
+
+  async workersReady(runtime: RuntimeRecord, session: { id: string; since: number }): Promise<boolean> {
+    const pods = await this.kube.list<Pod>("Pod", baseName(runtime.group), runtimeSelector(runtime));
+    return haveGathered(runtime, pods, session, Date.now());
   }
 
   stop(engine: EngineRef): Promise<boolean> {

@@ -11,6 +11,7 @@ export type Part = "driver" | "worker" | "placeholder";
 export const WORKER_POOL_LABEL = "sail.lakesail.com/worker-manager";
 export const ZONE_LABEL = "topology.kubernetes.io/zone";
 
+/** Where a driver serves Spark Connect, and where a worker serves its driver and its peers. */
 export const ENGINE_PORT = 50051;
 
 export function runtimeRefs({ key, group }: EngineRef): Record<"secret" | "driver" | "prewarm", Required<ObjectRef>> {

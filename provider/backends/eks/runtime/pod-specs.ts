@@ -59,7 +59,7 @@ export function seated({ runtime }: Blueprint, { nodeSelector }: Seat): object {
   };
 }
 
-function sailPodSpec(blueprint: Blueprint, role: NodeRole, seat: Seat, extras: object = {}): object {
+function sailPodSpec(blueprint: Blueprint, role: NodeRole, seat: Seat): object {
   const { runtime, image } = blueprint;
   const requests = asRequests(seat.size);
   const container = {
@@ -71,13 +71,14 @@ function sailPodSpec(blueprint: Blueprint, role: NodeRole, seat: Seat, extras: o
     env: [{ name: "PULUMI_SAIL_POD_IP", valueFrom: { fieldRef: { fieldPath: "status.podIP" } } }],
     // With a limit, too much memory ends this container with a clear cause, rather than the node's own services.
     resources: { requests, limits: { memory: requests.memory } },
+    ports: [{ name: "sail", containerPort: ENGINE_PORT }],
+    readinessProbe: { tcpSocket: { port: ENGINE_PORT }, periodSeconds: 1, timeoutSeconds: 5, failureThreshold: 10 },
     terminationMessagePolicy: "FallbackToLogsOnError",
     securityContext: CONFINED,
     volumeMounts: [
       { name: "launch", mountPath: LAUNCH_DIR, readOnly: true },
       { name: "scratch", mountPath: SCRATCH_DIR },
     ],
-    ...extras,
   };
   return {
     ...seated(blueprint, seat),
@@ -103,15 +104,12 @@ export function driverPod(blueprint: Blueprint, secret: KubeObject): KubeObject 
       annotations: { "karpenter.sh/do-not-disrupt": "true" },
       ownerReferences: ownedBy(secret, "Secret"),
     },
-    spec: sailPodSpec(blueprint, "driver", blueprint.driver, {
-      ports: [{ name: "spark-connect", containerPort: ENGINE_PORT }],
-      readinessProbe: { tcpSocket: { port: ENGINE_PORT }, periodSeconds: 1, timeoutSeconds: 5 },
-    }),
+    spec: sailPodSpec(blueprint, "driver", blueprint.driver),
   };
 }
 
 /** What Sail makes each worker's pod from. It drops a template's annotations, so there are none. */
-export function workerTemplate(blueprint: Blueprint, seat: Seat): object {
+export function workerTemplate(blueprint: Blueprint, seat: Seat): { metadata: object; spec: object } {
   const driver = { matchLabels: { [RUNTIME_LABEL]: blueprint.runtime.key, [PART_LABEL]: "driver" } };
   const nearDriver = { weight: 100, podAffinityTerm: { labelSelector: driver, topologyKey: ZONE_LABEL } };
   return {

@@ -5,12 +5,16 @@ import { diagnose, withOutput } from "./diagnosis";
 import { hasCredentials, NO_CREDENTIALS } from "./identity";
 import { WORKER_POOL_LABEL } from "./names";
 import { endOf } from "./pod-health";
-import { conditionOf, type Pod } from "./shapes";
+import { ageMs, conditionOf, type Pod } from "./shapes";
 
 /** Another worker would meet these too, and Sail would go on trying without ever naming the cause. */
 const RECURRING = ["runtime.install_failed", "runtime.out_of_memory"];
 /** A pool's workers are alike, so a few of them speak for a thousand. */
 const MAX_DIAGNOSED = 4;
+/** Sail creates a session's pods at once. */
+const CREATION_MS = 10_000;
+/** Nodes that are asked for together come within about this much of each other. */
+const STRAGGLER_MS = 90_000;
 
 export function isWorking(pod: Pod): boolean {
   return conditionOf(pod, "Ready")?.status === "True" && !endOf(pod, "worker");
@@ -61,4 +65,26 @@ export async function workersFailure(
     if (failure) return failure;
   }
   return undefined;
+}
+
+function servesSession({ spec }: Pod, id: string): boolean {
+  return spec.containers.some(({ env = [] }) =>
+    env.some(({ name, value }) => name === "SAIL_CLUSTER__SESSION_ID" && value === id),
+  );
+}
+
+/** Whether the workers of a session, which Sail has known `since` then, are up or no longer worth waiting for. */
+export function haveGathered(
+  { size }: RuntimeRecord,
+  pods: readonly Pod[],
+  { id, since }: { readonly id: string; readonly since: number },
+  now: number,
+): boolean {
+  const workers = pods.filter((pod) => servesSession(pod, id));
+  const living = workers.filter((pod) => !endOf(pod, "worker"));
+  if (workers.length < (size.worker?.maxNodes ?? 0) && now - since < CREATION_MS) return false;
+  return (
+    living.every(isWorking) ||
+    living.some((pod) => isWorking(pod) && ageMs(conditionOf(pod, "Ready")?.lastTransitionTime, now) > STRAGGLER_MS)
+  );
 }
