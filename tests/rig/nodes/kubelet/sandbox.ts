@@ -87,7 +87,8 @@ export function isolated(spec: SandboxSpec): Sandbox {
 
 /** Where namespaces are not to be had: mount paths are rewritten in the command and the environment. */
 export function rewritten({ dir, mounts, env, workingDir }: SandboxSpec): Sandbox {
-  const sources = new Map(mounts.map(({ source, target }) => [target, source]));
+  // The container's own folder is usually under /tmp, which is a mount path too.
+  const sources = new Map(mounts.map(({ source, target }) => [target, source])).set(dir, dir);
   const targets = [...sources.keys()].sort((a, b) => b.length - a.length).map((path) => path.replace(/\W/g, "\\$&"));
   const pattern = new RegExp(`(?<![\\w./-])(${targets.join("|")})(?![\\w.-])`, "g");
   const rewrite = (text: string) => text.replace(pattern, (target) => sources.get(target)!);
