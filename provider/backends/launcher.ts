@@ -1,3 +1,4 @@
+import type { IncomingMessage, ServerResponse } from "node:http";
 import type { LaunchPlan } from "../model/launch-plan";
 import type { ResourceRecord } from "../model/records";
 import type { Ending, EngineAddress, LauncherFacts, RuntimeRecord, StartStep } from "../model/runtimes";
@@ -68,6 +69,8 @@ export interface GatewayHost {
   readonly stores: Stores;
   readonly launcher: Launcher;
   readonly listen: { readonly host: string; readonly port: number };
+  /** How often to look for records that others have written. The default is 2 seconds. */
+  readonly syncMs?: number;
   /** Makes `listen` speak TLS. It is called again every half minute, so a renewed certificate needs no restart. */
   readonly tls?: () => Promise<TlsFiles>;
   /**
@@ -76,6 +79,8 @@ export interface GatewayHost {
    * Spark Connect connection, which needs its token like any other.
    */
   readonly tunnelPort?: number;
+  /** Takes every other request on `tunnelPort`. */
+  readonly serveHttp?: (request: IncomingMessage, response: ServerResponse) => void;
 }
 
 export const TUNNEL_PROTOCOL = "sail-tunnel";

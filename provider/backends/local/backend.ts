@@ -1,0 +1,112 @@
+import fs from "node:fs/promises";
+import path from "node:path";
+import { pathToFileURL } from "node:url";
+import { messageOf } from "../../model/errors";
+import type { Id, LocalLocation, Location } from "../../model/ids";
+import { shortHash } from "../../model/json";
+import type { ObjectRef } from "../../model/objects";
+import type { Owner, Resolved, SceneOf } from "../../model/records";
+import type { LocalSettingsSpec } from "../../model/types.generated";
+import type { Backend } from "../backend";
+import type { Settings } from "../settings";
+import { removeClusterFolder } from "./folders";
+import { ensureGateway, hasGateway, observeGateway, stopGateway, wantedGateway } from "./gateway-process";
+import { type Layout, layoutOf, runtimeLog, stateRoot } from "./layout";
+import { lastLines } from "./logs";
+import { chooseGatewayPort, LOOPBACK, tryPort } from "./ports";
+import { endProcesses } from "./processes";
+import { findPython } from "./python";
+import { localStores, unlessMissing } from "./store";
+import { engineIn, isInstaller } from "./tags";
+
+const GATEWAY = "gateway process";
+const ENGINE_GRACE_MS = 2000;
+
+const gatewayOf = ({ cluster }: Id): ObjectRef => ({ kind: GATEWAY, name: cluster });
+const folder = (name: string): ObjectRef => ({ kind: "folder", name });
+
+export function locateLocal({ dir }: LocalSettingsSpec, owner: Owner | undefined): Location {
+  if (dir !== undefined) return { type: "local", dir };
+  if (!owner) return { type: "local", dir: path.join(stateRoot(), "default") };
+  const safe = (text: string): string => text.replace(/[^\w-]+/g, "-").slice(0, 60);
+  // Two checkouts of one project, each with a state of its own, must not share a cluster.
+  const name = `${safe(owner.project)}-${safe(owner.stack)}-${shortHash([process.cwd(), owner.project, owner.stack])}`;
+  return { type: "local", dir: path.join(stateRoot(), name) };
+}
+
+async function gatewayPort(layout: Layout, previous: number | undefined): Promise<number> {
+  const known = previous ?? (await observeGateway(layout))?.port;
+  if (known !== undefined && ((await hasGateway(layout)) || (await tryPort(known)))) return known;
+  return chooseGatewayPort(layout.home);
+}
+
+async function resolveCluster(
+  { id, record }: SceneOf<"cluster">,
+  previous: Resolved["cluster"] | undefined,
+): Promise<Resolved["cluster"]> {
+  const layout = layoutOf(id);
+  await findPython(record.spec.local?.python);
+  return {
+    endpoint: { host: LOOPBACK, port: await gatewayPort(layout, previous?.endpoint.port), useSsl: false },
+    workspaceUri: pathToFileURL(layout.workspace).href,
+  };
+}
+
+async function stopEverything(layout: Layout): Promise<void> {
+  // The gateway goes first, or it could start another engine.
+  await stopGateway(layout);
+  const isOurs = (command: string): boolean => engineIn(layout, command) !== undefined || isInstaller(layout, command);
+  await endProcesses(isOurs, "SIGINT", ENGINE_GRACE_MS);
+}
+
+/** Runs Sail as processes on this machine. Only a cluster has objects: its folders and its gateway. */
+export function openLocal(location: LocalLocation, { progress }: Settings): Backend {
+  return {
+    location,
+    ...localStores(location.dir),
+
+    resolve: async (draft, previous) =>
+      draft.kind === "cluster" ? resolveCluster(draft, previous as Resolved["cluster"] | undefined) : {},
+
+    authorize: () => Promise.resolve(),
+
+    async readiness({ id, record }) {
+      if (!(await observeGateway(layoutOf(id)))) {
+        return { ready: false, reason: "The gateway is not running. `pulumi up --refresh` or `sailctl` starts it." };
+      }
+      return findPython(record.spec.local?.python).then(
+        () => ({ ready: true }),
+        (error: unknown) => ({ ready: false, reason: messageOf(error) }),
+      );
+    },
+
+    desired({ kind, id, cluster }) {
+      if (kind !== "cluster") return Promise.resolve([]);
+      const { home, workspace } = layoutOf(id);
+      return Promise.resolve([
+        { ...folder(home), state: {} },
+        { ...folder(workspace), state: {} },
+        { ...gatewayOf(id), state: wantedGateway(cluster.resolved.endpoint.port) },
+      ]);
+    },
+
+    owned: (id) => (id.kind === "cluster" ? [gatewayOf(id), folder(layoutOf(id).home)] : []),
+
+    async observe(id, { kind, name }) {
+      const state = kind === GATEWAY ? await observeGateway(layoutOf(id)) : (await unlessMissing(fs.stat(name))) && {};
+      return state && { state };
+    },
+
+    async apply(id, { kind, name, state }, observed) {
+      if (kind !== GATEWAY) await fs.mkdir(name, { recursive: true, mode: 0o700 });
+      else if (state) {
+        if (observed) progress("Replacing the gateway. Open sessions carry on.");
+        await ensureGateway(id, state);
+      }
+    },
+
+    remove: (id, { kind }) => (kind === GATEWAY ? stopEverything(layoutOf(id)) : removeClusterFolder(layoutOf(id))),
+
+    engineLogs: (cluster, { key }, lines) => lastLines(runtimeLog(layoutOf(cluster), key), lines),
+  };
+}

@@ -1,0 +1,108 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { writeSync } from "node:fs";
+import fs from "node:fs/promises";
+import path from "node:path";
+import { hasCode } from "../../model/errors";
+import type { StartStep } from "../../model/runtimes";
+import type { Launch } from "../launcher";
+import { buildEnvironment, cachedEnvironment } from "./environments";
+import { FOREIGN_PYTHON, pythonOf } from "./installer";
+import { type Layout, runtimeLog } from "./layout";
+import { openLog } from "./logs";
+import { noFreePort, tryPort } from "./ports";
+import { environmentWithout, sendSignal } from "./processes";
+import { findPython } from "./python";
+import { engineArguments, requirementsFileName } from "./tags";
+
+/** A profile alone says how Sail is set up, whatever the shell that started the gateway had. */
+const NOT_INHERITED = new RegExp(`${FOREIGN_PYTHON.source}|^SAIL_|^SPARK_REMOTE$`);
+
+/** Not recursive, so that it cannot bring back the folder of a cluster that was destroyed. */
+async function makeFolder(folder: string): Promise<void> {
+  await fs.mkdir(folder, { mode: 0o700 }).catch((error: unknown) => {
+    if (!hasCode(error, "EEXIST")) throw error;
+  });
+}
+
+/** One attempt at installing an engine and starting it, and what became of its process. */
+export class EngineStart {
+  step: StartStep = "scheduling";
+  pid?: number;
+  error?: unknown;
+  /** How the process ended, such as `signal SIGKILL`. */
+  exit?: string;
+  isSettled = false;
+  private readonly abort = new AbortController();
+
+  constructor(
+    private readonly layout: Layout,
+    private readonly launch: Launch,
+  ) {
+    void this.run()
+      .catch((error: unknown) => (this.error = error))
+      .finally(() => (this.isSettled = true));
+  }
+
+  /** Calls off what has not happened yet. An engine that was started goes on. */
+  cancel(): void {
+    this.abort.abort();
+  }
+
+  private async run(): Promise<void> {
+    await Promise.all([this.layout.logs, this.layout.workspace].map(makeFolder));
+    const log = await openLog(runtimeLog(this.layout, this.launch.runtime.key));
+    try {
+      await this.spawnEngine(await this.environment(log.fd), log.fd);
+    } finally {
+      await log.close();
+    }
+  }
+
+  private async environment(logFd: number): Promise<string> {
+    const { cluster, plan } = this.launch;
+    const python = await findPython(cluster.spec.local?.python);
+    const cached = await cachedEnvironment(python, plan);
+    if (cached) return cached;
+    this.step = "installing libraries";
+    const { signal } = this.abort;
+    const log = (line: string): void => {
+      try {
+        if (!signal.aborted) writeSync(logFd, `${line}\n`);
+      } catch {
+        // A full disk fails the install too, which is then what the user is told.
+      }
+    };
+    return buildEnvironment({ python, plan, signal, log, fileName: requirementsFileName(this.layout) });
+  }
+
+  private async spawnEngine(environment: string, logFd: number): Promise<void> {
+    const { runtime, plan } = this.launch;
+    const port = await tryPort(0);
+    if (port === undefined) throw noFreePort();
+    this.abort.signal.throwIfAborted();
+    this.step = "starting Sail";
+    const child = spawn(pythonOf(environment), engineArguments(this.layout, runtime, port), {
+      cwd: this.layout.workspace,
+      // In a process group of its own, and writing straight to its log, it outlives the gateway.
+      detached: true,
+      stdio: ["ignore", logFd, logFd],
+      env: {
+        ...environmentWithout(NOT_INHERITED),
+        PATH: [path.join(environment, "bin"), process.env.PATH].filter(Boolean).join(path.delimiter),
+        // Otherwise a file in the workspace could stand in for a module.
+        PYTHONSAFEPATH: "1",
+        PYTHONUNBUFFERED: "1",
+        ...plan.env,
+        SAIL_MODE: runtime.size.worker ? "local-cluster" : "local",
+      },
+    });
+    child.once("exit", (code, signal) => {
+      this.exit = signal ? `signal ${signal}` : `exit code ${code}`;
+      // A UDF may have started processes of its own.
+      if (child.pid) sendSignal(-child.pid, "SIGKILL");
+    });
+    await once(child, "spawn");
+    this.pid = child.pid;
+  }
+}

@@ -1,0 +1,129 @@
+import { timingSafeEqual } from "node:crypto";
+import { setTimeout as sleep } from "node:timers/promises";
+import { retry } from "../backends/waiting";
+import { hashToken, newRuntimeKey, runtimeAddress } from "../control-plane/session-keys";
+import { errorOf, PASSING_REFUSALS, profileFull, profileGone, refusalOf } from "../model/endings";
+import { hasCode, SailError } from "../model/errors";
+import type { ResourceRecord } from "../model/records";
+import { type Ending, isServing, newRuntime, newSession, openSessions, type SessionRecord } from "../model/runtimes";
+import { profileKeyOf, TOKEN_HEADER } from "../model/tokens";
+import { type Context, readProfile } from "./context";
+import type { Found, Keeper } from "./keeper";
+
+/** An editor's mark lasts a minute at most. */
+const EDIT_WAIT_MS = 75_000;
+const EDIT_POLL_MS = 300;
+const READ_BACKOFF = { attempts: 3, firstMs: 200, maxMs: 1000 };
+
+/** A token that has the right form. Whether it is valid is another matter. */
+export interface Credentials {
+  readonly profileKey: string;
+  readonly tokenHash: string;
+}
+
+function badToken(problem: string): SailError {
+  return new SailError("gateway.bad_token", {
+    problem,
+    fix: "Connect with the profile's current sparkRemote, from `pulumi stack output` or `sailctl connect`.",
+  });
+}
+
+function wrongToken(): SailError {
+  return badToken("The token is not valid: it is mistyped, or it was replaced, or its profile was deleted.");
+}
+
+export function credentialsOf(token: string | undefined): Credentials {
+  if (!token) throw badToken(`The connection has no token in ${TOKEN_HEADER}.`);
+  const profileKey = profileKeyOf(token);
+  if (profileKey === undefined) throw wrongToken();
+  return { profileKey, tokenHash: hashToken(token) };
+}
+
+function sameHash(one: string, other: string): boolean {
+  return one.length === other.length && timingSafeEqual(Buffer.from(one), Buffer.from(other));
+}
+
+/** Decides who may use a session, and finds a runtime for each new one. */
+export class Admission {
+  constructor(
+    private readonly context: Context,
+    private readonly keeper: Keeper,
+  ) {}
+
+  /** Nothing is cached, so that a rotation takes effect at once. */
+  async authenticate({ profileKey, tokenHash }: Credentials): Promise<void> {
+    const { cluster, tables } = this.context;
+    const read = () => tables.vault.get({ cluster: cluster.key, kind: "profile", key: profileKey });
+    const token = (await retry(READ_BACKOFF, () => true, read))?.value.token?.value;
+    if (token === undefined || !sameHash(hashToken(token), tokenHash)) throw wrongToken();
+  }
+
+  /** The token that opened a session needs no look at the store, so open sessions outlast an outage of it. */
+  async authorize(credentials: Credentials, { runtime, session }: Found): Promise<void> {
+    if (sameHash(session.tokenHash, credentials.tokenHash)) return;
+    await this.authenticate(credentials);
+    if (runtime.group === credentials.profileKey) return;
+    throw new SailError("session.forbidden", {
+      problem: "This session belongs to another profile than the token does.",
+      fix: "Use that profile's sparkRemote, or leave session_id out.",
+    });
+  }
+
+  /** Opens a session for a caller who has been authenticated. During an edit, the call is held. */
+  async open(credentials: Credentials, sessionId: string, isWanted: () => boolean): Promise<Found> {
+    for (const deadline = Date.now() + EDIT_WAIT_MS; ; await sleep(EDIT_POLL_MS)) {
+      try {
+        const found = await this.keeper.turns.take(async () => {
+          // A client may send its first calls side by side.
+          if (!this.keeper.find(sessionId)) await this.place(credentials, sessionId);
+          return this.keeper.find(sessionId);
+        });
+        if (found) return found;
+        throw new SailError("runtime.lost", {
+          problem: "The runtime stopped as the session opened.",
+          fix: "Try again.",
+        });
+      } catch (error) {
+        if (!hasCode(error, "runtime.lost", ...PASSING_REFUSALS) || Date.now() > deadline || !isWanted()) throw error;
+      }
+    }
+  }
+
+  private async place({ profileKey, tokenHash }: Credentials, sessionId: string): Promise<void> {
+    const profile = await readProfile(this.context, profileKey);
+    const refusal = refusalOf(profile, undefined, Date.now());
+    if (refusal || !profile) throw errorOf(refusal ?? profileGone);
+    const session = newSession(sessionId, tokenHash, profile.spec, Date.now());
+    const serving = this.keeper.serving(profileKey);
+    // The newest has the most of its maximum duration left.
+    const shared = serving.findLast(
+      ({ value }) => value.workload.kind === "connection" && openSessions(value).length < profile.spec.endpointLimit,
+    );
+    if (shared) {
+      shared.record.change((runtime) =>
+        isServing(runtime) && !runtime.sessions.some(({ id }) => id === sessionId)
+          ? { ...runtime, sessions: [...runtime.sessions, session] }
+          : runtime,
+      );
+      await shared.record.save();
+    } else if (serving.length < profile.spec.maxRuntimes) await this.startRuntime(profile, session);
+    else throw errorOf(profileFull(profile));
+  }
+
+  /** Writes the runtime and then rereads the profile, while an editor marks the profile and then lists runtimes. */
+  private async startRuntime(profile: ResourceRecord<"profile">, session: SessionRecord): Promise<void> {
+    const { cluster, tables } = this.context;
+    const key = newRuntimeKey(profile.key);
+    const address = runtimeAddress(cluster.key, key);
+    const draft = { key, workload: { kind: "connection" }, sessions: [session] } as const;
+    const entry = await tables.runtimes.put(address, newRuntime(draft, profile, profile.spec, Date.now()), undefined);
+    const refusal: Ending | undefined = refusalOf(
+      await readProfile(this.context, profile.key),
+      profile.revision,
+      Date.now(),
+    );
+    if (!refusal) return this.keeper.adopt(entry);
+    await tables.runtimes.delete(address);
+    throw errorOf(refusal);
+  }
+}

@@ -1,0 +1,18 @@
+import type { Launcher } from "../backends/launcher";
+import type { Tables } from "../control-plane/tables";
+import type { Id } from "../model/ids";
+import type { ResourceRecord } from "../model/records";
+
+/** What every part of the gateway works with. */
+export interface Context {
+  readonly cluster: Id<"cluster">;
+  readonly tables: Tables;
+  readonly launcher: Launcher;
+}
+
+export async function readProfile(
+  { cluster, tables }: Context,
+  key: string,
+): Promise<ResourceRecord<"profile"> | undefined> {
+  return (await tables.resources<"profile">().get({ cluster: cluster.key, kind: "profile", key }))?.value;
+}

@@ -1,0 +1,42 @@
+import { once } from "node:events";
+import http2, { type ClientHttp2Session } from "node:http2";
+import net from "node:net";
+import type { EngineAddress } from "../model/runtimes";
+import { CONTENT_TYPE, frame } from "./grpc";
+import { SESSION_OPTIONS, widenWindow } from "./http2-settings";
+import { encode } from "./protobuf";
+import { SERVICE_PATH } from "./request";
+
+const CONNECT_TIMEOUT_MS = 5000;
+const RELEASE_TIMEOUT_MS = 30_000;
+
+export function isUsable(connection: ClientHttp2Session): boolean {
+  return !connection.closed && !connection.destroyed;
+}
+
+export async function connectTo({ host, port }: EngineAddress): Promise<ClientHttp2Session> {
+  // The kernel does the probing. An engine whose threads are all in UDFs might not answer an HTTP/2 ping.
+  const socket = net.connect({ host, port, noDelay: true, keepAlive: true, keepAliveInitialDelay: 30_000 });
+  try {
+    await once(socket, "connect", { signal: AbortSignal.timeout(CONNECT_TIMEOUT_MS) });
+  } catch (error) {
+    socket.destroy();
+    throw error;
+  }
+  const authority = `http://${net.isIPv6(host) ? `[${host}]` : host}:${port}`;
+  const connection = http2.connect(authority, { ...SESSION_OPTIONS, createConnection: () => socket });
+  // Each call that was under way reports the failure to its own client.
+  connection.on("error", () => undefined);
+  connection.once("connect", () => widenWindow(connection));
+  return connection;
+}
+
+/** Frees what a session holds in an engine that goes on running, its workers above all. */
+export async function releaseSession(connection: ClientHttp2Session, sessionId: string): Promise<void> {
+  const call = connection.request(
+    { ":method": "POST", ":path": `${SERVICE_PATH}ReleaseSession`, "content-type": CONTENT_TYPE, te: "trailers" },
+    { signal: AbortSignal.timeout(RELEASE_TIMEOUT_MS) },
+  );
+  call.end(frame(encode({ 1: sessionId })));
+  await once(call.resume(), "close");
+}

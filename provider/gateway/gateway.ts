@@ -1,0 +1,31 @@
+import type { GatewayHost } from "../backends/launcher";
+import { Tables } from "../control-plane/tables";
+import type { Id } from "../model/ids";
+import { Admission } from "./admission";
+import { Keeper } from "./keeper";
+import { listen } from "./listeners";
+import { log, warn } from "./log";
+import { every } from "./pacing";
+import { Router } from "./router";
+
+const DEFAULT_SYNC_MS = 2000;
+const TIDY_MS = 60_000;
+
+/** Serves a cluster's Spark Connect clients and keeps its runtimes, until the process ends. */
+export async function startGateway(cluster: Id<"cluster">, host: GatewayHost): Promise<Keeper> {
+  const context = { cluster, tables: new Tables(host.stores), launcher: host.launcher };
+  const keeper = new Keeper(context);
+  await keeper.load();
+  await listen(host, new Router(keeper, new Admission(context, keeper)));
+  log(`Serving on ${host.listen.host}:${host.listen.port}`);
+
+  every(host.syncMs ?? DEFAULT_SYNC_MS, "read the records", async () => {
+    await keeper.sync();
+    await keeper.closeAbandoned();
+  });
+  void keeper
+    .tidy()
+    .catch((error: unknown) => warn("tidy up", error))
+    .then(() => every(TIDY_MS, "tidy up", () => keeper.tidy()));
+  return keeper;
+}

@@ -1,0 +1,104 @@
+import type { OutgoingHttpHeaders, ServerHttp2Stream } from "node:http2";
+import { messageOf, SailError } from "../model/errors";
+import { encode } from "./protobuf";
+
+export const FRAME_HEADER_BYTES = 5;
+export const CONTENT_TYPE = "application/grpc";
+
+export const Status = {
+  invalidArgument: 3,
+  permissionDenied: 7,
+  resourceExhausted: 8,
+  aborted: 10,
+  unimplemented: 12,
+  internal: 13,
+  /** Clients retry this one silently for ten minutes, so it is sent only when a retry is going to work. */
+  unavailable: 14,
+  unauthenticated: 16,
+} as const;
+
+const STATUS_OF_CODE: Readonly<Record<string, number>> = {
+  "gateway.bad_request": Status.invalidArgument,
+  "gateway.bad_token": Status.unauthenticated,
+  "gateway.unsupported": Status.unimplemented,
+  "session.forbidden": Status.permissionDenied,
+  "workload_config.full": Status.resourceExhausted,
+};
+
+/** The text goes out twice, encoded, and gRPC clients may drop trailers of over 8 KiB. */
+const MAX_MESSAGE_BYTES = 3000;
+
+export function frame(message: Buffer): Buffer {
+  const header = Buffer.alloc(FRAME_HEADER_BYTES);
+  header.writeUInt32BE(message.length, 1);
+  return Buffer.concat([header, message]);
+}
+
+function percentEncoded(text: string): string {
+  return text.replace(/[^ -$&-~]+|^ | $/gu, (odd) => Buffer.from(odd).toString("hex").replace(/../g, "%$&"));
+}
+
+function shortened(text: string): string {
+  let result = text;
+  for (let kept = Math.min(text.length, MAX_MESSAGE_BYTES); !fits(result); kept = Math.floor(kept * 0.9)) {
+    // The end holds the fix and the code.
+    result = `${text.slice(0, kept / 2)} [...] ${text.slice(-kept / 2)}`;
+  }
+  // Cutting may have split a pair of surrogates, and both copies must be the same text.
+  return Buffer.from(result).toString();
+}
+
+function fits(text: string): boolean {
+  return percentEncoded(text).length <= MAX_MESSAGE_BYTES;
+}
+
+/** PySpark shows a message cleanly only if the details repeat the code and the text exactly. */
+export function statusTrailers(status: number, text: string): OutgoingHttpHeaders {
+  const message = shortened(text);
+  return {
+    "grpc-status": String(status),
+    "grpc-message": percentEncoded(message),
+    "grpc-status-details-bin": encode({ 1: status, 2: message }).toString("base64").replace(/=+$/, ""),
+  };
+}
+
+export function errorTrailers(error: unknown): OutgoingHttpHeaders {
+  if (error instanceof SailError) return statusTrailers(STATUS_OF_CODE[error.code] ?? Status.aborted, error.message);
+  return statusTrailers(Status.internal, `The pulumi-sail gateway failed: ${messageOf(error)} [gateway.failed]`);
+}
+
+/** The answer to one call. Its client may leave at any moment, after which all of this does nothing. */
+export class Reply {
+  private trailers: OutgoingHttpHeaders = {};
+
+  constructor(readonly stream: ServerHttp2Stream) {}
+
+  get isOpen(): boolean {
+    return !this.stream.destroyed && !this.stream.closed && !this.stream.writableEnded;
+  }
+
+  begin(headers: OutgoingHttpHeaders): void {
+    if (!this.isOpen) return;
+    this.stream.once("wantTrailers", () => this.stream.destroyed || this.stream.sendTrailers(this.trailers));
+    this.stream.respond(headers, { waitForTrailers: true });
+  }
+
+  end(trailers: OutgoingHttpHeaders): void {
+    if (!this.isOpen) return;
+    this.trailers = trailers;
+    if (this.stream.headersSent) this.stream.end();
+    else this.stream.respond({ ":status": 200, "content-type": CONTENT_TYPE, ...trailers }, { endStream: true });
+    // A client that is still uploading would otherwise wait for room to send.
+    this.stream.unpipe().resume();
+  }
+
+  succeed(message: Buffer): void {
+    this.begin({ ":status": 200, "content-type": CONTENT_TYPE });
+    if (this.isOpen) this.stream.write(frame(message));
+    this.end({ "grpc-status": "0" });
+  }
+
+  fail(error: unknown): void {
+    this.end(errorTrailers(error));
+  }
+}

@@ -1,0 +1,51 @@
+import { historyAddress, runtimeAddress } from "../control-plane/session-keys";
+import type { RuntimeRecord } from "../model/runtimes";
+import type { Context } from "./context";
+
+const RUNTIMES_KEPT = 200;
+
+/** The runtimes that have stopped. They say why to a client that comes back, and what was used. */
+export class History {
+  /** Oldest first. */
+  private readonly runtimes = new Map<string, RuntimeRecord>();
+  private readonly bySession = new Map<string, RuntimeRecord>();
+
+  constructor(private readonly context: Context) {}
+
+  async load(): Promise<void> {
+    const { cluster, tables } = this.context;
+    const runtimes = (await tables.runtimes.list({ cluster: cluster.key, kind: "history" })).map(({ value }) => value);
+    for (const runtime of runtimes.sort((one, other) => (one.endedAt ?? 0) - (other.endedAt ?? 0))) {
+      this.remember(runtime);
+    }
+  }
+
+  withSession(sessionId: string): RuntimeRecord | undefined {
+    return this.bySession.get(sessionId);
+  }
+
+  /** Moves a record here. It can be repeated, and in between the record is in both places rather than neither. */
+  async add(runtime: RuntimeRecord): Promise<void> {
+    const { cluster, tables } = this.context;
+    await tables.runtimes.mutate(historyAddress(cluster.key, runtime.key), (current) =>
+      current ? undefined : runtime,
+    );
+    await tables.runtimes.delete(runtimeAddress(cluster.key, runtime.key));
+    this.remember(runtime);
+  }
+
+  async prune(): Promise<void> {
+    const { cluster, tables, launcher } = this.context;
+    for (const runtime of [...this.runtimes.values()].slice(0, -RUNTIMES_KEPT)) {
+      await launcher.forget?.(runtime);
+      await tables.runtimes.delete(historyAddress(cluster.key, runtime.key));
+      this.runtimes.delete(runtime.key);
+      for (const { id } of runtime.sessions) this.bySession.delete(id);
+    }
+  }
+
+  private remember(runtime: RuntimeRecord): void {
+    this.runtimes.set(runtime.key, runtime);
+    for (const { id } of runtime.sessions) this.bySession.set(id, runtime);
+  }
+}

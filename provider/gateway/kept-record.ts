@@ -1,0 +1,79 @@
+import type { Entry } from "../backends/backend";
+import { retryOnConflict } from "../backends/waiting";
+import type { Table } from "../control-plane/table";
+import { endings } from "../model/endings";
+import { hasCode } from "../model/errors";
+import { same } from "../model/json";
+import { type RuntimeRecord, stopping } from "../model/runtimes";
+import { Turns } from "./pacing";
+
+export type Change = (runtime: RuntimeRecord) => RuntimeRecord;
+
+/**
+ * A runtime's record as the gateway knows it: what is stored, plus the changes that are not stored yet. A change
+ * takes effect at once, so deadlines and failures are acted on while the store is out of reach.
+ */
+export class KeptRecord {
+  value: RuntimeRecord;
+  private unsaved: Change[] = [];
+  private isDeleted = false;
+  private readonly turns = new Turns();
+
+  constructor(
+    private readonly table: Table<RuntimeRecord>,
+    private stored: Entry<RuntimeRecord>,
+    private readonly onChange: () => void,
+  ) {
+    this.value = stored.value;
+  }
+
+  get version(): string {
+    return this.stored.version;
+  }
+
+  get isSaved(): boolean {
+    return this.unsaved.length === 0;
+  }
+
+  change(change: Change): void {
+    const next = change(this.value);
+    if (same(next, this.value)) return;
+    this.unsaved.push(change);
+    this.value = next;
+    this.onChange();
+  }
+
+  /** Stores the changes so far, on top of what anyone else has written meanwhile. */
+  save(): Promise<void> {
+    return this.turns.take(() =>
+      retryOnConflict(async () => {
+        const count = this.unsaved.length;
+        if (count === 0 || this.isDeleted) return;
+        try {
+          this.stored = await this.table.put(this.stored.address, this.value, this.stored.version);
+          this.unsaved = this.unsaved.slice(count);
+        } catch (error) {
+          if (hasCode(error, "record.conflict")) await this.read();
+          throw error;
+        }
+      }),
+    );
+  }
+
+  /** Takes in what someone else has written. */
+  refresh(): Promise<void> {
+    return this.turns.take(() => this.read());
+  }
+
+  private async read(): Promise<void> {
+    const entry = await this.table.get(this.stored.address);
+    if (entry) {
+      this.stored = entry;
+      this.value = this.unsaved.reduce((runtime, change) => change(runtime), entry.value);
+    } else {
+      this.isDeleted = true;
+      this.value = stopping(this.value, endings.recordLost, Date.now());
+    }
+    this.onChange();
+  }
+}

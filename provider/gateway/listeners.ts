@@ -1,0 +1,99 @@
+import { once } from "node:events";
+import http from "node:http";
+import http2, { type Http2SecureServer, type Http2Server, type Http2Session } from "node:http2";
+import net from "node:net";
+import { type GatewayHost, type TlsFiles, TUNNEL_PROTOCOL } from "../backends/launcher";
+import { retry } from "../backends/waiting";
+import { hasCode, SailError } from "../model/errors";
+import { Reply } from "./grpc";
+import { SESSION_OPTIONS, widenWindow } from "./http2-settings";
+import { every } from "./pacing";
+import type { Router } from "./router";
+
+/** A load balancer drops a connection that is quiet for 350 seconds, which a cold start or a query can be. */
+const PING_MS = 60_000;
+const TLS_REFRESH_MS = 30_000;
+const FIRST_BYTE_MS = 30_000;
+const TLS_HANDSHAKE_BYTE = 0x16;
+/** The gateway that this one replaces may hold the port for a moment longer. */
+const LISTEN_BACKOFF = { attempts: 6, firstMs: 50, maxMs: 500 };
+
+const SERVER_OPTIONS = {
+  ...SESSION_OPTIONS,
+  noDelay: true,
+  // PySpark cancels the stream of a query once it has the result, which Node would take for a flood of resets.
+  streamResetBurst: 100_000,
+  streamResetRate: 10_000,
+};
+
+const ignore = (): void => undefined;
+
+/** Also finds the clients that vanished without closing, whose open calls would keep their runtimes busy. */
+function keepAlive(connection: Http2Session): void {
+  let isAnswered = true;
+  const timer = setInterval(() => {
+    if (!isAnswered || connection.destroyed) return connection.destroy();
+    isAnswered = false;
+    connection.ping((error) => (isAnswered = !error));
+  }, PING_MS);
+  connection.once("close", () => clearInterval(timer));
+}
+
+function serving<S extends Http2Server | Http2SecureServer>(server: S, router: Pick<Router, "handle">): S {
+  const events: Http2Server = server;
+  events.on("session", (connection) => {
+    widenWindow(connection);
+    keepAlive(connection);
+  });
+  events.on("stream", (stream, headers) => router.handle(stream, headers));
+  return server;
+}
+
+/** A plaintext client would retry a failed handshake silently, so it is answered in plaintext with the reason. */
+const askForTls: Pick<Router, "handle"> = {
+  handle(stream) {
+    const problem = "This gateway speaks TLS, and the client does not.";
+    const error = new SailError("gateway.tls_required", { problem, fix: "Add use_ssl=true to the address." });
+    new Reply(stream.on("error", ignore)).fail(error);
+  },
+};
+
+async function tlsServer(readFiles: () => Promise<TlsFiles>, router: Router): Promise<net.Server> {
+  const secure = serving(http2.createSecureServer({ ...SERVER_OPTIONS, ...(await readFiles()) }), router);
+  const refusing = serving(http2.createServer(), askForTls);
+  every(TLS_REFRESH_MS, "read the TLS certificate", async () => secure.setSecureContext(await readFiles()));
+  return net.createServer({ noDelay: true }, (socket) => {
+    const timer = setTimeout(() => socket.destroy(), FIRST_BYTE_MS);
+    socket.on("error", ignore).once("data", (first: Buffer) => {
+      clearTimeout(timer);
+      socket.pause().unshift(first);
+      (first[0] === TLS_HANDSHAKE_BYTE ? secure : refusing).emit("connection", socket);
+    });
+  });
+}
+
+function tunnelServer({ serveHttp }: GatewayHost, plain: Http2Server): http.Server {
+  const server = http.createServer((request, response) => {
+    if (request.url === "/healthz") response.end("ok\n");
+    else if (serveHttp) serveHttp(request, response);
+    else response.writeHead(404).end();
+  });
+  return server.on("upgrade", (request, socket, rest) => {
+    socket.on("error", ignore);
+    if (request.headers.upgrade !== TUNNEL_PROTOCOL) return socket.end("HTTP/1.1 400 Bad Request\r\n\r\n");
+    socket.pause().unshift(rest);
+    const accepted = `HTTP/1.1 101 Switching Protocols\r\nConnection: Upgrade\r\nUpgrade: ${TUNNEL_PROTOCOL}\r\n\r\n`;
+    socket.write(accepted, (error) => error ?? plain.emit("connection", socket));
+  });
+}
+
+async function listenOn(server: net.Server, host: string, port: number): Promise<void> {
+  const attempt = () => once(server.listen(port, host), "listening");
+  await retry(LISTEN_BACKOFF, (error) => hasCode(error, "EADDRINUSE"), attempt);
+}
+
+export async function listen(host: GatewayHost, router: Router): Promise<void> {
+  const plain = serving(http2.createServer(SERVER_OPTIONS), router);
+  await listenOn(host.tls ? await tlsServer(host.tls, router) : plain, host.listen.host, host.listen.port);
+  if (host.tunnelPort !== undefined) await listenOn(tunnelServer(host, plain), host.listen.host, host.tunnelPort);
+}

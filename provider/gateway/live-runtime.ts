@@ -1,0 +1,174 @@
+import { EventEmitter, once } from "node:events";
+import type { ClientHttp2Session } from "node:http2";
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Entry } from "../backends/backend";
+import { retry } from "../backends/waiting";
+import { endings, sessionEnded } from "../model/endings";
+import { messageOf, SailError } from "../model/errors";
+import {
+  type Ending,
+  endingOf,
+  isServing,
+  openSessions,
+  type RuntimeRecord,
+  type SessionRecord,
+  stopping,
+  withSessionClosed,
+} from "../model/runtimes";
+import type { Context } from "./context";
+import { connectTo, releaseSession } from "./engine-connection";
+import { KeptRecord } from "./kept-record";
+import { LiveSession, recordingLagMs } from "./live-session";
+import { log, warn } from "./log";
+import { Supervisor } from "./supervisor";
+
+const TICK_MS = 250;
+/** How long an engine may be out of reach, with no known cause, before its client is told. */
+const UNREACHABLE_MS = 10_000;
+const RELEASE_BACKOFF = { attempts: 5, firstMs: 1000, maxMs: 30_000 };
+
+/** An active runtime: its record, its engine and its open sessions. */
+export class LiveRuntime {
+  readonly record: KeptRecord;
+  readonly sessions = new Map<string, LiveSession>();
+  private readonly supervisor: Supervisor;
+  /** Emits `state` when the record's state changes. */
+  private readonly events = new EventEmitter().setMaxListeners(0);
+  private state: RuntimeRecord["state"];
+  private isSaving = false;
+  private isRunningStored: boolean;
+
+  constructor(context: Context, entry: Entry<RuntimeRecord>) {
+    this.state = entry.value.state;
+    this.isRunningStored = this.state === "running";
+    this.record = new KeptRecord(context.tables.runtimes, entry, () => this.follow());
+    this.supervisor = new Supervisor(context, this.record);
+    this.follow();
+  }
+
+  get value(): RuntimeRecord {
+    return this.record.value;
+  }
+
+  /** Picks up where an earlier gateway left off. */
+  resume(): void {
+    for (const session of this.value.sessions) {
+      this.sessions.get(session.id)?.allowForRestart(session);
+      if (session.closed) this.release(session.id);
+    }
+  }
+
+  /** Returns when nothing of its engine is left. */
+  async run(): Promise<void> {
+    const ticker = setInterval(() => this.tick(), TICK_MS);
+    for (;;) {
+      const before = this.state;
+      const waitMs = await this.supervisor.step();
+      if (waitMs === undefined) break;
+      if (this.state === before) await this.stateChange(waitMs);
+    }
+    clearInterval(ticker);
+  }
+
+  stop(ending: Ending): void {
+    const now = Date.now();
+    this.record.change((runtime) => stopping(runtime, ending, now));
+  }
+
+  close(sessionId: string, ending: Ending): void {
+    const now = Date.now();
+    this.record.change((runtime) => withSessionClosed(runtime, sessionId, ending, now));
+  }
+
+  /** Waits for the engine to listen, and connects to it. */
+  private async dial(): Promise<ClientHttp2Session> {
+    const wasStarting = this.state === "starting";
+    while (this.state === "starting") await once(this.events, "state");
+    // Were this lost in a crash, the next gateway could start a fresh engine under a session that has used this one.
+    if (!this.isRunningStored) await this.record.save();
+    this.isRunningStored = true;
+
+    const deadline = Date.now() + UNREACHABLE_MS;
+    for (let attempt = 0; ; attempt++) {
+      if (attempt > 0 || !wasStarting) await this.supervisor.verify();
+      const { engine, ending } = this.value;
+      if (ending || !engine) throw sessionEnded(this.value, ending ?? endings.engineGone);
+      try {
+        return await connectTo(engine);
+      } catch (error) {
+        if (Date.now() > deadline) throw unreachable(this.value, error);
+        await sleep(Math.min(50 * 2 ** attempt, 1000));
+      }
+    }
+  }
+
+  private async stateChange(timeoutMs: number): Promise<void> {
+    await once(this.events, "state", { signal: AbortSignal.timeout(timeoutMs) }).catch(() => undefined);
+  }
+
+  /** Brings the sessions in line with the record, whoever changed it. */
+  private follow(): void {
+    const runtime = this.value;
+    const open = isServing(runtime) ? openSessions(runtime) : [];
+    for (const session of open.filter(({ id }) => !this.sessions.has(id))) {
+      this.sessions.set(session.id, new LiveSession(session, () => this.dial()));
+    }
+    for (const [id, live] of this.sessions) {
+      if (open.some((session) => session.id === id)) continue;
+      const session = runtime.sessions.find((each) => each.id === id);
+      this.sessions.delete(id);
+      live.end(sessionEnded(runtime, (session && endingOf(runtime, session)) ?? runtime.ending ?? endings.closed));
+      this.release(id);
+    }
+    if (runtime.state === this.state) return;
+    this.state = runtime.state;
+    log(`Runtime ${runtime.key} is ${runtime.state}${runtime.ending ? ` [${runtime.ending.code}]` : ""}`);
+    if (runtime.state === "running") for (const live of this.sessions.values()) live.touch();
+    this.events.emit("state");
+  }
+
+  private release(sessionId: string): void {
+    const attempt = async (): Promise<void> => {
+      if (this.value.state !== "running") return;
+      const connection = await this.dial();
+      await releaseSession(connection, sessionId).finally(() => connection.destroy());
+    };
+    retry(RELEASE_BACKOFF, () => true, attempt).catch((error: unknown) => warn(`release ${sessionId}`, error));
+  }
+
+  /** Keeps the deadlines, apart from the supervisor, whose calls may be slow. */
+  private tick(): void {
+    const runtime = this.value;
+    if (Date.now() >= runtime.expiresAt) this.stop(endings.expired(runtime));
+    // A session that was started ahead of its first client cannot be idle before it is ready.
+    if (runtime.state === "running" || runtime.workload.kind === "connection") {
+      for (const session of openSessions(runtime)) this.watchActivity(session);
+    }
+    if (this.isSaving || this.record.isSaved) return;
+    this.isSaving = true;
+    this.record
+      .save()
+      .catch((error: unknown) => warn(`save the runtime ${runtime.key}`, error))
+      .finally(() => (this.isSaving = false));
+  }
+
+  private watchActivity(session: SessionRecord): void {
+    const live = this.sessions.get(session.id);
+    if (!live) return;
+    const { activeAt } = live;
+    if (live.isIdleFor(session.idleMs)) this.close(session.id, endings.idle(session));
+    else if (activeAt > session.activeAt && Date.now() - session.activeAt >= recordingLagMs(session)) {
+      this.record.change((runtime) => ({
+        ...runtime,
+        sessions: runtime.sessions.map((each) => (each.id === session.id ? { ...each, activeAt } : each)),
+      }));
+    }
+  }
+}
+
+function unreachable({ key, engine }: RuntimeRecord, error: unknown): SailError {
+  return new SailError("runtime.unreachable", {
+    problem: `The gateway cannot reach the engine of runtime ${key} at ${engine?.host}:${engine?.port}: ${messageOf(error)}.`,
+    fix: `Its node may be failing, or a network policy may be in the way. \`sailctl sessions close ${key}\` stops it.`,
+  });
+}

@@ -1,0 +1,93 @@
+import type { ClientHttp2Session, Http2Session } from "node:http2";
+import type { SailError } from "../model/errors";
+import type { SessionRecord } from "../model/runtimes";
+import { isUsable } from "./engine-connection";
+import type { Reply } from "./grpc";
+
+/** A client that has lost the gateway tries again at least once a minute. */
+const RECONNECT_MS = 75_000;
+
+/** How far the recorded time of a session's last call may lag, which is also how often it is written at most. */
+export function recordingLagMs({ idleMs }: SessionRecord): number {
+  return Math.min(Math.max(idleMs / 4, 1000), 60_000);
+}
+
+/** What only the running gateway knows of an open session: its calls, its clients and its line to the engine. */
+export class LiveSession {
+  private readonly calls = new Set<Reply>();
+  private readonly clients = new Set<Http2Session>();
+  private lastCallAt: number;
+  private lastClientAt = Date.now();
+  private earliestIdleAt = 0;
+  private ended?: SailError;
+  private connection?: ClientHttp2Session;
+  private connecting?: Promise<ClientHttp2Session>;
+
+  constructor(
+    record: SessionRecord,
+    private readonly dial: () => Promise<ClientHttp2Session>,
+  ) {
+    this.lastCallAt = record.activeAt;
+  }
+
+  /** For a session from before a restart: its record may lag, and its client could not call in the meantime. */
+  allowForRestart(record: SessionRecord): void {
+    const recorded = record.activeAt + recordingLagMs(record) + record.idleMs;
+    this.earliestIdleAt = Math.max(recorded, Date.now() + Math.min(record.idleMs, RECONNECT_MS));
+  }
+
+  get activeAt(): number {
+    return this.calls.size > 0 ? Date.now() : this.lastCallAt;
+  }
+
+  isIdleFor(idleMs: number): boolean {
+    return Date.now() > Math.max(this.activeAt + idleMs, this.earliestIdleAt);
+  }
+
+  hasHadNoClientFor(ms: number): boolean {
+    return this.clients.size === 0 && Date.now() - this.lastClientAt > ms;
+  }
+
+  touch(): void {
+    this.lastCallAt = Date.now();
+  }
+
+  /** Counts a call as activity until it ends, and fails it if the session ends first. */
+  track(reply: Reply): void {
+    const client = reply.stream.session;
+    if (this.ended) reply.fail(this.ended);
+    if (!reply.isOpen || !client) return;
+    this.earliestIdleAt = 0;
+    this.calls.add(reply);
+    reply.stream.once("close", () => {
+      this.calls.delete(reply);
+      this.touch();
+    });
+    if (this.clients.has(client)) return;
+    this.clients.add(client);
+    client.once("close", () => {
+      this.clients.delete(client);
+      this.lastClientAt = Date.now();
+    });
+  }
+
+  /** Each session has a connection of its own, so that a slow reader holds up nobody else. Waits out a start. */
+  async engine(): Promise<ClientHttp2Session> {
+    if (this.ended) throw this.ended;
+    if (this.connection && isUsable(this.connection)) return this.connection;
+    return (this.connecting ??= this.connect().finally(() => (this.connecting = undefined)));
+  }
+
+  end(reason: SailError): void {
+    this.ended = reason;
+    for (const reply of this.calls) reply.fail(reason);
+    this.connection?.destroy();
+  }
+
+  private async connect(): Promise<ClientHttp2Session> {
+    this.connection = await this.dial();
+    if (!this.ended) return this.connection;
+    this.connection.destroy();
+    throw this.ended;
+  }
+}

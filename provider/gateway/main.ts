@@ -1,0 +1,59 @@
+// The gateway's process: `node gateway.cjs CLUSTER_ID`.
+import { setTimeout as sleep } from "node:timers/promises";
+import { openOnThisMachine } from "../backends/local/host";
+import { localStores } from "../backends/local/store";
+import { Tables } from "../control-plane/tables";
+import { endings, errorOf } from "../model/endings";
+import { messageOf } from "../model/errors";
+import { type Id, parseId } from "../model/ids";
+import { startGateway } from "./gateway";
+import type { Keeper } from "./keeper";
+import { log, warn } from "./log";
+import { every } from "./pacing";
+
+const WATCH_CLUSTER_MS = 1000;
+const SAVE_ON_EXIT_MS = 2000;
+
+async function startLocal(id: Id<"cluster">, dir: string): Promise<Keeper> {
+  const stores = localStores(dir);
+  const cluster = await new Tables(stores).resources<"cluster">().get(id);
+  if (!cluster) throw errorOf(endings.clusterGone);
+  const host = await openOnThisMachine(id, stores, cluster.value.resolved.endpoint.port, __filename);
+  const keeper = await startGateway(id, host);
+  await host.announce();
+  every(WATCH_CLUSTER_MS, "read the cluster's record", async () => {
+    await host.trimLog();
+    if (await stores.records.get(id)) return;
+    // Nothing else would ever stop a process whose folder was deleted by hand.
+    log("The cluster's record is gone, so its engines and its gateway stop");
+    await keeper.stopAll(endings.clusterGone);
+    process.exit(0);
+  });
+  return keeper;
+}
+
+async function main(): Promise<void> {
+  const id = parseId(
+    process.argv.slice(2).find((argument) => /^(local|eks):/.test(argument)),
+    "cluster",
+  );
+  const keeper =
+    id.location.type === "local"
+      ? await startLocal(id, id.location.dir)
+      : await startGateway(id, await (await import("../backends/eks/in-cluster")).openInCluster(id));
+  for (const signal of ["SIGTERM", "SIGINT"]) {
+    process.once(signal, () => {
+      log(`Exiting on ${signal}. Runtimes go on, and the next gateway takes them over`);
+      void Promise.race([keeper.save(), sleep(SAVE_ON_EXIT_MS)]).then(() => process.exit(0));
+    });
+  }
+}
+
+// One call's mishap must not cut off every other client, and a full disk must not turn a log line into a crash.
+process.on("unhandledRejection", (error) => warn("finish a task", error));
+process.stdout.on("error", () => undefined);
+
+main().catch((error: unknown) => {
+  log(messageOf(error));
+  process.exit(1);
+});

@@ -1,0 +1,83 @@
+import type { IncomingHttpHeaders, ServerHttp2Stream } from "node:http2";
+import { endings, sessionEnded } from "../model/endings";
+import { SailError } from "../model/errors";
+import { endingOf } from "../model/runtimes";
+import { TOKEN_HEADER } from "../model/tokens";
+import { type Admission, type Credentials, credentialsOf } from "./admission";
+import { forward } from "./forward";
+import { Reply } from "./grpc";
+import type { Found, Keeper } from "./keeper";
+import { warn } from "./log";
+import { encode } from "./protobuf";
+import { RequestHead, SERVICE_PATH } from "./request";
+
+/** Cleaning up after a session that is not there succeeds, and starts nothing. */
+const RELEASES = new Set(["ReleaseSession", "ReleaseExecute"]);
+
+function tokenIn(headers: IncomingHttpHeaders): string | undefined {
+  return headers[TOKEN_HEADER]?.toString() ?? /^Bearer +(\S+)$/i.exec(headers.authorization ?? "")?.[1];
+}
+
+function unsupported(problem: string): SailError {
+  return new SailError("gateway.unsupported", { problem, fix: "Use Spark SQL or DataFrames, through Spark Connect." });
+}
+
+/** Takes each call to its session's engine. */
+export class Router {
+  constructor(
+    private readonly keeper: Keeper,
+    private readonly admission: Admission,
+  ) {}
+
+  handle(stream: ServerHttp2Stream, headers: IncomingHttpHeaders): void {
+    const reply = new Reply(stream);
+    // A client that goes away is no failure of the gateway's.
+    stream.on("error", () => undefined);
+    this.route(reply, headers).catch((error: unknown) => {
+      if (!(error instanceof SailError)) warn("serve a call", error);
+      reply.fail(error);
+    });
+  }
+
+  private async route(reply: Reply, headers: IncomingHttpHeaders): Promise<void> {
+    const path = headers[":path"] ?? "";
+    if (!path.startsWith(SERVICE_PATH)) throw unsupported("This address serves only Spark Connect.");
+    const method = path.slice(SERVICE_PATH.length);
+    const credentials = credentialsOf(tokenIn(headers));
+    const head = new RequestHead(reply.stream, method);
+    const sessionId = await head.sessionId();
+
+    let found = this.keeper.find(sessionId);
+    if (!found) {
+      await this.admission.authenticate(credentials);
+      if (!RELEASES.has(method)) found = await this.open(credentials, sessionId, head, reply);
+    }
+    if (found) await this.admission.authorize(credentials, found);
+
+    const session = found?.live?.sessions.get(sessionId);
+    if (found?.live && session && method === "ReleaseSession") {
+      found.live.close(sessionId, endings.released);
+      // An edit that follows spark.stop() must find the runtime stopping, not running.
+      await found.live.record.save().catch((error: unknown) => warn("record the end of a session", error));
+    } else if (session) {
+      session.track(reply);
+      return forward(reply, headers, head.bytes, session);
+    } else if (found && !RELEASES.has(method)) {
+      const { runtime, session: ended } = this.keeper.find(sessionId) ?? found;
+      throw sessionEnded(runtime, endingOf(runtime, ended) ?? endings.closed);
+    }
+    reply.succeed(encode({ 1: sessionId }));
+  }
+
+  private async open(credentials: Credentials, sessionId: string, head: RequestHead, reply: Reply): Promise<Found> {
+    // PySpark clears its ML cache as it exits, even if it never did anything else. That must not start a runtime.
+    if (await head.isMlCommand()) throw unsupported("Sail has no Spark ML.");
+    if (await head.continuesSession()) {
+      throw new SailError("session.unknown", {
+        problem: "This session has ended, and the gateway no longer has a record of why.",
+        fix: "Call spark.stop() and create a new Spark session.",
+      });
+    }
+    return this.admission.open(credentials, sessionId, () => reply.isOpen);
+  }
+}
