@@ -1,0 +1,24 @@
+import { formatDuration } from "../model/durations";
+
+/** Standard output holds only results, so that a script can use it. */
+export function note(message: string): void {
+  console.error(message);
+}
+
+export function printJson(value: unknown): void {
+  console.log(JSON.stringify(value, null, 2));
+}
+
+export function printTable(rows: readonly Readonly<Record<string, string>>[], whenEmpty: string): void {
+  if (!rows[0]) return note(whenEmpty);
+  const lines = [Object.keys(rows[0]), ...rows.map((row) => Object.values(row))];
+  const widths = Object.keys(rows[0]).map((_, column) => Math.max(...lines.map((line) => line[column]?.length ?? 0)));
+  for (const line of lines) {
+    const cells = line.map((cell, column) => cell.padEnd(widths[column] ?? 0));
+    console.log(cells.join("  ").trimEnd());
+  }
+}
+
+export function since(time: string): string {
+  return formatDuration(Math.max(0, Date.now() - Date.parse(time)) / 1000);
+}

@@ -1,0 +1,66 @@
+import { settingsFrom } from "../backends/settings";
+import { reviveGateway } from "../control-plane/revive";
+import { namesakes, notFound } from "../control-plane/scenes";
+import { openSite, type Site } from "../control-plane/site";
+import { stackSettings } from "../control-plane/stack-settings";
+import { quote, SailError } from "../model/errors";
+import { clusterOf, formatId, type Id, parseId, sibling, tryParseId } from "../model/ids";
+import { nameOf } from "../model/records";
+import { note } from "./output";
+import { clustersInStack, configOf, NAME_THE_CLUSTER } from "./stack";
+
+export interface CommonFlags {
+  readonly cluster?: string;
+  readonly stack?: string;
+  readonly json?: boolean;
+}
+
+/** The cluster that a command works on. */
+export interface Place {
+  readonly site: Site;
+  readonly cluster: Id<"cluster">;
+}
+
+const NAMES_SHOWN = 20;
+
+async function clusterInStack(stack: string | undefined, name: string | undefined): Promise<string> {
+  const all = await clustersInStack(stack);
+  const [first, ...others] = all.filter((cluster) => name === undefined || cluster.name === name);
+  if (first && others.length === 0) return first.id;
+  const choices = all.map((cluster) => quote(cluster.name ?? cluster.id)).join(", ");
+  throw new SailError(first ? "cli.several_clusters" : "cli.no_cluster", {
+    problem: first ? "The stack has several clusters." : `The stack has no cluster${name ? ` ${quote(name)}` : ""}.`,
+    fix: choices ? `Pass --cluster with one of ${choices}.` : `Run \`pulumi up\` first. ${NAME_THE_CLUSTER}`,
+  });
+}
+
+export async function openPlace(flags: CommonFlags): Promise<Place> {
+  // What is typed on the command line wins over the environment.
+  const given = flags.cluster ?? (flags.stack === undefined ? process.env.SAILCTL_CLUSTER || undefined : undefined);
+  const isId = given !== undefined && /^(local|eks):/.test(given);
+  const cluster = parseId(isId ? given : await clusterInStack(flags.stack, given), "cluster");
+  const usesStack = cluster.location.type === "eks" && (!isId || flags.stack !== undefined);
+  const settings = usesStack
+    ? stackSettings(await configOf(flags.stack), note)
+    : settingsFrom({ onProgress: note }, "waitTimeout");
+  const site = await openSite(cluster.location, settings);
+  if (await reviveGateway(site, cluster)) note("The gateway was not running, and has been started.");
+  return { site, cluster };
+}
+
+export async function findProfile({ site, cluster }: Place, name: string): Promise<Id<"profile">> {
+  const id = tryParseId(name);
+  if (id && formatId(clusterOf(id)) === formatId(cluster)) return parseId(name, "profile");
+  const [found] = await namesakes(site, "profile", cluster.key, name);
+  if (found) return sibling(cluster, "profile", found.key);
+  if (!(await site.tables.resources().get(cluster))) throw notFound(cluster);
+  const all = await site.tables.resources().list({ cluster: cluster.key, kind: "profile" });
+  const names = all.map(({ value }) => quote(nameOf(value))).sort();
+  throw new SailError("workload_config.not_found", {
+    problem: `The cluster has no profile ${quote(name)}.`,
+    fix:
+      names.length > 0 && names.length <= NAMES_SHOWN
+        ? `Choose from ${names.join(", ")}.`
+        : "`sailctl profiles` lists those that it has.",
+  });
+}

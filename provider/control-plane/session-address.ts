@@ -1,0 +1,113 @@
+import { once } from "node:events";
+import net from "node:net";
+import { pipeline } from "node:stream/promises";
+import { errorOf, sessionEnded } from "../model/endings";
+import { messageOf, quote, SailError } from "../model/errors";
+import { clusterOf, type Id } from "../model/ids";
+import type { Endpoint, ResourceRecord } from "../model/records";
+import { endingOf } from "../model/runtimes";
+import { sparkRemote } from "../model/tokens";
+import { reviveGateway } from "./revive";
+import { label, notFound } from "./scenes";
+import { findSession } from "./sessions";
+import type { Site } from "./site";
+
+export interface ProfileAccess {
+  readonly profile: ResourceRecord<"profile">;
+  readonly endpoint: Endpoint;
+  readonly token: string;
+}
+
+export interface ConnectOptions {
+  /** Reaches this open session of the profile, rather than a new one. */
+  readonly session?: string;
+  /** Goes through the Kubernetes API even if the gateway has a hostname. */
+  readonly tunnel?: boolean;
+  /** The loopback port of a tunnel. Default: any free one. */
+  readonly port?: number;
+}
+
+/** An address that works from this machine. */
+export interface OpenAddress {
+  readonly sparkRemote: string;
+  /** Whether the address lasts only until `close`, or until this process ends. */
+  readonly isTunnel: boolean;
+  close(): void;
+}
+
+export async function accessTo(site: Site, id: Id<"profile">): Promise<ProfileAccess> {
+  await reviveGateway(site, id);
+  const [profile, cluster, vault] = await Promise.all([
+    site.tables.resources<"profile">().get(id),
+    site.tables.resources<"cluster">().get(clusterOf(id)),
+    site.tables.vault.get(id),
+  ]);
+  if (!cluster) throw notFound(clusterOf(id));
+  if (!profile) throw notFound(id);
+  const token = vault?.value.token?.value;
+  if (token) return { profile: profile.value, endpoint: cluster.value.resolved.endpoint, token };
+  throw errorOf({
+    code: "record.secrets_lost",
+    problem: `The token of ${label(profile.value)} is missing.`,
+    fix: "`pulumi up --refresh` makes a new one.",
+  });
+}
+
+/** Clients take `session_id` as the id of the session that they create. */
+export function remoteOf({ endpoint, token }: Omit<ProfileAccess, "profile">, sessionId: string | undefined): string {
+  return `${sparkRemote(endpoint, token)}${sessionId === undefined ? "" : `;session_id=${sessionId}`}`;
+}
+
+async function openSessionId(site: Site, id: Id<"profile">, name: string): Promise<string> {
+  const { runtime, session = runtime.sessions.at(-1) } = await findSession(site, clusterOf(id), name);
+  const ending = session && endingOf(runtime, session);
+  if (ending) throw sessionEnded(runtime, ending);
+  if (session && runtime.group === id.key) return session.id;
+  throw new SailError("session.not_found", {
+    problem: `${quote(name)} belongs to the profile ${quote(runtime.profileName)}.`,
+    fix: "Connect to that profile.",
+  });
+}
+
+async function listenOnLoopback(server: net.Server, port: number): Promise<number> {
+  try {
+    await once(server.listen(port, "127.0.0.1"), "listening");
+    return (server.address() as net.AddressInfo).port;
+  } catch (error) {
+    const problem = `The tunnel cannot listen: ${messageOf(error)}.`;
+    throw new SailError("session.invalid", { field: "port", problem, fix: "Choose another port, or leave it out." });
+  }
+}
+
+/** The `sparkRemote` of a profile, through a tunnel if its gateway is reachable only inside its cluster. */
+export async function connect(site: Site, id: Id<"profile">, options: ConnectOptions = {}): Promise<OpenAddress> {
+  const access = await accessTo(site, id);
+  const sessionId = options.session === undefined ? undefined : await openSessionId(site, id, options.session);
+  const dial = site.backend.dialGateway?.bind(site.backend, clusterOf(id));
+  if (!dial || (access.endpoint.useSsl && !options.tunnel)) {
+    return { sparkRemote: remoteOf(access, sessionId), isTunnel: false, close: () => undefined };
+  }
+  // A client would retry a broken tunnel silently, so the first failure is found here.
+  (await dial()).destroy();
+
+  const clients = new Set<net.Socket>();
+  const server = net.createServer({ noDelay: true }, (client) => {
+    clients.add(client.on("error", () => undefined).once("close", () => clients.delete(client)));
+    dial().then(
+      (tunnel) => pipeline(client, tunnel, client).catch(() => tunnel.destroy()),
+      (error: unknown) => {
+        site.settings.progress(messageOf(error));
+        client.destroy();
+      },
+    );
+  });
+  const endpoint = { host: "127.0.0.1", port: await listenOnLoopback(server, options.port ?? 0), useSsl: false };
+  return {
+    sparkRemote: remoteOf({ ...access, endpoint }, sessionId),
+    isTunnel: true,
+    close() {
+      server.close();
+      for (const client of clients) client.destroy();
+    },
+  };
+}
