@@ -65,8 +65,10 @@ export function tryParseId(text: string): Id | undefined {
 export function parseId<K extends string>(text: unknown, kind: K): Id<K> {
   const id = typeof text === "string" ? tryParseId(text) : undefined;
   if (id?.kind === kind) return { ...id, kind };
+  // What is given in place of a secret's id is most likely the secret.
+  const given = kind === "secret" ? "This" : quote(text);
   throw new SailError("id.invalid", {
-    problem: id ? `${quote(text)} is the id of a ${id.kind}, not a ${kind}.` : `${quote(text)} is not a ${kind}'s id.`,
+    problem: id ? `${given} is the id of a ${id.kind}, not a ${kind}.` : `${given} is not a ${kind}'s id.`,
     fix: `Pass the ${kind}'s id, such as ${kind}.id, rather than its name or the resource itself.`,
   });
 }

@@ -4,6 +4,7 @@ import { checkContext, create, redeclare } from "../control-plane/operations";
 import { remove } from "../control-plane/remove";
 import { inspect, type Report } from "../control-plane/report";
 import { UnfinishedError } from "../control-plane/save";
+import { label } from "../control-plane/scenes";
 import { openSite } from "../control-plane/site";
 import { checkInputs } from "../model/check";
 import { type Description, keysWhere } from "../model/description";
@@ -99,6 +100,8 @@ export class Hooks {
       // The state keeps its claim: it may be the outgoing half of a replacement, whose delete must do nothing.
       drift.push("A replacement was started and did not finish");
     }
+    // Pulumi itself shows only that a refresh changed something, not what.
+    for (const line of drift) this.settings.progress(`Drift in ${label(found.record)}: ${line}`);
     const sealed = keysWhere(this.description.inputs.fields, (field) => field.sealed)
       .filter((key) => key in found.inputs)
       .map((key) => [key, concealNew(found.inputs[key], olds[key])] as const);

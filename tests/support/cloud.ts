@@ -38,7 +38,10 @@ export async function policiesOf(RoleName: string) {
     })),
     ...AttachedPolicies.map(async ({ PolicyArn }) => {
       const VersionId = (await iam.getPolicy({ PolicyArn })).Policy.DefaultVersionId;
-      return { name: PolicyArn, policy: decode((await iam.getPolicyVersion({ PolicyArn, VersionId })).PolicyVersion.Document) };
+      return {
+        name: PolicyArn,
+        policy: decode((await iam.getPolicyVersion({ PolicyArn, VersionId })).PolicyVersion.Document),
+      };
     }),
   ]);
 }
@@ -72,6 +75,8 @@ export async function objectsOf(resource) {
 /** The writes to AWS and Kubernetes since the logs were reset, less those of controllers and the gateway. */
 export async function writesSoFar() {
   const aws = (await awsCalls()).filter(({ writes }) => writes).map(({ service, action }) => `${service}:${action}`);
-  const ours = (await kubeWrites()).filter(({ user, resource }) => /^(admin|aws:)/.test(user) && !resource.startsWith("selfsubject"));
+  const ours = (await kubeWrites()).filter(
+    ({ user, resource }) => /^(admin|aws:)/.test(user) && !resource.startsWith("selfsubject"),
+  );
   return [...aws, ...ours.map(({ verb, resource, name }) => `${verb} ${resource}/${name}`)];
 }

@@ -5,6 +5,10 @@ import { dynamicProvider } from "../../dist/provider/pulumi/dynamic";
 
 const SECRET_KEY = "4dabf18193072939515e22adb298388d";
 
+// The provider prints its progress for the engine to show. Here it would only bury the test report.
+const print = console.log;
+console.log = (...parts) => /^(Waiting for|Drift in) /.test(parts[0]) || print(...parts);
+
 /** What a provider that takes no secrets gets back from the engine. */
 export function revealed(value) {
   return JSON.parse(JSON.stringify(value), (_key, item) => (item?.[SECRET_KEY] ? item.value : item));
@@ -70,7 +74,10 @@ export class Declared {
   /** Returns the drift, or `undefined` if the resource is gone. */
   async refresh() {
     const { id, props, inputs } = await this.provider.read(this.id, this.state);
-    Object.assign(this, id ? { state: revealed(props), inputs: revealed(inputs) } : { id: undefined, state: undefined });
+    Object.assign(
+      this,
+      id ? { state: revealed(props), inputs: revealed(inputs) } : { id: undefined, state: undefined },
+    );
     return this.state?.drift;
   }
 
@@ -108,7 +115,9 @@ export class HookStack {
 
   async destroy() {
     for (const kind of ["profile", "target", "cluster"]) {
-      await Promise.all(this.resources.filter((resource) => resource.kind === kind).map((resource) => resource.destroy()));
+      await Promise.all(
+        this.resources.filter((resource) => resource.kind === kind).map((resource) => resource.destroy()),
+      );
     }
     this.resources = [];
   }

@@ -51,9 +51,13 @@ export class Project {
     fs.writeFileSync(path.join(this.dir, name), text);
   }
 
+  read(name: string) {
+    return fs.readFileSync(path.join(this.dir, name), "utf8");
+  }
+
   /** Replaces text in the program, which must hold it. */
   edit(from: string | RegExp, to: string) {
-    const text = fs.readFileSync(path.join(this.dir, "index.ts"), "utf8");
+    const text = this.read("index.ts");
     expect(text).toMatch(from);
     this.write("index.ts", text.replace(from, to));
   }

@@ -2,6 +2,7 @@ import { hasCode } from "../../model/errors";
 import type { EksLocation, Id } from "../../model/ids";
 import type { ObjectRef, Observed, Wanted } from "../../model/objects";
 import type { Resolved, Scene, SceneOf } from "../../model/records";
+import type { RuntimeRecord } from "../../model/runtimes";
 import type { EksSettingsSpec, Kind, Readiness } from "../../model/types.generated";
 import type { Backend, Occasion, Store } from "../backend";
 import { gatewayBundle } from "../gateway-bundle";
@@ -21,6 +22,7 @@ import type { NodeTemplate } from "./objects/nodes";
 import { profileObjects, profileRefs } from "./objects/profile";
 import { clusterReadiness, templateOf } from "./readiness";
 import { resolveCluster, resolveProfile } from "./resolve";
+import { dialGateway, engineLogs } from "./runtime/tunnel";
 import { storesOf } from "./stores";
 
 export async function locateEks({ region, clusterName }: EksSettingsSpec, settings: Settings): Promise<EksLocation> {
@@ -82,6 +84,14 @@ class EksBackend implements Backend {
 
   async remove(id: Id<Kind>, object: ObjectRef): Promise<void> {
     await (await this.driverFor(object))?.remove?.(object, id);
+  }
+
+  engineLogs(cluster: Id<"cluster">, runtime: RuntimeRecord, lines: number): ReturnType<typeof engineLogs> {
+    return engineLogs(requireLive(this.connection).kube, cluster, runtime, lines);
+  }
+
+  dialGateway(cluster: Id<"cluster">): ReturnType<typeof dialGateway> {
+    return dialGateway(requireLive(this.connection).kube, cluster);
   }
 
   async finish(scene: Scene): Promise<void> {

@@ -1,0 +1,7 @@
+name: sail-quickstart
+description: Sail on this machine. `npm run quickstart` brings it up and runs a job on it.
+runtime:
+  name: nodejs
+  options:
+    tsconfig: tsconfig.json
+main: examples/quickstart/

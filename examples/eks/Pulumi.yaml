@@ -1,0 +1,3 @@
+name: sail-on-eks
+description: A cluster-mode profile on an EKS cluster that runs Karpenter.
+runtime: nodejs

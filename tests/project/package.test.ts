@@ -1,0 +1,125 @@
+import fs from "node:fs";
+import path from "node:path";
+import { runSimulation } from "@cloud-copilot/iam-simulate";
+import { ESLint, Linter } from "eslint";
+import { expect } from "expect";
+import { codeBlock, readProjectFile } from "../support/docs";
+import { CHECKOUT, run, succeed } from "../support/pulumi";
+import { scratchFolder } from "../support/setup";
+
+const filesIn = (folder, ending) =>
+  fs
+    .readdirSync(path.join(CHECKOUT, folder), { recursive: true })
+    .filter((name) => name.endsWith(ending))
+    .map((name) => `${folder}/${name}`);
+
+describe("the package", () => {
+  it("has a schema that Pulumi accepts", async () => {
+    await succeed("pulumi", ["schema", "check", path.join(CHECKOUT, "schema.json")]);
+    const broken = path.join(scratchFolder(), "schema.json");
+    fs.writeFileSync(
+      broken,
+      readProjectFile("schema.json").replace("#/types/sail:index:Volume", "#/types/sail:index:None"),
+    );
+    expect((await run("pulumi", ["schema", "check", broken])).code).not.toBe(0);
+  });
+
+  it("exports only these values, and declares no plugin for Pulumi to download", async () => {
+    const script = 'console.log(Object.keys(require("pulumi-sail")).sort().join(" "))';
+    expect((await succeed("node", ["-e", script], { cwd: CHECKOUT })).stdout).toBe(
+      "Cluster ComputeProfile ControlPlane DataTarget SailError\n",
+    );
+    expect(JSON.parse(readProjectFile("package.json"))).not.toHaveProperty("pulumi");
+  });
+
+  it("has no link in its docs to a page or file that is missing", () => {
+    const links = ["README.md", ...filesIn("docs", ".md")].flatMap((page) =>
+      [...readProjectFile(page).matchAll(/\]\((?!https?:|#)([^)#]+)/g)].map(([, target]) =>
+        path.join(path.dirname(page), target),
+      ),
+    );
+    expect(links.length).toBeGreaterThan(10);
+    expect(links.filter((link) => !fs.existsSync(path.join(CHECKOUT, link)))).toEqual([]);
+  });
+});
+
+describe("the import rule", () => {
+  async function complaints(file, code) {
+    const filename = path.join(CHECKOUT, file);
+    const { plugins, rules } = await new ESLint({ cwd: CHECKOUT }).calculateConfigForFile(filename);
+    const config = {
+      files: ["**/*.ts"],
+      plugins: { sail: plugins.sail },
+      rules: { "sail/imports": rules["sail/imports"] },
+    };
+    return new Linter({ cwd: CHECKOUT }).verify(code, config, filename).map(({ message }) => message);
+  }
+
+  const cases = [
+    ["provider/model/a.ts", 'import "node:fs";'],
+    ["provider/model/a.ts", 'export * from "../control-plane";'],
+    ["provider/model/a.ts", "process.cwd();"],
+    ["provider/control-plane/a.ts", 'import "@pulumi/pulumi";'],
+    ["provider/control-plane/a.ts", 'import("@aws-sdk/client-iam");'],
+    ["provider/backends/local/a.ts", 'import "../eks/names";'],
+    ["provider/cli/a.ts", 'fetch("http://127.0.0.1");'],
+    ["sdk/nodejs/a.ts", 'require("@kubernetes/client-node");'],
+  ];
+  for (const [file, code] of cases) {
+    it(`refuses ${code} in ${path.dirname(file)}`, async () => {
+      expect(await complaints(file, code)).toEqual([expect.stringContaining("may not")]);
+    });
+  }
+
+  it("lets imports point down", async () => {
+    expect(
+      await complaints("provider/backends/eks/a.ts", 'import "@aws-sdk/client-iam"; import "../../model/ids";'),
+    ).toEqual([]);
+  });
+});
+
+describe("the deployer's documented IAM policy", () => {
+  const policy = JSON.parse(codeBlock("docs/rights.md", "json"));
+  const iam = "arn:aws:iam::123456789012";
+  const eks = "arn:aws:eks:us-east-1:123456789012";
+  const resources = [
+    [/^(ec2|ecr):|^iam:ListPolicies$/, "*"],
+    [/^iam:.*Role/, `${iam}:role/pulumi-sail/main-0123456789/sail-etl-0123456789`],
+    [/^iam:/, `${iam}:policy/pulumi-sail/main-0123456789/etl-0123456789/sail-etl-0123456789-abc`],
+    [/^eks:.*Nodegroup|^eks:DescribeUpdate/, `${eks}:nodegroup/data/management/1`],
+    [/^eks:(DescribeCluster|CreatePod|ListPod)/, `${eks}:cluster/data`],
+    [/^eks:/, `${eks}:podidentityassociation/data/a-1`],
+    [/^s3:/, "arn:aws:s3:::sail-main-0123456789-123456789012"],
+  ];
+
+  async function allows(action, resource) {
+    const request = {
+      principal: `${iam}:role/deployer`,
+      action,
+      resource: { resource, accountId: "123456789012" },
+      contextVariables: {},
+    };
+    const simulation = {
+      request,
+      identityPolicies: [{ name: "deployer", policy }],
+      serviceControlPolicies: [],
+      resourceControlPolicies: [],
+    };
+    return (await runSimulation(simulation, {})).overallResult === "Allowed";
+  }
+
+  it("allows every call that the backend makes, and no write to another role", async () => {
+    const source = filesIn("provider/backends/eks", ".ts").map(readProjectFile).join("\n");
+    const actions = new Set(
+      [...source.matchAll(/\.call\(\s*"((?:iam|eks|ec2|ecr|s3):\w+)"/g)].map((match) => match[1]),
+    );
+    expect(actions.size).toBeGreaterThan(35);
+    const refused = [];
+    for (const action of actions) {
+      if (!(await allows(action, resources.find(([pattern]) => pattern.test(action))[1]))) refused.push(action);
+    }
+    // The page names this one in its text, as needed only after a hand edit.
+    expect(refused).toEqual(["iam:RemoveRoleFromInstanceProfile"]);
+    expect(await allows("iam:PutRolePolicy", `${iam}:role/admin`)).toBe(false);
+  });
+});
