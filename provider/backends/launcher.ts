@@ -55,6 +55,11 @@ export interface Launcher {
   stop(engine: EngineRef): Promise<boolean>;
   /** Every runtime of which anything exists. The gateway stops those that have no active record. */
   list(): Promise<EngineRef[]>;
+  /**
+   * Whether a session's workers have come, or are no longer worth waiting for. Its first query is held until then.
+   * `since` is when Sail was asked for them.
+   */
+  workersReady?(runtime: RuntimeRecord, session: { id: string; since: number }): Promise<boolean>;
   /** Removes what outlives a stop, such as a log, when the runtime leaves the history. */
   forget?(engine: EngineRef): Promise<void>;
 }

@@ -5,7 +5,7 @@ import { hashToken, newRuntimeKey, runtimeAddress } from "../control-plane/sessi
 import { errorOf, PASSING_REFUSALS, profileFull, profileGone, refusalOf } from "../model/endings";
 import { hasCode, SailError } from "../model/errors";
 import type { ResourceRecord } from "../model/records";
-import { type Ending, isServing, newRuntime, newSession, openSessions, type SessionRecord } from "../model/runtimes";
+import { isServing, newRuntime, newSession, openSessions, type SessionRecord } from "../model/runtimes";
 import { profileKeyOf, TOKEN_HEADER } from "../model/tokens";
 import { type Context, readProfile } from "./context";
 import type { Found, Keeper } from "./keeper";
@@ -117,11 +117,8 @@ export class Admission {
     const address = runtimeAddress(cluster.key, key);
     const draft = { key, workload: { kind: "connection" }, sessions: [session] } as const;
     const entry = await tables.runtimes.put(address, newRuntime(draft, profile, profile.spec, Date.now()), undefined);
-    const refusal: Ending | undefined = refusalOf(
-      await readProfile(this.context, profile.key),
-      profile.revision,
-      Date.now(),
-    );
+    const latest = await readProfile(this.context, profile.key);
+    const refusal = refusalOf(latest, profile.revision, Date.now());
     if (!refusal) return this.keeper.adopt(entry);
     await tables.runtimes.delete(address);
     throw errorOf(refusal);

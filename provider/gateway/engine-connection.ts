@@ -8,7 +8,7 @@ import { encode } from "./protobuf";
 import { SERVICE_PATH } from "./request";
 
 const CONNECT_TIMEOUT_MS = 5000;
-const RELEASE_TIMEOUT_MS = 30_000;
+const CALL_TIMEOUT_MS = 30_000;
 
 export function isUsable(connection: ClientHttp2Session): boolean {
   return !connection.closed && !connection.destroyed;
@@ -31,12 +31,22 @@ export async function connectTo({ host, port }: EngineAddress): Promise<ClientHt
   return connection;
 }
 
-/** Frees what a session holds in an engine that goes on running, its workers above all. */
-export async function releaseSession(connection: ClientHttp2Session, sessionId: string): Promise<void> {
-  const call = connection.request(
-    { ":method": "POST", ":path": `${SERVICE_PATH}ReleaseSession`, "content-type": CONTENT_TYPE, te: "trailers" },
-    { signal: AbortSignal.timeout(RELEASE_TIMEOUT_MS) },
+async function call(connection: ClientHttp2Session, method: string, message: Buffer): Promise<void> {
+  const stream = connection.request(
+    { ":method": "POST", ":path": `${SERVICE_PATH}${method}`, "content-type": CONTENT_TYPE, te: "trailers" },
+    { signal: AbortSignal.timeout(CALL_TIMEOUT_MS) },
   );
-  call.end(frame(encode({ 1: sessionId })));
-  await once(call.resume(), "close");
+  stream.end(frame(message));
+  await once(stream.resume(), "close");
+}
+
+/** Makes Sail create a session, and so its workers, by asking for the session's settings. */
+export function createSession(connection: ClientHttp2Session, sessionId: string, userContext: Buffer): Promise<void> {
+  const getAll = encode({ 5: Buffer.alloc(0) });
+  return call(connection, "Config", encode({ 1: sessionId, 2: userContext, 3: getAll }));
+}
+
+/** Frees what a session holds in an engine that goes on running, its workers above all. */
+export function releaseSession(connection: ClientHttp2Session, sessionId: string): Promise<void> {
+  return call(connection, "ReleaseSession", encode({ 1: sessionId }));
 }

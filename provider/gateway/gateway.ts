@@ -16,7 +16,7 @@ export async function startGateway(cluster: Id<"cluster">, host: GatewayHost): P
   const context = { cluster, tables: new Tables(host.stores), launcher: host.launcher };
   const keeper = new Keeper(context);
   await keeper.load();
-  await listen(host, new Router(keeper, new Admission(context, keeper)));
+  await listen(host, new Router(context, keeper, new Admission(context, keeper)));
   log(`Serving on ${host.listen.host}:${host.listen.port}`);
 
   every(host.syncMs ?? DEFAULT_SYNC_MS, "read the records", async () => {

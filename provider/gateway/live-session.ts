@@ -14,6 +14,8 @@ export function recordingLagMs({ idleMs }: SessionRecord): number {
 
 /** What only the running gateway knows of an open session: its calls, its clients and its line to the engine. */
 export class LiveSession {
+  /** Settles when its queries may run, in cluster mode. */
+  workers?: Promise<void>;
   private readonly calls = new Set<Reply>();
   private readonly clients = new Set<Http2Session>();
   private lastCallAt: number;

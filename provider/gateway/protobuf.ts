@@ -55,8 +55,8 @@ function varint(value: number): number[] {
   return value < 0x80 ? [value] : [(value & 0x7f) | 0x80, ...varint(value >>> 7)];
 }
 
-/** Encodes small whole numbers and strings, keyed by field number. */
-export function encode(fields: Readonly<Record<number, number | string>>): Buffer {
+/** Encodes small whole numbers, strings and nested messages, keyed by field number. */
+export function encode(fields: Readonly<Record<number, number | string | Buffer>>): Buffer {
   const parts = Object.entries(fields).flatMap(([number, value]) => {
     const tag = (type: number): number[] => varint(Number(number) * 8 + type);
     if (typeof value === "number") return Buffer.from([...tag(VARINT), ...varint(value)]);

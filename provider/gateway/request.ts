@@ -6,6 +6,7 @@ import { bytesAt, MalformedMessage } from "./protobuf";
 export const SERVICE_PATH = "/spark.connect.SparkConnectService/";
 
 const SESSION_ID_FIELD = 1;
+const USER_CONTEXT_FIELD = 2;
 /** Where each request has `client_observed_server_side_session_id`. */
 const OBSERVED_ID_FIELDS = new Map([
   ["ExecutePlan", 8],
@@ -56,6 +57,11 @@ export class RequestHead {
     const number = OBSERVED_ID_FIELDS.get(this.method);
     await this.readUntil(() => false);
     return number !== undefined && Boolean(this.field(number)?.length);
+  }
+
+  async userContext(): Promise<Buffer> {
+    await this.readUntil(() => this.field(USER_CONTEXT_FIELD) !== undefined);
+    return this.field(USER_CONTEXT_FIELD) ?? Buffer.alloc(0);
   }
 
   async isMlCommand(): Promise<boolean> {

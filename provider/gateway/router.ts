@@ -4,12 +4,14 @@ import { SailError } from "../model/errors";
 import { endingOf } from "../model/runtimes";
 import { TOKEN_HEADER } from "../model/tokens";
 import { type Admission, type Credentials, credentialsOf } from "./admission";
+import type { Context } from "./context";
 import { forward } from "./forward";
 import { Reply } from "./grpc";
 import type { Found, Keeper } from "./keeper";
 import { warn } from "./log";
 import { encode } from "./protobuf";
 import { RequestHead, SERVICE_PATH } from "./request";
+import { awaitWorkers } from "./workers";
 
 /** Cleaning up after a session that is not there succeeds, and starts nothing. */
 const RELEASES = new Set(["ReleaseSession", "ReleaseExecute"]);
@@ -25,6 +27,7 @@ function unsupported(problem: string): SailError {
 /** Takes each call to its session's engine. */
 export class Router {
   constructor(
+    private readonly context: Context,
     private readonly keeper: Keeper,
     private readonly admission: Admission,
   ) {}
@@ -59,8 +62,9 @@ export class Router {
       found.live.close(sessionId, endings.released);
       // An edit that follows spark.stop() must find the runtime stopping, not running.
       await found.live.record.save().catch((error: unknown) => warn("record the end of a session", error));
-    } else if (session) {
+    } else if (found?.live && session) {
       session.track(reply);
+      if (method === "ExecutePlan") await awaitWorkers(this.context, found.live, sessionId, head);
       return forward(reply, headers, head.bytes, session);
     } else if (found && !RELEASES.has(method)) {
       const { runtime, session: ended } = this.keeper.find(sessionId) ?? found;
