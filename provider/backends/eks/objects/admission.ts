@@ -31,8 +31,8 @@ function onlyRuntimeRecords(clusterKey: string): Policy {
     },
     validations: [
       {
-        expression: "variables.name.startsWith('runtime.') || variables.isDeployer || variables.isController",
-        message: "Teams and the gateway may write only runtime records here. Change the rest with pulumi up.",
+        expression: "variables.name.matches('^(runtime|history)[.]') || variables.isDeployer || variables.isController",
+        message: "Teams and the gateway may write only runtime records and their history here. Change the rest with pulumi up.",
       },
     ],
   };

@@ -4,8 +4,10 @@ import { member } from "../../../model/json";
 import type { ObjectRef, Wanted } from "../../../model/objects";
 import type { GatewayBundle } from "../../gateway-bundle";
 import type { KubeClient } from "../kube/client";
+import type { KubeObject } from "../kube/kinds";
 import { baseName } from "../names";
-import { GATEWAY } from "../runtime/gateway-contract";
+import { GATEWAY, GATEWAY_SELECTOR } from "../runtime/gateway-contract";
+import type { Pod } from "../runtime/shapes";
 import { manifest } from "./manifest";
 
 export const BUNDLE_FILE = "gateway.cjs.gz";
@@ -54,10 +56,22 @@ export function withEquivalentBundle(observed: object, wanted: object | undefine
   return { ...observed, binaryData: { ...(member(observed, "binaryData") as object), [BUNDLE_FILE]: expected } };
 }
 
-/** Deletes the code of earlier releases. Call it once the Deployment names this release's. */
+/** A kubelet reads an immutable ConfigMap once, so a pod that fails on damaged code does so even after its repair. */
+async function replaceStalePods(kube: KubeClient, { metadata: code }: KubeObject): Promise<void> {
+  for (const pod of await kube.list<Pod>("Pod", code.namespace, GATEWAY_SELECTOR)) {
+    const { name, namespace, creationTimestamp = "" } = pod.metadata;
+    const isFailing = pod.status?.containerStatuses?.some(
+      ({ ready, state, lastState }) => !ready && (state?.terminated ?? lastState?.terminated),
+    );
+    if (isFailing && creationTimestamp <= (code.creationTimestamp ?? "")) await kube.delete({ kind: "Pod", name, namespace });
+  }
+}
+
+/** Clears away the code of earlier releases. Call it once the Deployment names this release's. */
 export async function pruneGateway(kube: KubeClient, id: Id<"cluster">, bundle: GatewayBundle): Promise<void> {
   const current = bundleRef(id, bundle);
-  for (const { metadata } of await kube.list("ConfigMap", current.namespace, { labelSelector: BUNDLE_LABEL })) {
-    if (metadata.name !== current.name) await kube.delete({ ...current, name: metadata.name });
+  for (const code of await kube.list("ConfigMap", current.namespace, { labelSelector: BUNDLE_LABEL })) {
+    if (code.metadata.name === current.name) await replaceStalePods(kube, code);
+    else await kube.delete({ ...current, name: code.metadata.name });
   }
 }

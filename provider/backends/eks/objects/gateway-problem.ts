@@ -3,7 +3,7 @@ import type { SceneOf } from "../../../model/records";
 import type { KubeClient } from "../kube/client";
 import type { KubeObject } from "../kube/kinds";
 import { baseName } from "../names";
-import { GATEWAY, GATEWAY_LABELS } from "../runtime/gateway-contract";
+import { GATEWAY, GATEWAY_SELECTOR } from "../runtime/gateway-contract";
 import { type Condition, conditionOf, type Pod } from "../runtime/shapes";
 import { NODE_GROUP_LABEL } from "./gateway-pod";
 
@@ -103,10 +103,7 @@ export async function gatewayProblem(kube: KubeClient, scene: SceneOf<"cluster">
   if (observedGeneration !== deployment.metadata.generation || updatedReplicas < replicas) {
     return passing("The gateway is being rolled out.");
   }
-  const labelSelector = Object.entries(GATEWAY_LABELS)
-    .map((label) => label.join("="))
-    .join();
-  const pods = await kube.list<Pod>("Pod", namespace, { labelSelector });
+  const pods = await kube.list<Pod>("Pod", namespace, GATEWAY_SELECTOR);
   const pod = pods.find(({ metadata, status }) => !metadata.deletionTimestamp && status?.phase !== "Failed");
   if (pod) return pod.spec.nodeName ? containerProblem(pod) : placementProblem(kube, scene, pod);
   const refusal = conditionOf(deployment, "ReplicaFailure")?.message;

@@ -3,7 +3,9 @@
 /** The name of its Deployment, service account and Spark Connect Service. */
 export const GATEWAY = "gateway";
 export const GATEWAY_PORT = 15002;
-export const GATEWAY_LABELS = { "app.kubernetes.io/name": "pulumi-sail-gateway" } as const;
+const [LABEL, VALUE] = ["app.kubernetes.io/name", "pulumi-sail-gateway"];
+export const GATEWAY_LABELS = { [LABEL]: VALUE };
+export const GATEWAY_SELECTOR = { labelSelector: `${LABEL}=${VALUE}` };
 
 /** A Service of its own, so that no load balancer ever exposes the tunnel's plaintext. */
 export const TUNNEL_SERVICE = "gateway-tunnel";
