@@ -1,7 +1,4 @@
 name: sail-quickstart
 description: Sail on this machine. `npm run quickstart` brings it up and runs a job on it.
-runtime:
-  name: nodejs
-  options:
-    tsconfig: tsconfig.json
-main: examples/quickstart/
+runtime: nodejs
+main: examples/quickstart/index.ts

@@ -97,6 +97,7 @@ class EksBackend implements Backend {
   async finish(scene: Scene): Promise<void> {
     if (scene.kind !== "cluster") return;
     const { kube } = requireLive(this.connection);
+    await pruneGateway(kube, scene.id, gatewayBundle());
     try {
       await waitUntil(this.connection.aws.settings, "", async () => {
         const problem = await gatewayProblem(kube, scene);
@@ -106,7 +107,6 @@ class EksBackend implements Backend {
       // A gateway that does not come up is no failure of the write. Readiness tells of it.
       if (!hasCode(error, "wait.timeout")) throw error;
     }
-    await pruneGateway(kube, scene.id, gatewayBundle());
   }
 
   /** `undefined` for a Kubernetes object once the EKS cluster is gone, and the object with it. */
