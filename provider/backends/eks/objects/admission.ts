@@ -32,7 +32,8 @@ function onlyRuntimeRecords(clusterKey: string): Policy {
     validations: [
       {
         expression: "variables.name.matches('^(runtime|history)[.]') || variables.isDeployer || variables.isController",
-        message: "Teams and the gateway may write only runtime records and their history here. Change the rest with pulumi up.",
+        message:
+          "Teams and the gateway may write only runtime records and their history here. Change the rest with pulumi up.",
       },
     ],
   };

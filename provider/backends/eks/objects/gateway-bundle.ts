@@ -63,7 +63,8 @@ async function replaceStalePods(kube: KubeClient, { metadata: code }: KubeObject
     const isFailing = pod.status?.containerStatuses?.some(
       ({ ready, state, lastState }) => !ready && (state?.terminated ?? lastState?.terminated),
     );
-    if (isFailing && creationTimestamp <= (code.creationTimestamp ?? "")) await kube.delete({ kind: "Pod", name, namespace });
+    if (isFailing && creationTimestamp <= (code.creationTimestamp ?? ""))
+      await kube.delete({ kind: "Pod", name, namespace });
   }
 }
 
