@@ -20,6 +20,7 @@ import { sealedInputs, stageSealed } from "./vault";
 export interface Intent {
   /** Checked, and in normal form. */
   readonly inputs: Record<string, unknown>;
+  readonly files: Readonly<Record<string, string>>;
   readonly owner: Owner | undefined;
   readonly claim: string;
   readonly defaultTags: Readonly<Record<string, string>>;
@@ -60,7 +61,11 @@ interface Draft {
   readonly locked: readonly string[];
 }
 
-function draftOf(id: Id<Kind>, current: Current | undefined, { inputs, owner, claim, defaultTags }: Intent): Draft {
+function draftOf(
+  id: Id<Kind>,
+  current: Current | undefined,
+  { inputs, files, owner, claim, defaultTags }: Intent,
+): Draft {
   const description = descriptions[id.kind];
   const before = current?.entry.value;
   const sealedKeys = keysWhere(description.inputs.fields, (field) => field.sealed);
@@ -69,8 +74,9 @@ function draftOf(id: Id<Kind>, current: Current | undefined, { inputs, owner, cl
   const olds = current?.hasLostSealed ? { ...current.inputs, ...sealed } : (current?.inputs ?? {});
   const diff = diffInputs(description, olds, omit(inputs, ["adopt"]));
   // The names of sealed entries are no secret, but nothing needs them in the record either.
-  const paths = diff.changed.map((path) => sealedKeys.find((key) => isWithin(path, key)) ?? path);
-  const changed = before ? [...paths, ...(same(before.defaultTags, defaultTags) ? [] : ["defaultTags"])] : [""];
+  const edited = diff.changed.map((path) => sealedKeys.find((key) => isWithin(path, key)) ?? path);
+  if (!same(before?.files ?? {}, files)) edited.push("files");
+  const changed = before ? [...edited, ...(same(before.defaultTags, defaultTags) ? [] : ["defaultTags"])] : [""];
   const keepsSealed = before && !current.hasLostSealed && same(pick(olds, sealedKeys), sealed);
   const references = referencesIn(description.inputs, inputs)
     .filter(({ kind }) => kind !== "cluster")
@@ -84,6 +90,8 @@ function draftOf(id: Id<Kind>, current: Current | undefined, { inputs, owner, cl
     spec: omit(inputs, [...sealedKeys, "adopt"]) as object,
     sealedId: keepsSealed ? before.sealedId : Object.keys(sealed).length > 0 ? randomUUID() : undefined,
     revision: before?.revision,
+    version: (before?.version ?? 0) + (!before || edited.some((path) => path !== "name") ? 1 : 0),
+    files: Object.keys(files).length > 0 ? files : undefined,
     owner,
     claim,
     defaultTags,
@@ -92,7 +100,7 @@ function draftOf(id: Id<Kind>, current: Current | undefined, { inputs, owner, cl
     pending: pending.length > 0 ? pending : undefined,
     mark: before?.mark,
   } as ResourceRecord;
-  return { record, sealed, isEdit: !before || diff.changed.length > 0, locked: before ? diff.locked : [] };
+  return { record, sealed, isEdit: !before || edited.length > 0, locked: before ? diff.locked : [] };
 }
 
 /** Every check that needs other records or the real world. It writes nothing. */

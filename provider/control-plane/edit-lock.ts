@@ -3,9 +3,10 @@ import { conflict, waitUntil } from "../backends/waiting";
 import { hasCode, SailError } from "../model/errors";
 import type { Id } from "../model/ids";
 import type { ResourceRecord } from "../model/records";
+import { descriptions } from "../model/resources";
 import type { RuntimeRecord } from "../model/runtimes";
 import { reviveGateway } from "./revive";
-import { activeRuntimes } from "./runtimes";
+import { runtimesUsing } from "./runtime-users";
 import { label } from "./scenes";
 import type { Site } from "./site";
 
@@ -14,7 +15,17 @@ const MARK_MS = 60_000;
 /** A runtime that is stopping is worth a short wait, since a job often ends just before the edit. */
 const STOPPING_MS = 20_000;
 
-export const HOW_TO_STOP = "`sailctl sessions list` shows them, and `sailctl sessions close RUNTIME` stops one.";
+const STOP_COMMANDS: Readonly<Record<string, string>> = {
+  job: "`sailctl runs cancel RUN`",
+  notebook: "`sailctl notebooks stop NAME`",
+};
+
+export function howToStop({ kind }: Id): string {
+  const command = STOP_COMMANDS[kind];
+  return command
+    ? `${command} stops one.`
+    : "`sailctl sessions list` shows them, and `sailctl sessions close RUNTIME` stops one.";
+}
 
 export function listRuntimes(runtimes: readonly RuntimeRecord[]): string {
   return runtimes.map(({ key, state }) => `${key} (${state})`).join(", ");
@@ -22,14 +33,14 @@ export function listRuntimes(runtimes: readonly RuntimeRecord[]): string {
 
 /** The runtimes that are still active once those on their way out have had a moment to go. */
 export async function lastingRuntimes(site: Site, id: Id): Promise<RuntimeRecord[]> {
-  let active = await activeRuntimes(site.tables, id);
+  let active = await runtimesUsing(site.tables, id);
   // After a reboot, the records of local runtimes are stale until the gateway has looked at them.
   const revived = active.length > 0 && (await reviveGateway(site, id));
   const settings = { ...site.settings, waitMs: Math.min(site.settings.waitMs, STOPPING_MS) };
   try {
-    await waitUntil(settings, HOW_TO_STOP, async () => {
+    await waitUntil(settings, howToStop(id), async () => {
       const mayEnd = (): boolean => active.length > 0 && (revived || active.every(({ state }) => state === "stopping"));
-      if (mayEnd()) active = await activeRuntimes(site.tables, id);
+      if (mayEnd()) active = await runtimesUsing(site.tables, id);
       return mayEnd() ? `runtimes to stop: ${listRuntimes(active)}` : undefined;
     });
   } catch (error) {
@@ -38,15 +49,15 @@ export async function lastingRuntimes(site: Site, id: Id): Promise<RuntimeRecord
   return active;
 }
 
-/** Waits, for a bounded time, until a profile has no active runtime. `onPoll` runs before each look. */
-export function awaitRuntimes(site: Site, id: Id, profile: string, onPoll?: () => Promise<void>): Promise<void> {
-  const fix = `Nothing was taken from them. Run the command again once they have ended. ${HOW_TO_STOP}`;
+/** Waits, for a bounded time, until a resource has no active runtime. `onPoll` runs before each look. */
+export function awaitRuntimes(site: Site, id: Id, what: string, onPoll?: () => Promise<void>): Promise<void> {
+  const fix = `Nothing was taken from them. Run the command again once they have ended. ${howToStop(id)}`;
   return waitUntil(site.settings, fix, async () => {
     await onPoll?.();
-    const active = await activeRuntimes(site.tables, id);
+    const active = await runtimesUsing(site.tables, id);
     if (active.length === 0) return undefined;
     await reviveGateway(site, id);
-    return `the runtimes of ${profile} to end: ${listRuntimes(active)}`;
+    return `the runtimes of ${what} to end: ${listRuntimes(active)}`;
   });
 }
 
@@ -107,10 +118,10 @@ export class EditLock {
   private async refuseIfActive(id: Id, record: ResourceRecord, fields: readonly string[]): Promise<void> {
     const active = await lastingRuntimes(this.site, id);
     if (active.length === 0) return;
-    throw new SailError("workload_config.active", {
+    throw new SailError(`${descriptions[record.kind].subject}.active`, {
       field: fields[0],
       problem: `${label(record)} has active runtimes, so ${fields.join(", ")} cannot change: ${listRuntimes(active)}.`,
-      fix: `Stop them first, or set whenActive to "drain" to wait for them. ${HOW_TO_STOP}`,
+      fix: `Stop them first${record.kind === "profile" ? ', or set whenActive to "drain" to wait for them' : ""}. ${howToStop(id)}`,
     });
   }
 }

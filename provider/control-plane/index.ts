@@ -1,6 +1,13 @@
 import { type AwsSettings, settingsFrom, type Settings } from "../backends/settings";
 import { asSailError } from "../model/errors";
-import type { ClusterInputs, ComputeProfileInputs, DataTargetInputs } from "../model/types.generated";
+import type {
+  ClusterInputs,
+  ComputeProfileInputs,
+  DataTargetInputs,
+  JobInputs,
+  NotebookInputs,
+  SecretInputs,
+} from "../model/types.generated";
 import type { Library } from "./library";
 import type * as results from "./results";
 
@@ -79,6 +86,78 @@ export class ControlPlane {
 
   getDataTargetReferences(id: string): Promise<results.Reference[]> {
     return this.run((library) => library.references("target", id));
+  }
+
+  listSecrets(clusterId: string): Promise<results.SecretSummary[]> {
+    return this.run((library) => library.list("secret", clusterId));
+  }
+
+  createSecret(inputs: SecretInputs): Promise<results.SecretDetails> {
+    return this.run((library) => library.create("secret", inputs));
+  }
+
+  describeSecret(id: string): Promise<results.SecretDetails> {
+    return this.run((library) => library.describe("secret", id));
+  }
+
+  updateSecret(id: string, changes: results.Changes<SecretInputs>): Promise<results.SecretDetails> {
+    return this.run((library) => library.update("secret", id, changes));
+  }
+
+  deleteSecret(id: string): Promise<void> {
+    return this.run((library) => library.delete("secret", id));
+  }
+
+  getSecretReferences(id: string): Promise<results.Reference[]> {
+    return this.run((library) => library.references("secret", id));
+  }
+
+  listJobs(clusterId: string): Promise<results.JobSummary[]> {
+    return this.run((library) => library.list("job", clusterId));
+  }
+
+  createJob(inputs: JobInputs): Promise<results.JobDetails> {
+    return this.run((library) => library.create("job", inputs));
+  }
+
+  describeJob(id: string): Promise<results.JobDetails> {
+    return this.run((library) => library.describe("job", id));
+  }
+
+  updateJob(id: string, changes: results.Changes<JobInputs>): Promise<results.JobDetails> {
+    return this.run((library) => library.update("job", id, changes));
+  }
+
+  deleteJob(id: string): Promise<void> {
+    return this.run((library) => library.delete("job", id));
+  }
+
+  getJobReferences(id: string): Promise<results.Reference[]> {
+    return this.run((library) => library.references("job", id));
+  }
+
+  listNotebooks(clusterId: string): Promise<results.NotebookSummary[]> {
+    return this.run((library) => library.list("notebook", clusterId));
+  }
+
+  createNotebook(inputs: NotebookInputs): Promise<results.NotebookDetails> {
+    return this.run((library) => library.create("notebook", inputs));
+  }
+
+  describeNotebook(id: string): Promise<results.NotebookDetails> {
+    return this.run((library) => library.describe("notebook", id));
+  }
+
+  updateNotebook(id: string, changes: results.Changes<NotebookInputs>): Promise<results.NotebookDetails> {
+    return this.run((library) => library.update("notebook", id, changes));
+  }
+
+  deleteNotebook(id: string): Promise<void> {
+    return this.run((library) => library.delete("notebook", id));
+  }
+
+  getNotebookReferences(id: string): Promise<results.Reference[]> {
+    return this.run((library) => library.references("notebook", id));
   }
 
   /** The clusters in one local folder, or on one EKS cluster. */

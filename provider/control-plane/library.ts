@@ -1,16 +1,19 @@
 import type { Settings } from "../backends/settings";
 import { requireValid } from "../model/check";
-import { SailError } from "../model/errors";
+import { keysWhere } from "../model/description";
+import { refuse, SailError } from "../model/errors";
 import { type Id, parseId } from "../model/ids";
 import { isObject, omit, pick, plain } from "../model/json";
 import { descriptions } from "../model/resources";
 import type { Kind } from "../model/types.generated";
+import { currentOf } from "./commit";
+import { readLocalFiles } from "./local-files";
 import { listClusters, listIn, referencesTo } from "./listing";
 import { amend, checkContext, create } from "./operations";
 import { remove } from "./remove";
 import { inspect, type Report } from "./report";
 import type { Reference } from "./results";
-import { notFound } from "./scenes";
+import { namesakes, notFound } from "./scenes";
 import { locate, openSite, type Site } from "./site";
 
 /** The operations behind `ControlPlane`, for any kind. */
@@ -20,7 +23,7 @@ export class Library {
   async create(kind: Kind, inputs: unknown): Promise<object> {
     const namesItsType = kind === "profile" && isObject(inputs) && inputs.workloadType === "sail";
     const given = namesItsType ? omit(inputs, ["workloadType"]) : inputs;
-    return this.details(await create(kind, given, { settings: this.settings }));
+    return this.details(await create(kind, await this.withProfileSaved(kind, given), { settings: this.settings }));
   }
 
   async describe(kind: Kind, text: string): Promise<object> {
@@ -38,7 +41,15 @@ export class Library {
         fix: "Pass the id, then the inputs to change.",
       });
     }
-    return this.details(await amend(parseId(text, kind), changes, this.settings));
+    const id = parseId(text, kind);
+    if (!isObject(changes.profile)) return this.details(await amend(id, changes, this.settings));
+    const current = await currentOf(await openSite(id.location, this.settings), id);
+    if (!current) throw notFound(id);
+    const { profileId } = (await this.withProfileSaved(kind, {
+      ...omit(current.inputs, ["profileId"]),
+      ...changes,
+    })) as { profileId: string };
+    return this.details(await amend(id, { ...omit(changes, ["profile"]), profileId }, this.settings));
   }
 
   async delete(kind: Kind, text: string): Promise<void> {
@@ -64,9 +75,38 @@ export class Library {
     return [await openSite(id.location, this.settings), id];
   }
 
+  /**
+   * Saves a profile that was written in place, and returns its id. One of the same name that the library made is
+   * made to match, so that running the same program again works.
+   */
+  async saveInlineProfile(clusterId: string, inputs: Record<string, unknown>): Promise<string> {
+    const [site, cluster] = await this.open("cluster", clusterId);
+    const [existing] = await namesakes(site, "profile", cluster.key, String(inputs.name));
+    const adopt = inputs.adopt ?? (existing !== undefined && !existing.owner);
+    return (await create("profile", { ...inputs, clusterId, adopt }, { settings: this.settings })).id;
+  }
+
+  private async withProfileSaved(kind: Kind, given: unknown): Promise<unknown> {
+    if (!isObject(given) || !isObject(given.profile)) return given;
+    // All of the workload is checked first, so that a mistake in it leaves no profile behind.
+    const description = descriptions[kind];
+    const inputs = requireValid(description, given, checkContext(this.settings));
+    refuse(`${description.subject}.invalid`, (await readLocalFiles(description, inputs)).problems);
+    const profile = { name: `${String(inputs.name)}-profile`, ...plain(given.profile) };
+    return { ...omit(given, ["profile"]), profileId: await this.saveInlineProfile(String(inputs.clusterId), profile) };
+  }
+
   private async details({ id, record, inputs, outputs }: Report): Promise<object> {
     const workloadType = record.kind === "profile" ? "sail" : undefined;
+    const writeOnly = keysWhere(descriptions[record.kind].inputs.fields, (field) => field.writeOnly);
     const usedBy = await this.references(record.kind, id);
-    return plain({ id, owner: record.owner, workloadType, ...omit(inputs, ["adopt"]), ...outputs, usedBy });
+    return plain({
+      id,
+      owner: record.owner,
+      workloadType,
+      ...omit(inputs, ["adopt", ...writeOnly]),
+      ...outputs,
+      usedBy,
+    });
   }
 }

@@ -5,7 +5,7 @@ import { descriptions } from "../model/resources";
 import { isActive } from "../model/runtimes";
 import type { Kind } from "../model/types.generated";
 import type { Reference } from "./results";
-import { activeRuntimes } from "./runtimes";
+import { isRuntimeOf, runtimesUsing } from "./runtime-users";
 import { clusterScene, dependentsOf, notFound } from "./scenes";
 import type { Site } from "./site";
 
@@ -21,12 +21,12 @@ function runtimeReference({ key }: { key: string }): Reference {
   return { type: "Runtime", id: key, name: key };
 }
 
-/** What uses a resource: the records that refer to it and, for a profile, its active runtimes. */
+/** What uses a resource: the records that refer to it and its active runtimes. */
 export async function referencesTo(site: Site, id: Id<Kind>): Promise<Reference[]> {
   const [entry, dependents, runtimes] = await Promise.all([
     site.tables.resources().get(id),
     dependentsOf(site, id),
-    id.kind === "profile" ? activeRuntimes(site.tables, id) : [],
+    runtimesUsing(site.tables, id),
   ]);
   if (!entry) throw notFound(id);
   return [...dependents.map((record) => referenceTo(id, record)), ...runtimes.map(runtimeReference)];
@@ -37,6 +37,7 @@ function summaryOf(location: Location, cluster: string, record: ResourceRecord):
     id: formatId({ location, cluster, kind: record.kind, key: record.key }),
     owner: record.owner,
     ...record.spec,
+    ...("version" in descriptions[record.kind].outputs ? { version: record.version } : {}),
   };
 }
 
@@ -56,7 +57,7 @@ export async function listIn(site: Site, home: Id<"cluster">, kind: Exclude<Kind
   const isProfile = kind === "profile";
   const [all, runtimes, readiness] = await Promise.all([
     dependentsOf(site, home),
-    isProfile ? site.tables.runtimes.list({ cluster: home.cluster, kind: "runtime" }) : [],
+    site.tables.runtimes.list({ cluster: home.cluster, kind: "runtime" }),
     isProfile ? site.backend.readiness(clusterScene({ id: home, cluster: cluster.value })) : undefined,
   ]);
   const active = runtimes.map(({ value }) => value).filter(isActive);
@@ -65,7 +66,7 @@ export async function listIn(site: Site, home: Id<"cluster">, kind: Exclude<Kind
     const users = all.filter(({ references }) => references.some((one) => one.kind === kind && one.key === record.key));
     const usedBy = [
       ...users.map((user) => referenceTo(home, user)),
-      ...active.filter(({ group }) => group === record.key).map(runtimeReference),
+      ...active.filter((runtime) => isRuntimeOf(record, runtime)).map(runtimeReference),
     ];
     return {
       ...summaryOf(home.location, home.cluster, record),

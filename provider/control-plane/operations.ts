@@ -1,8 +1,10 @@
 import { randomUUID } from "node:crypto";
 import os from "node:os";
+import path from "node:path";
 import type { Settings } from "../backends/settings";
 import { conflict } from "../backends/waiting";
 import { requireValid } from "../model/check";
+import { localFilesIn } from "../model/description";
 import { diffInputs } from "../model/diff";
 import { refuse, SailError } from "../model/errors";
 import type { CheckContext } from "../model/fields";
@@ -12,7 +14,8 @@ import type { Owner } from "../model/records";
 import { descriptions } from "../model/resources";
 import type { Kind } from "../model/types.generated";
 import { nameTaken, ownerInWords } from "./admission";
-import { currentOf } from "./commit";
+import { currentOf, type Intent } from "./commit";
+import { readLocalFiles } from "./local-files";
 import type { Report } from "./report";
 import { type Plan, save } from "./save";
 import { label, namesakes, notFound } from "./scenes";
@@ -32,6 +35,21 @@ export function checkContext({ aws }: Settings): CheckContext {
 /** Default tags reach nothing on a local cluster, so there they are not recorded. */
 function defaultTagsAt(location: Location, { aws }: Settings): Readonly<Record<string, string>> {
   return location.type === "eks" ? (aws.defaultTags ?? {}) : {};
+}
+
+/** Checks inputs, and the local files that they name. */
+async function validate(
+  kind: Kind,
+  given: unknown,
+  settings: Settings,
+  knownFiles?: Record<string, string>,
+): Promise<Pick<Intent, "inputs" | "files">> {
+  const description = descriptions[kind];
+  const inputs = requireValid(description, given, checkContext(settings));
+  if ("profile" in inputs) throw new Error("An inline profile must be saved before its workload");
+  const { digests, problems } = await readLocalFiles(description, inputs, knownFiles);
+  refuse(`${description.subject}.invalid`, problems);
+  return { inputs, files: digests };
 }
 
 /** The record of this name that the writer may resume, or else the first free key for the name. */
@@ -59,10 +77,16 @@ async function findPlace(
 }
 
 export async function create(kind: Kind, given: unknown, { settings, owner }: Writer): Promise<Report> {
-  const inputs = requireValid(descriptions[kind], given, checkContext(settings));
+  const { inputs, files } = await validate(kind, given, settings);
   const home = kind === "cluster" ? undefined : parseId(inputs.clusterId, "cluster");
   const site = await openSite(home?.location ?? (await locate(inputs, owner, settings)), settings);
-  const intent = { inputs, owner, claim: randomUUID(), defaultTags: defaultTagsAt(site.backend.location, settings) };
+  const intent = {
+    inputs,
+    files,
+    owner,
+    claim: randomUUID(),
+    defaultTags: defaultTagsAt(site.backend.location, settings),
+  };
   return save(site, async () => ({ ...(await findPlace(site, kind, home?.cluster, inputs, owner)), intent }));
 }
 
@@ -74,9 +98,9 @@ export async function redeclare(
   { settings, owner }: Writer,
 ): Promise<Report> {
   const { subject } = descriptions[id.kind];
-  const inputs = requireValid(descriptions[id.kind], given, checkContext(settings));
+  const { inputs, files } = await validate(id.kind, given, settings);
   const site = await openSite(id.location, settings);
-  const intent = { inputs, owner, claim, defaultTags: defaultTagsAt(id.location, settings) };
+  const intent = { inputs, files, owner, claim, defaultTags: defaultTagsAt(id.location, settings) };
   return save(site, async () => {
     const current = await currentOf(site, id);
     const record = current?.entry.value;
@@ -108,10 +132,13 @@ export async function amend(id: Id<Kind>, changes: object, settings: Settings): 
       immutable(["clusterId"]);
     }
     const merged = { ...current.inputs, ...omit(given, id.kind === "profile" ? ["workloadType"] : []) };
-    const inputs = requireValid(description, merged, checkContext(settings));
+    // Only a file that the changes name is read again: the caller may be in another folder, or on another machine.
+    const renamed = localFilesIn(description.inputs, given).map(({ file }) => path.normalize(file));
+    const known = omit(current.entry.value.files ?? {}, renamed) as Record<string, string>;
+    const { inputs, files } = await validate(id.kind, merged, settings, known);
     immutable(diffInputs(description, current.inputs, inputs).replacing);
     const { owner, claim, defaultTags } = current.entry.value;
     const tags = settings.aws.defaultTags ? defaultTagsAt(id.location, settings) : defaultTags;
-    return { id, current, intent: { inputs, owner, claim, defaultTags: tags } };
+    return { id, current, intent: { inputs, files, owner, claim, defaultTags: tags } };
   });
 }

@@ -4,7 +4,7 @@ import { isKind, type ResourceRecord } from "../model/records";
 import { descriptions } from "../model/resources";
 import type { Kind } from "../model/types.generated";
 import { conflict, retryOnConflict } from "../backends/waiting";
-import { awaitRuntimes, HOW_TO_STOP, lastingRuntimes, listRuntimes } from "./edit-lock";
+import { awaitRuntimes, howToStop, lastingRuntimes, listRuntimes } from "./edit-lock";
 import { tearDown } from "./reconcile";
 import { dependentsOf, label } from "./scenes";
 import type { Site } from "./site";
@@ -29,7 +29,7 @@ async function obstacle(site: Site, id: Id<Kind>, record: ResourceRecord | undef
   if (active.length === 0) return undefined;
   return new SailError(`${subject}.in_use`, {
     problem: `${what} has active runtimes that depend on its ${usesSecrets ? "secrets" : "catalogs"}: ${listRuntimes(active)}.`,
-    fix: `Stop them first. ${HOW_TO_STOP}`,
+    fix: `Stop them first. ${howToStop(id)}`,
   });
 }
 
@@ -64,7 +64,7 @@ export function remove(site: Site, id: Id<Kind>, claim?: string): Promise<void> 
         if (after) await setDeleting(site, id, record, undefined);
         if (after) throw after;
       }
-      if (id.kind === "profile") await awaitRuntimes(site, id, record ? label(record) : id.key);
+      await awaitRuntimes(site, id, record ? label(record) : id.key);
       if (record) await setDeleting(site, id, record, "removing");
     }
     await tearDown(site, id);

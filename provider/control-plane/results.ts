@@ -19,6 +19,10 @@ interface Used {
   readonly usedBy: Reference[];
 }
 
+interface OnProfile {
+  readonly profileId: string;
+}
+
 /** An entry of a list. It holds no secrets and no drift. */
 export type ClusterSummary = Identified & Omit<model.ClusterSpec, "adopt" | "pipIndexUrl">;
 export type DataTargetSummary = Identified & Used & Omit<model.DataTargetSpec, "adopt">;
@@ -29,12 +33,24 @@ export type WorkloadConfigSummary = Identified &
     readonly readiness: model.Readiness;
   };
 
+export type SecretSummary = Identified &
+  Used &
+  Omit<model.SecretSpec, "adopt" | "value"> & { readonly version: number };
+export type JobSummary = Identified &
+  Used &
+  OnProfile &
+  Omit<model.JobSpec, "adopt" | "profile" | "env"> & { readonly version: number };
+export type NotebookSummary = Identified & Used & OnProfile & Omit<model.NotebookSpec, "adopt" | "profile">;
+
 /** A resource in full: its inputs in normal form, its outputs with their secrets, and its drift. */
 export type ClusterDetails = Identified & Used & Omit<model.ClusterSpec, "adopt"> & model.ClusterOutputs;
 export type DataTargetDetails = DataTargetSummary & model.DataTargetOutputs;
 export type WorkloadConfigDetails = WorkloadConfigSummary &
   Pick<model.ComputeProfileSpec, "env"> &
   model.ComputeProfileOutputs;
+export type SecretDetails = SecretSummary & model.SecretOutputs;
+export type JobDetails = JobSummary & Pick<model.JobSpec, "env"> & model.JobOutputs;
+export type NotebookDetails = NotebookSummary & model.NotebookOutputs;
 
 /** Top-level inputs to replace. Those left out are kept, and `null` resets one to its default. */
 export type Changes<Inputs> = { [Key in keyof Inputs]?: Inputs[Key] | null };

@@ -1,4 +1,5 @@
 import type { Backend } from "../backends/backend";
+import { withJobFiles } from "../backends/job-files";
 import type { Settings } from "../backends/settings";
 import type { Location } from "../model/ids";
 import type { ClusterSpec } from "../model/types.generated";
@@ -14,11 +15,21 @@ export interface Site {
 
 // Each backend is loaded when it is first needed, so a laptop never loads the AWS SDK.
 
+async function openBackend(location: Location, settings: Settings): Promise<Backend> {
+  if (location.type === "local") {
+    const { openLocal } = await import("../backends/local/backend");
+    return withJobFiles(openLocal(location, settings), async (uri) =>
+      (await import("../backends/local/workspace")).folderWorkspace(uri),
+    );
+  }
+  const { openEks } = await import("../backends/eks/backend");
+  return withJobFiles(await openEks(location, settings), async (uri) =>
+    (await import("../backends/eks/aws/workspace")).bucketWorkspace(uri, location, settings),
+  );
+}
+
 export async function openSite(location: Location, settings: Settings): Promise<Site> {
-  const backend =
-    location.type === "local"
-      ? (await import("../backends/local/backend")).openLocal(location, settings)
-      : await (await import("../backends/eks/backend")).openEks(location, settings);
+  const backend = await openBackend(location, settings);
   return { backend, tables: new Tables(backend), settings };
 }
 

@@ -1,6 +1,7 @@
 import { arnParts, partitionOf } from "./arns";
 import { type Problem, quote } from "./errors";
 import { grantsOf } from "./grants";
+import { jobProblems } from "./job-problems";
 import { bucketStatements, keyStatements, ownerPolicy } from "./policies";
 import { nameOf, type Scene, type SceneOf } from "./records";
 import { sparkRemote } from "./tokens";
@@ -27,8 +28,8 @@ const behaviours: { [K in Kind]: Behaviour<K> } = {
     inherited: ["eks", "workspaceBucket", "consolidationDelay", "defaultTags"],
     problems: () => [],
     outputs({ record }, { readiness }) {
-      const { endpoint, workspaceUri, namespace } = record.resolved;
-      return { readiness, endpoint: `${endpoint.host}:${endpoint.port}`, workspaceUri, namespace };
+      const { endpoint, workspaceUri, namespace, glueDatabase } = record.resolved;
+      return { readiness, endpoint: `${endpoint.host}:${endpoint.port}`, workspaceUri, namespace, glueDatabase };
     },
   },
 
@@ -87,6 +88,10 @@ const behaviours: { [K in Kind]: Behaviour<K> } = {
       };
     },
   },
+
+  secret: { inherited: [], problems: () => [], outputs: ({ record }) => ({ version: record.version }) },
+  job: { inherited: [], problems: jobProblems, outputs: ({ record }) => ({ version: record.version }) },
+  notebook: { inherited: [], problems: () => [], outputs: () => ({}) },
 };
 
 export function behaviourOf<K extends Kind>(scene: SceneOf<K> | Scene): Behaviour<K> {

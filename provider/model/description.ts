@@ -1,6 +1,7 @@
 import { badValue } from "./errors";
-import { type Field, field, type Fields, type ObjectField, type Rule } from "./fields";
-import { childPath, isObject, member } from "./json";
+import { type Field, field, type Fields, type ObjectField, type Rule, type StringField } from "./fields";
+import { childPath, isObject, member, UNKNOWN } from "./json";
+import { isS3Uri } from "./uris";
 
 /** Everything that is known about a kind of resource. Types, checks, diffs, the schema and the reference come from it. */
 export interface Description {
@@ -77,34 +78,54 @@ export interface Reference {
   readonly id: string;
 }
 
-/** Every id of another record that a checked value holds. */
-export function referencesIn(entry: Field, value: unknown, path = ""): Reference[] {
-  const inside = (fieldOf: (key: string) => Field | undefined): Reference[] =>
+interface Leaf {
+  readonly path: string;
+  readonly entry: StringField;
+  readonly text: string;
+}
+
+const SECRET_IN_TEMPLATE = field.ref("secret", { doc: "The id of a secret." });
+
+/** Every string in a checked value, with its field. */
+function leavesOf(entry: Field, value: unknown, path: string): Leaf[] {
+  const inside = (fieldOf: (key: string) => Field | undefined): Leaf[] =>
     Object.entries(value as object).flatMap(([key, item]) => {
       const child = fieldOf(key);
-      return child ? referencesIn(child, item, childPath(path, Array.isArray(value) ? Number(key) : key)) : [];
+      return child ? leavesOf(child, item, childPath(path, Array.isArray(value) ? Number(key) : key)) : [];
     });
   if (typeof value === "string") {
     const text = entry.type === "either" ? entry.text : entry;
-    return text.type === "string" && text.refersTo ? [{ field: path, kind: text.refersTo, id: value }] : [];
+    return text.type === "string" ? [{ path, entry: text, text: value }] : [];
   }
   if (typeof value !== "object" || value === null) return [];
   switch (entry.type) {
     case "object":
       return inside((key) => member(entry.fields, key) as Field | undefined);
     case "either":
-      return referencesIn(entry.object, value, path);
+      return leavesOf(entry.object, value, path);
     case "list":
       return inside(() => entry.items);
     case "map":
       return inside(() => entry.values);
     case "template":
-      return isSecretReference(value)
-        ? [{ field: childPath(path, "secret"), kind: "secret", id: value.secret }]
-        : inside(() => entry);
+      return inside(() => (isSecretReference(value) ? SECRET_IN_TEMPLATE : entry));
     default:
       return [];
   }
+}
+
+/** Every id of another record that a checked value holds. */
+export function referencesIn(root: Field, value: unknown, rootPath = ""): Reference[] {
+  return leavesOf(root, value, rootPath).flatMap(({ path, entry, text }) =>
+    entry.refersTo ? [{ field: path, kind: entry.refersTo, id: text }] : [],
+  );
+}
+
+/** Every known path on this machine that a checked value holds. */
+export function localFilesIn(root: Field, value: unknown): { field: string; file: string }[] {
+  return leavesOf(root, value, "")
+    .filter(({ entry, text }) => entry.isFile && text !== UNKNOWN && !isS3Uri(text))
+    .map(({ path, text }) => ({ field: path, file: text }));
 }
 
 /** In a template, an object whose only key is `secret`. */

@@ -32,6 +32,8 @@ interface Traits {
   readonly onChange?: "replace" | "locked";
   /** A top-level input that may hold secrets. It is stored apart from the record, and no message repeats it. */
   readonly sealed?: boolean;
+  /** A sealed input that is never given back, and that Pulumi encrypts however it was given. */
+  readonly writeOnly?: boolean;
   /** An output that Pulumi encrypts. */
   readonly secret?: boolean;
   readonly rules?: readonly Rule<never>[];
@@ -43,6 +45,8 @@ export interface StringField extends Traits {
   readonly parse?: Parser;
   /** The kind of record whose id this is. */
   readonly refersTo?: string;
+  /** A local path or an S3 URI. The content of a local file counts as an input. */
+  readonly isFile?: boolean;
 }
 
 export interface IntegerField extends Traits {
@@ -76,6 +80,8 @@ export interface ObjectField extends Traits {
   /** The name of its TypeScript and schema types. */
   readonly name: string;
   readonly fields: Fields;
+  /** A profile written in place. It is saved first, and the record gets its id as `profileId` instead. */
+  readonly inline?: boolean;
   /** Keys that people try and that are refused on purpose, with the reason. */
   readonly refused?: Readonly<Record<string, Problem>>;
 }

@@ -27,6 +27,13 @@ export function pick<T extends object>(value: T, keys: readonly string[]): Recor
   return Object.fromEntries(Object.entries(value).filter(([key, item]) => keys.includes(key) && item !== undefined));
 }
 
+export function mapValues<T>(
+  value: Record<string, unknown>,
+  change: (item: unknown, key: string) => T,
+): Record<string, T> {
+  return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, change(item, key)]));
+}
+
 export function childPath(path: string, key: string | number): string {
   if (typeof key === "number") return `${path}[${key}]`;
   if (!/^[A-Za-z_$][\w$]*$/.test(key)) return `${path}[${JSON.stringify(key)}]`;

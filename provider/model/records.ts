@@ -41,9 +41,13 @@ export interface Resolved {
     readonly endpoint: Endpoint;
     readonly workspaceUri: string;
     readonly namespace?: string;
+    readonly glueDatabase?: string;
     readonly gatewayImage?: ImagePin;
   };
   target: Record<string, never>;
+  secret: Record<string, never>;
+  job: Record<string, never>;
+  notebook: Record<string, never>;
   profile: {
     readonly roleArn?: string;
     readonly image?: ImagePin;
@@ -51,8 +55,8 @@ export interface Resolved {
   };
 }
 
-/** The inputs that a record does not hold: the sealed ones, which the vault does, and the instruction `adopt`. */
-type Unrecorded = "adopt" | "env" | "pipIndexUrl";
+/** The inputs that a record does not hold: the sealed ones, which the vault does, `adopt`, and an inline profile. */
+type Unrecorded = "adopt" | "env" | "pipIndexUrl" | "value" | "profile";
 
 export interface ResourceRecord<K extends Kind = Kind> extends Stored {
   readonly kind: K;
@@ -62,6 +66,10 @@ export interface ResourceRecord<K extends Kind = Kind> extends Stored {
   readonly sealedId?: string;
   /** Changes with every edit, but not with `mark`, `pending` or `deleting`. */
   readonly revision: string;
+  /** Counts the changes of its inputs and files, but not renames. */
+  readonly version: number;
+  /** The SHA-256 of each local file that its inputs name, by the path in the inputs. */
+  readonly files?: Readonly<Record<string, string>>;
   readonly owner?: Owner;
   /** Changes with every create. Only who holds it can delete the record through Pulumi. */
   readonly claim: string;

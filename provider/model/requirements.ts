@@ -60,14 +60,16 @@ export function withoutHashes(entry: string): string {
   return entry.replace(/\s--hash[= ]sha\d+:[0-9a-f]+/g, "").trim();
 }
 
-export function checkRequirementsFile(file: string): string {
+export function checkRequirementsFile(file: string, fileName?: string): string {
   const problems = requirementLines(file).flatMap(({ number, text }): Problem[] => {
     try {
       parseRequirement(withoutHashes(text));
       return [];
     } catch (error) {
       if (!(error instanceof SailError)) throw error;
-      return [{ problem: `Line ${number}: ${error.problem}`, fix: error.fix }];
+      return [
+        { problem: `Line ${number}${fileName ? ` of ${quote(fileName)}` : ""}: ${error.problem}`, fix: error.fix },
+      ];
     }
   });
   refuse("value.invalid", problems);
@@ -99,12 +101,21 @@ export function checkWheelName(fileName: string): void {
   }
 }
 
-export function normalizeLibraryUri(text: string): string {
-  const location = parseS3Uri(text);
-  const fileName = location.key.split("/").at(-1) ?? "";
+export function checkLibraryName(fileName: string): void {
   if (fileName.endsWith(".whl")) checkWheelName(fileName);
   else if (!/\.(txt|in)$/.test(fileName)) {
-    throw badValue(`${quote(text)} is neither a wheel nor a requirements file.`, "Name a .whl, .txt or .in file.");
+    throw badValue(`${quote(fileName)} is neither a wheel nor a requirements file.`, "Name a .whl, .txt or .in file.");
   }
+}
+
+export function normalizeLibraryUri(text: string): string {
+  const location = parseS3Uri(text);
+  checkLibraryName(location.key.split("/").at(-1) ?? "");
   return formatS3Uri(location);
+}
+
+/** Reads a text file as pip does. Windows PowerShell writes UTF-16, which its byte order mark gives away. */
+export function decodeText(content: Buffer): string {
+  const mark = content.subarray(0, 2).toString("hex");
+  return new TextDecoder(mark === "fffe" ? "utf-16le" : mark === "feff" ? "utf-16be" : "utf-8").decode(content);
 }

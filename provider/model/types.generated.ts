@@ -64,6 +64,18 @@ export interface DataTargetInputs {
   adopt?: boolean;
 }
 
+/** A value for `env` and catalog tokens. It is read when a runtime starts, so rotating it needs no other edit. */
+export interface SecretInputs {
+  /** Unique among its kind. Defaults to the Pulumi name. Renaming keeps the id and everything made for it. */
+  name: string;
+  /** The cluster that holds it. A change replaces the resource. */
+  clusterId: string;
+  /** The value. It is encrypted in Pulumi's state even if given as a plain string, and is never an output. */
+  value: string;
+  /** Takes over a record of this name that another stack, resource or program made. Default: `false`. */
+  adopt?: boolean;
+}
+
 /** A saved description of where Sail runs and how it is set up. It starts nothing until a client connects. */
 export interface ComputeProfileInputs {
   /**
@@ -100,7 +112,10 @@ export interface ComputeProfileInputs {
    * while a runtime is active.
    */
   env?: Record<string, string | EnvSourceInputs>;
-  /** The catalogs that SQL can name. A catalog grants no access to data. Locked while a runtime is active. */
+  /**
+   * The catalogs that SQL can name. They grant no access to data. On EKS, the default is the cluster's Glue
+   * database. Locked while a runtime is active.
+   */
   catalogs?: CatalogInputs[];
   /**
    * The catalog whose name SQL can leave out. Needed when there are two or more. Locked while a runtime is
@@ -138,6 +153,62 @@ export interface ComputeProfileInputs {
   tokenVersion?: number;
   /** On EKS, managed IAM policies to attach to the profile's role. */
   extraPolicyArns?: string[];
+  /** Takes over a record of this name that another stack, resource or program made. Default: `false`. */
+  adopt?: boolean;
+}
+
+/** Something to run on a profile. Declaring it runs nothing: `sailctl run` does, each time on a fresh runtime. */
+export interface JobInputs {
+  /** Unique among its kind. Defaults to the Pulumi name. Renaming keeps the id and everything made for it. */
+  name: string;
+  /** The cluster that holds it. A change replaces the resource. */
+  clusterId: string;
+  /** The profile that it runs on. Give this or `profile`. */
+  profileId?: string;
+  /** A profile written in place. It is saved as a ComputeProfile of its own, whose id is the output `profileId`. */
+  profile?: InlineProfileInputs;
+  /** SQL statements, separated by semicolons. */
+  sql?: string;
+  /** A Python script: a local path, which is uploaded to the workspace, or an S3 URI that the profile can read. */
+  script?: string;
+  /** A wheel to install with the libraries, and what to call in it. */
+  wheel?: WheelInputs;
+  /** Arguments for the script or the entry point, exactly as written. Put secrets in `env` instead. */
+  args?: string[];
+  /** The longest that a run may take, counting its start. The profile's `maxDuration` holds too. From 1s to 365d. */
+  timeout?: string;
+  /** In place of the profile's. 0 is never, and -1 is without limit. From -1 to 10,000. */
+  automaticRestarts?: number;
+  /** Libraries in place of the profile's, for the engine, its workers and the runner. */
+  libraries?: JobLibrariesInputs;
+  /** Variables that add to the profile's, or replace those of the same name. */
+  env?: Record<string, string | EnvSourceInputs>;
+  /** Catalogs in place of the profile's. */
+  catalogs?: CatalogInputs[];
+  /** The default among the job's catalogs, or else among the profile's. */
+  defaultCatalog?: string;
+  /** Takes over a record of this name that another stack, resource or program made. Default: `false`. */
+  adopt?: boolean;
+}
+
+/** A marimo notebook with a Spark session. Declaring it starts nothing: `sailctl notebooks start` does. */
+export interface NotebookInputs {
+  /** Unique among its kind. Defaults to the Pulumi name. Renaming keeps the id and everything made for it. */
+  name: string;
+  /** The cluster that holds it. A change replaces the resource. */
+  clusterId: string;
+  /** The profile that it runs on. Give this or `profile`. Locked while a runtime is active. */
+  profileId?: string;
+  /** A profile written in place. It is saved as a ComputeProfile of its own, whose id is the output `profileId`. */
+  profile?: InlineProfileInputs;
+  /** In place of the profile's. */
+  idleTimeout?: string;
+  /** In place of the profile's. */
+  closeDelay?: string;
+  /** In place of the profile's. */
+  maxDuration?: string;
+  /** Raise it to replace the token, from the next start on. Default: `1`. */
+  tokenVersion?: number;
   /** Takes over a record of this name that another stack, resource or program made. Default: `false`. */
   adopt?: boolean;
 }
@@ -274,6 +345,8 @@ export interface CatalogInputs {
   region?: string;
   /** `glue`: the account that owns it. */
   catalogId?: string;
+  /** `glue`: the databases whose tables the profile's role may read, create, alter and drop. Defaults to all. */
+  databases?: string[];
   /** `iceberg-rest` and `unity`: the API's URL. */
   uri?: string;
   /** `hive-metastore`: its servers, in the order to try them. */
@@ -300,6 +373,100 @@ export interface TargetGrantInputs {
   id: string;
   /** Part of the target's `access`. Defaults to all of it. */
   access?: ("read" | "write")[];
+}
+
+/** A profile written in place. It is saved as a ComputeProfile of its own, whose id is the output `profileId`. */
+export interface InlineProfileInputs {
+  /** Defaults to the workload's name, followed by `-profile`. */
+  name?: string;
+  /**
+   * `standalone` is one Sail process, parallel across threads. `cluster` is a driver with workers. Default:
+   * `"standalone"`. Locked while a runtime is active.
+   */
+  executionMode?: "standalone" | "cluster";
+  /** The node of the driver, which in standalone mode does all the work. Locked while a runtime is active. */
+  driver?: DriverInputs;
+  /**
+   * The nodes of the workers, in cluster mode only. They use on-demand capacity. Locked while a runtime is
+   * active.
+   */
+  worker?: WorkerInputs;
+  /**
+   * How often a job's failed runner restarts within one run. 0 is never, and -1 is without limit. From -1 to
+   * 10,000. Default: `0`. Locked while a runtime is active.
+   */
+  automaticRestarts?: number;
+  /**
+   * Python packages for the engine and its workers, beside pysail, the PySpark client and boto3. Locked while a
+   * runtime is active.
+   */
+  libraries?: LibrariesInputs;
+  /**
+   * The engine's environment variables. They are stored with the tokens, apart from the profile's record. Locked
+   * while a runtime is active.
+   */
+  env?: Record<string, string | EnvSourceInputs>;
+  /**
+   * The catalogs that SQL can name. They grant no access to data. On EKS, the default is the cluster's Glue
+   * database. Locked while a runtime is active.
+   */
+  catalogs?: CatalogInputs[];
+  /**
+   * The catalog whose name SQL can leave out. Needed when there are two or more. Locked while a runtime is
+   * active.
+   */
+  defaultCatalog?: string;
+  /**
+   * The targets that workloads may reach, beside the workspace. A local cluster records them and enforces
+   * nothing.
+   */
+  dataTargets?: (string | TargetGrantInputs)[];
+  /** How many Spark Connect sessions may share one runtime. From 1 to 1,000. Default: `1`. */
+  endpointLimit?: number;
+  /**
+   * On EKS, the image that runs Sail, pinned by digest at `up`. Absent or empty means a stock Python image.
+   * Locked while a runtime is active.
+   */
+  image?: string;
+  /** The version of pysail to install. Default: `"0.7.2"`. Locked while a runtime is active. */
+  sailVersion?: string;
+  /** How long a session may have no open call before it counts as idle. From 1s to 30d. Default: `"30m"`. */
+  idleTimeout?: string;
+  /** How long an idle session is kept. From 0s to 30d. Default: `"0s"`. */
+  closeDelay?: string;
+  /** The longest that a runtime lives. From 1s to 365d. Default: `"24h"`. */
+  maxDuration?: string;
+  /** The most runtimes at once. One more is refused. From 1 to 1,000. Default: `10`. */
+  maxRuntimes?: number;
+  /**
+   * What a locked edit does while runtimes are active: `fail`, or refuse new sessions and wait (`drain`).
+   * Default: `"fail"`.
+   */
+  whenActive?: "fail" | "drain";
+  /** Raise it to replace the token. The old token then opens no new session. Default: `1`. */
+  tokenVersion?: number;
+  /** On EKS, managed IAM policies to attach to the profile's role. */
+  extraPolicyArns?: string[];
+  /** Takes over a record of this name that another stack, resource or program made. Default: `false`. */
+  adopt?: boolean;
+}
+
+/** A wheel to install with the libraries, and what to call in it. */
+export interface WheelInputs {
+  /** A local path, which is uploaded to the workspace, or an S3 URI that the profile can read. */
+  path: string;
+  /** The name of one of the wheel's console scripts, or `package.module:function`. */
+  entryPoint: string;
+}
+
+/** Libraries in place of the profile's, for the engine, its workers and the runner. */
+export interface JobLibrariesInputs {
+  /** Requirements such as `httpx==0.28.1`. */
+  pypi?: string[];
+  /** The text of a requirements file. */
+  requirements?: string;
+  /** Wheels and requirements files: local paths, or S3 URIs that the profile can read. */
+  files?: string[];
 }
 
 /** A place where Sail runs: this machine, or an EKS cluster. */
@@ -366,6 +533,18 @@ export interface DataTargetSpec {
   adopt: boolean;
 }
 
+/** A value for `env` and catalog tokens. It is read when a runtime starts, so rotating it needs no other edit. */
+export interface SecretSpec {
+  /** Unique among its kind. Defaults to the Pulumi name. Renaming keeps the id and everything made for it. */
+  name: string;
+  /** The cluster that holds it. A change replaces the resource. */
+  clusterId: string;
+  /** The value. It is encrypted in Pulumi's state even if given as a plain string, and is never an output. */
+  value: string;
+  /** Takes over a record of this name that another stack, resource or program made. Default: `false`. */
+  adopt: boolean;
+}
+
 /** A saved description of where Sail runs and how it is set up. It starts nothing until a client connects. */
 export interface ComputeProfileSpec {
   /**
@@ -402,7 +581,10 @@ export interface ComputeProfileSpec {
    * while a runtime is active.
    */
   env: Record<string, string | EnvSourceSpec>;
-  /** The catalogs that SQL can name. A catalog grants no access to data. Locked while a runtime is active. */
+  /**
+   * The catalogs that SQL can name. They grant no access to data. On EKS, the default is the cluster's Glue
+   * database. Locked while a runtime is active.
+   */
   catalogs: CatalogSpec[];
   /**
    * The catalog whose name SQL can leave out. Needed when there are two or more. Locked while a runtime is
@@ -440,6 +622,62 @@ export interface ComputeProfileSpec {
   tokenVersion: number;
   /** On EKS, managed IAM policies to attach to the profile's role. */
   extraPolicyArns: string[];
+  /** Takes over a record of this name that another stack, resource or program made. Default: `false`. */
+  adopt: boolean;
+}
+
+/** Something to run on a profile. Declaring it runs nothing: `sailctl run` does, each time on a fresh runtime. */
+export interface JobSpec {
+  /** Unique among its kind. Defaults to the Pulumi name. Renaming keeps the id and everything made for it. */
+  name: string;
+  /** The cluster that holds it. A change replaces the resource. */
+  clusterId: string;
+  /** The profile that it runs on. Give this or `profile`. */
+  profileId?: string;
+  /** A profile written in place. It is saved as a ComputeProfile of its own, whose id is the output `profileId`. */
+  profile?: InlineProfileSpec;
+  /** SQL statements, separated by semicolons. */
+  sql?: string;
+  /** A Python script: a local path, which is uploaded to the workspace, or an S3 URI that the profile can read. */
+  script?: string;
+  /** A wheel to install with the libraries, and what to call in it. */
+  wheel?: WheelSpec;
+  /** Arguments for the script or the entry point, exactly as written. Put secrets in `env` instead. */
+  args: string[];
+  /** The longest that a run may take, counting its start. The profile's `maxDuration` holds too. From 1s to 365d. */
+  timeout?: string;
+  /** In place of the profile's. 0 is never, and -1 is without limit. From -1 to 10,000. */
+  automaticRestarts?: number;
+  /** Libraries in place of the profile's, for the engine, its workers and the runner. */
+  libraries?: JobLibrariesSpec;
+  /** Variables that add to the profile's, or replace those of the same name. */
+  env: Record<string, string | EnvSourceSpec>;
+  /** Catalogs in place of the profile's. */
+  catalogs?: CatalogSpec[];
+  /** The default among the job's catalogs, or else among the profile's. */
+  defaultCatalog?: string;
+  /** Takes over a record of this name that another stack, resource or program made. Default: `false`. */
+  adopt: boolean;
+}
+
+/** A marimo notebook with a Spark session. Declaring it starts nothing: `sailctl notebooks start` does. */
+export interface NotebookSpec {
+  /** Unique among its kind. Defaults to the Pulumi name. Renaming keeps the id and everything made for it. */
+  name: string;
+  /** The cluster that holds it. A change replaces the resource. */
+  clusterId: string;
+  /** The profile that it runs on. Give this or `profile`. Locked while a runtime is active. */
+  profileId?: string;
+  /** A profile written in place. It is saved as a ComputeProfile of its own, whose id is the output `profileId`. */
+  profile?: InlineProfileSpec;
+  /** In place of the profile's. */
+  idleTimeout?: string;
+  /** In place of the profile's. */
+  closeDelay?: string;
+  /** In place of the profile's. */
+  maxDuration?: string;
+  /** Raise it to replace the token, from the next start on. Default: `1`. */
+  tokenVersion: number;
   /** Takes over a record of this name that another stack, resource or program made. Default: `false`. */
   adopt: boolean;
 }
@@ -576,6 +814,8 @@ export interface CatalogSpec {
   region?: string;
   /** `glue`: the account that owns it. */
   catalogId?: string;
+  /** `glue`: the databases whose tables the profile's role may read, create, alter and drop. Defaults to all. */
+  databases?: string[];
   /** `iceberg-rest` and `unity`: the API's URL. */
   uri?: string;
   /** `hive-metastore`: its servers, in the order to try them. */
@@ -602,6 +842,100 @@ export interface TargetGrantSpec {
   id: string;
   /** Part of the target's `access`. Defaults to all of it. */
   access?: ("read" | "write")[];
+}
+
+/** A profile written in place. It is saved as a ComputeProfile of its own, whose id is the output `profileId`. */
+export interface InlineProfileSpec {
+  /** Defaults to the workload's name, followed by `-profile`. */
+  name?: string;
+  /**
+   * `standalone` is one Sail process, parallel across threads. `cluster` is a driver with workers. Default:
+   * `"standalone"`. Locked while a runtime is active.
+   */
+  executionMode: "standalone" | "cluster";
+  /** The node of the driver, which in standalone mode does all the work. Locked while a runtime is active. */
+  driver: DriverSpec;
+  /**
+   * The nodes of the workers, in cluster mode only. They use on-demand capacity. Locked while a runtime is
+   * active.
+   */
+  worker?: WorkerSpec;
+  /**
+   * How often a job's failed runner restarts within one run. 0 is never, and -1 is without limit. From -1 to
+   * 10,000. Default: `0`. Locked while a runtime is active.
+   */
+  automaticRestarts: number;
+  /**
+   * Python packages for the engine and its workers, beside pysail, the PySpark client and boto3. Locked while a
+   * runtime is active.
+   */
+  libraries: LibrariesSpec;
+  /**
+   * The engine's environment variables. They are stored with the tokens, apart from the profile's record. Locked
+   * while a runtime is active.
+   */
+  env: Record<string, string | EnvSourceSpec>;
+  /**
+   * The catalogs that SQL can name. They grant no access to data. On EKS, the default is the cluster's Glue
+   * database. Locked while a runtime is active.
+   */
+  catalogs: CatalogSpec[];
+  /**
+   * The catalog whose name SQL can leave out. Needed when there are two or more. Locked while a runtime is
+   * active.
+   */
+  defaultCatalog?: string;
+  /**
+   * The targets that workloads may reach, beside the workspace. A local cluster records them and enforces
+   * nothing.
+   */
+  dataTargets: (string | TargetGrantSpec)[];
+  /** How many Spark Connect sessions may share one runtime. From 1 to 1,000. Default: `1`. */
+  endpointLimit: number;
+  /**
+   * On EKS, the image that runs Sail, pinned by digest at `up`. Absent or empty means a stock Python image.
+   * Locked while a runtime is active.
+   */
+  image?: string;
+  /** The version of pysail to install. Default: `"0.7.2"`. Locked while a runtime is active. */
+  sailVersion: string;
+  /** How long a session may have no open call before it counts as idle. From 1s to 30d. Default: `"30m"`. */
+  idleTimeout: string;
+  /** How long an idle session is kept. From 0s to 30d. Default: `"0s"`. */
+  closeDelay: string;
+  /** The longest that a runtime lives. From 1s to 365d. Default: `"24h"`. */
+  maxDuration: string;
+  /** The most runtimes at once. One more is refused. From 1 to 1,000. Default: `10`. */
+  maxRuntimes: number;
+  /**
+   * What a locked edit does while runtimes are active: `fail`, or refuse new sessions and wait (`drain`).
+   * Default: `"fail"`.
+   */
+  whenActive: "fail" | "drain";
+  /** Raise it to replace the token. The old token then opens no new session. Default: `1`. */
+  tokenVersion: number;
+  /** On EKS, managed IAM policies to attach to the profile's role. */
+  extraPolicyArns: string[];
+  /** Takes over a record of this name that another stack, resource or program made. Default: `false`. */
+  adopt: boolean;
+}
+
+/** A wheel to install with the libraries, and what to call in it. */
+export interface WheelSpec {
+  /** A local path, which is uploaded to the workspace, or an S3 URI that the profile can read. */
+  path: string;
+  /** The name of one of the wheel's console scripts, or `package.module:function`. */
+  entryPoint: string;
+}
+
+/** Libraries in place of the profile's, for the engine, its workers and the runner. */
+export interface JobLibrariesSpec {
+  /** Requirements such as `httpx==0.28.1`. */
+  pypi: string[];
+  /** The text of a requirements file. */
+  requirements?: string;
+  /** Wheels and requirements files: local paths, or S3 URIs that the profile can read. */
+  files: string[];
 }
 
 /** Whether the cluster can run workloads, as of the last `up` or `refresh`. */
@@ -632,6 +966,8 @@ export interface ClusterOutputs {
   endpoint: string;
   /** The workspace: an S3 URI on EKS, and a folder's URI locally. */
   workspaceUri: string;
+  /** On EKS, the Glue database of profiles that list no catalogs. */
+  glueDatabase?: string;
   /** On EKS, the namespace of the cluster's records and gateway. */
   namespace?: string;
   /** How the real objects differed from the inputs at the last refresh. If it is not empty, `up` repairs them. */
@@ -644,6 +980,14 @@ export interface DataTargetOutputs {
   bucketPolicy?: string;
   /** If another account owns the key, the policy (JSON) that it must add. */
   keyPolicy?: string;
+  /** How the real objects differed from the inputs at the last refresh. If it is not empty, `up` repairs them. */
+  drift: string[];
+}
+
+/** What a Secret reports. */
+export interface SecretOutputs {
+  /** Rises with each new value. */
+  version: number;
   /** How the real objects differed from the inputs at the last refresh. If it is not empty, `up` repairs them. */
   drift: string[];
 }
@@ -664,16 +1008,36 @@ export interface ComputeProfileOutputs {
   drift: string[];
 }
 
+/** What a Job reports. */
+export interface JobOutputs {
+  /** Rises when an input or the content of a local file changes, but not when the profile is edited. */
+  version: number;
+  /** How the real objects differed from the inputs at the last refresh. If it is not empty, `up` repairs them. */
+  drift: string[];
+}
+
+/** What a Notebook reports. */
+export interface NotebookOutputs {
+  /** How the real objects differed from the inputs at the last refresh. If it is not empty, `up` repairs them. */
+  drift: string[];
+}
+
 export interface Specs {
   cluster: ClusterSpec;
   target: DataTargetSpec;
+  secret: SecretSpec;
   profile: ComputeProfileSpec;
+  job: JobSpec;
+  notebook: NotebookSpec;
 }
 
 export interface Outputs {
   cluster: ClusterOutputs;
   target: DataTargetOutputs;
+  secret: SecretOutputs;
   profile: ComputeProfileOutputs;
+  job: JobOutputs;
+  notebook: NotebookOutputs;
 }
 
 export type Kind = keyof Specs;

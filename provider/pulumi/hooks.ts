@@ -1,3 +1,4 @@
+import { createHash } from "node:crypto";
 import { gatewayBundle } from "../backends/gateway-bundle";
 import type { Settings } from "../backends/settings";
 import { checkContext, create, redeclare } from "../control-plane/operations";
@@ -11,7 +12,7 @@ import { type Description, keysWhere } from "../model/description";
 import { diffInputs } from "../model/diff";
 import type { Problem } from "../model/errors";
 import { parseId } from "../model/ids";
-import { isObject, member, omit, pick, plain, same } from "../model/json";
+import { isObject, mapValues, member, omit, pick, plain, same } from "../model/json";
 import { descriptions } from "../model/resources";
 import { tagProblems } from "../model/tags";
 import type { Kind } from "../model/types.generated";
@@ -38,12 +39,13 @@ export class PartialFailure extends Error {
 function concealNew(value: unknown, known: unknown): unknown {
   if (same(value, known)) return value;
   if (!isObject(value)) return secret(value);
-  return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, concealNew(item, member(known, key))]));
+  return mapValues(value, (item, key) => concealNew(item, member(known, key)));
 }
 
 /** The lifecycle of one kind of resource, in Pulumi's terms. An adapter only carries these calls over the wire. */
 export class Hooks {
   private readonly description: Description;
+  private readonly writeOnly: string[];
   /** Read here, so that `check` does no I/O. */
   private readonly gateway: string | undefined;
 
@@ -52,6 +54,7 @@ export class Hooks {
     private readonly settings: Settings,
   ) {
     this.description = descriptions[kind];
+    this.writeOnly = keysWhere(this.description.inputs.fields, (field) => field.writeOnly);
     this.gateway = kind === "cluster" ? gatewayBundle().hash : undefined;
   }
 
@@ -61,11 +64,16 @@ export class Hooks {
     const tags = isLocal ? {} : (this.settings.aws.defaultTags ?? {});
     const hidden: HiddenInputs = { ...pick(news, HIDDEN_INPUTS), __defaultTags: tags, __gateway: this.gateway };
     if (this.kind === "cluster") problems.push(...tagProblems(tags, "aws:defaultTags"));
-    return { inputs: plain({ ...inputs, ...hidden }), problems };
+    problems.push(...(hidden.__files?.problems ?? []));
+    return { inputs: plain({ ...inputs, ...mapValues(pick(inputs, this.writeOnly), secret), ...hidden }), problems };
   }
 
   diff(olds: Properties, news: Properties): Diff {
-    const { changed, replacing } = diffInputs(this.description, olds, news);
+    const { changed, replacing } = diffInputs(
+      this.description,
+      { ...olds, ...(olds.__digests as object) },
+      { ...news, ...this.digestsOf(news) },
+    );
     const hidden = HIDDEN_INPUTS.filter((key) => !same(olds[key], news[key]));
     const hasDrift = Array.isArray(olds.drift) && olds.drift.length > 0;
     return { changed: [...changed, ...hidden, ...(hasDrift ? ["drift"] : [])], replacing };
@@ -85,14 +93,12 @@ export class Hooks {
   }
 
   /** `undefined` means that the resource is gone, or has been adopted by another owner. */
-  async read(text: string, olds: Properties): Promise<{ inputs: Properties; state: Properties } | undefined> {
+  async read(text: string, olds: Properties): Promise<{ inputs?: Properties; state: Properties } | undefined> {
     const id = parseId(text, this.kind);
     const found = await inspect(await openSite(id.location, this.settings), id);
     if (!found) return undefined;
     const claim = String(olds.__claim);
-    const kept = pick(olds, [...this.inputKeys(), ...HIDDEN_INPUTS]);
-    if (!("record" in found))
-      return { inputs: kept, state: this.stateOf(kept, { ...this.outputsIn(olds), ...found }, claim) };
+    if (!("record" in found)) return { state: this.stateOf(olds, { ...this.outputsIn(olds), ...found }, claim) };
 
     const drift = [...found.outputs.drift];
     if (found.record.claim !== claim) {
@@ -102,11 +108,16 @@ export class Hooks {
     }
     // Pulumi itself shows only that a refresh changed something, not what.
     for (const line of drift) this.settings.progress(`Drift in ${label(found.record)}: ${line}`);
-    const sealed = keysWhere(this.description.inputs.fields, (field) => field.sealed)
-      .filter((key) => key in found.inputs)
-      .map((key) => [key, concealNew(found.inputs[key], olds[key])] as const);
-    const inputs = { ...pick(olds, ["adopt", ...HIDDEN_INPUTS]), ...found.inputs, ...Object.fromEntries(sealed) };
-    return { inputs, state: this.stateOf(inputs, { ...found.outputs, drift }, claim) };
+    const sealed = pick(
+      found.inputs,
+      keysWhere(this.description.inputs.fields, (field) => field.sealed),
+    );
+    // Which content the record has counts, so that files saved from elsewhere show as a change.
+    const files = olds.__files === undefined ? {} : { __files: { digests: found.record.files ?? {}, problems: [] } };
+    const open = { ...pick(olds, ["adopt", ...HIDDEN_INPUTS]), ...files, ...found.inputs };
+    const inputs = { ...open, ...mapValues(sealed, (value, key) => concealNew(value, olds[key])) };
+    const state = this.stateOf({ ...inputs, ...pick(open, this.writeOnly) }, { ...found.outputs, drift }, claim);
+    return { inputs, state };
   }
 
   async delete(text: string, olds: Properties): Promise<void> {
@@ -124,8 +135,9 @@ export class Hooks {
     }
   }
 
-  private inputKeys(): string[] {
-    return Object.keys(this.description.inputs.fields);
+  /** What stands in the state for write-only inputs. It lets `diff`, which sees only the state, notice a new value. */
+  private digestsOf(inputs: Properties): Properties {
+    return mapValues(pick(inputs, this.writeOnly), (value) => createHash("sha256").update(String(value)).digest("hex"));
   }
 
   private outputsIn(state: Properties): Properties {
@@ -143,7 +155,13 @@ export class Hooks {
       outputs,
       keysWhere(this.description.outputs, (field) => field.secret),
     );
-    const concealed = Object.entries(secrets).map(([key, value]) => [key, secret(value)] as const);
-    return plain({ ...inputs, ...outputs, ...Object.fromEntries(concealed), __claim: claim });
+    const digests = this.writeOnly.length > 0 ? secret(this.digestsOf(inputs)) : undefined;
+    return plain({
+      ...omit(inputs, this.writeOnly),
+      ...outputs,
+      ...mapValues(secrets, secret),
+      __digests: digests,
+      __claim: claim,
+    });
   }
 }

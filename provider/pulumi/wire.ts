@@ -1,3 +1,4 @@
+import type { Problem } from "../model/errors";
 import type { Owner } from "../model/records";
 
 /** The properties of a resource as Pulumi passes them. */
@@ -15,9 +16,17 @@ export interface HiddenInputs {
   __gateway?: string;
   /** On a profile, the inputs of its Cluster that its outputs follow. */
   __cluster?: unknown;
+  /** The SHA-256 of each local file, and what is wrong with any. The SDK reads them, since `check` does no I/O. */
+  __files?: { digests?: Record<string, string>; problems?: Problem[] };
 }
 
-export const HIDDEN_INPUTS: readonly (keyof HiddenInputs)[] = ["__owner", "__defaultTags", "__gateway", "__cluster"];
+export const HIDDEN_INPUTS: readonly (keyof HiddenInputs)[] = [
+  "__owner",
+  "__defaultTags",
+  "__gateway",
+  "__cluster",
+  "__files",
+];
 
 /** Pulumi's wire form of a secret. The engine encrypts it whatever the program declared. */
 export function secret(value: unknown): object {

@@ -51,3 +51,12 @@ export function fullDoc(field: Field): string {
   ];
   return notes.filter(Boolean).join(" ");
 }
+
+export function isInline(field: Field): boolean {
+  return field.type === "object" && field.inline === true;
+}
+
+/** Whether an input is no output. */
+export function isHidden(field: Field): boolean {
+  return field.writeOnly === true || isInline(field);
+}

@@ -1,5 +1,5 @@
 import type { Field, Fields } from "../../provider/model/fields";
-import { fullDoc, inputObjects, isNeeded, outputObjects, resources } from "./named-types";
+import { fullDoc, inputObjects, isInline, isNeeded, outputObjects, resources } from "./named-types";
 
 function typeOf(field: Field): string {
   switch (field.type) {
@@ -32,7 +32,7 @@ export function reference(): string {
   const sections = [
     "<!-- Generated from provider/model/resources by `npm run generate`. Do not edit. -->",
     "# Reference",
-    "Every input is also an output, in normal form and with its default filled in. " +
+    "Every input but a secret's `value` and an inline `profile` is also an output, in normal form and with its default filled in. " +
       'A duration is a string of whole days, hours, minutes and seconds, such as `"30m"` or `"1h30m"`. ' +
       "A relative path starts at the folder of the Pulumi program. The inputs of one resource may take 256 KiB.",
     ...resources.flatMap(({ name, doc, example, inputs, outputs }) => [
@@ -43,7 +43,12 @@ export function reference(): string {
       table("Output", outputs),
     ]),
     "## Types",
-    ...inputObjects.flatMap(({ name, fields }) => [`### ${name}`, table("Field", fields, isNeeded)]),
+    ...inputObjects.flatMap((object) => [
+      `### ${object.name}`,
+      isInline(object)
+        ? "The inputs of a [ComputeProfile](#computeprofile), without `clusterId`. `name` is optional."
+        : table("Field", object.fields, isNeeded),
+    ]),
     ...outputObjects.flatMap(({ name, fields }) => [`### ${name}`, table("Field", fields)]),
   ];
   return `${sections.join("\n\n")}\n`;

@@ -1,6 +1,7 @@
 import { type Description, keysWhere } from "../../provider/model/description";
 import type { Field, Fields } from "../../provider/model/fields";
-import { fullDoc, inputObjects, isNeeded, isPresent, outputObjects, resources } from "./named-types";
+import { omit } from "../../provider/model/json";
+import { fullDoc, inputObjects, isHidden, isNeeded, isPresent, outputObjects, resources } from "./named-types";
 
 const token = (name: string): string => `sail:index:${name}`;
 
@@ -28,14 +29,19 @@ function propertiesOf(fields: Fields, asInputs = false): object {
     const willReplaceOnChanges = (asInputs && field.onChange === "replace") || undefined;
     return [
       key,
-      { ...typeOf(field), description: fullDoc(field) + choices, secret: field.secret, willReplaceOnChanges },
+      {
+        ...typeOf(field),
+        description: fullDoc(field) + choices,
+        secret: field.secret ?? field.writeOnly,
+        willReplaceOnChanges,
+      },
     ];
   });
   return Object.fromEntries(entries) as object;
 }
 
 function resourceOf({ doc, inputs, outputs }: Description): object {
-  const all = { ...inputs.fields, ...outputs };
+  const all = { ...(omit(inputs.fields, keysWhere(inputs.fields, isHidden)) as Fields), ...outputs };
   return {
     description: doc,
     inputProperties: propertiesOf(inputs.fields, true),

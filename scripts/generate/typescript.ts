@@ -1,6 +1,16 @@
-import type { Description } from "../../provider/model/description";
+import { type Description, keysWhere } from "../../provider/model/description";
 import type { Field, Fields } from "../../provider/model/fields";
-import { fullDoc, inputObjects, isNeeded, isPresent, outputObjects, resources } from "./named-types";
+import { omit } from "../../provider/model/json";
+import {
+  fullDoc,
+  inputObjects,
+  isHidden,
+  isInline,
+  isNeeded,
+  isPresent,
+  outputObjects,
+  resources,
+} from "./named-types";
 
 const HEADER = "// Generated from provider/model/resources by `npm run generate`. Do not edit.\n";
 
@@ -50,7 +60,7 @@ function comment(text: string): string {
 function declare(name: string, doc: string, fields: Fields, flavor: Flavor): string {
   const members = Object.entries(fields).map(
     ([key, field]) =>
-      `${comment(fullDoc(field))}\n${key}${flavor.isRequired(field) ? "" : "?"}: ${flavor.wrap(typeOf(field, flavor))};`,
+      `${comment(fullDoc(field))}\n${key}${flavor.isRequired(field) ? "" : "?"}: ${(isInline(field) ? bare : flavor.wrap)(typeOf(field, flavor))};`,
   );
   return `${comment(doc)}\nexport interface ${name} {\n${members.join("\n")}\n}\n`;
 }
@@ -72,6 +82,13 @@ export function modelTypes(): string {
   ].join("\n");
 }
 
+function namesFiles(field: Field): boolean {
+  if (field.type === "list") return namesFiles(field.items);
+  return field.type === "object"
+    ? Object.values(field.fields).some(namesFiles)
+    : field.type === "string" && field.isFile === true;
+}
+
 function resourceClass({ name, kind, doc, example, inputs, outputs }: Description): string {
   const properties = (fields: Fields, flavor: Flavor): string[] =>
     Object.entries(fields).map(([key, field]) => {
@@ -79,21 +96,27 @@ function resourceClass({ name, kind, doc, example, inputs, outputs }: Descriptio
       const type = `${typeOf(field, qualified)}${isPresent(field) ? "" : " | undefined"}`;
       return `${comment(fullDoc(field))}\ndeclare readonly ${key}: pulumi.Output<${type}>;`;
     });
+  const shown = omit(inputs.fields, keysWhere(inputs.fields, isHidden)) as Fields;
+  const hasInline = keysWhere(inputs.fields, isInline).length > 0;
+  // An inline profile's id stands in for it.
+  const echoed = hasInline ? { ...shown, profileId: { ...shown.profileId, required: true } as Field } : shown;
   const shape = {
     name,
     kind,
-    properties: [...Object.keys(inputs.fields), ...Object.keys(outputs)],
-    secrets: Object.entries(outputs).flatMap(([key, field]) => (field.secret ? [key] : [])),
+    properties: [...Object.keys(shown), ...Object.keys(outputs)],
+    secrets: keysWhere(outputs, (field) => field.secret),
+    writeOnly: keysWhere(inputs.fields, (field) => field.writeOnly),
+    withFiles: keysWhere(inputs.fields, namesFiles),
   };
   // The SDK fills in the name from the resource's Pulumi name.
   const args = { ...ARGS, isRequired: (field: Field) => field !== inputs.fields.name && isNeeded(field) };
   return `${declare(`${name}Args`, `The inputs of a ${name}.`, inputs.fields, args)}
 ${comment(`${doc}\n\n\`\`\`ts\n${example}\n\`\`\``)}
 export class ${name} extends SailResource {
-${[...properties(inputs.fields, SPEC), ...properties(outputs, OUTPUTS)].join("\n")}
+${[...properties(echoed, SPEC), ...properties(outputs, OUTPUTS)].join("\n")}
 
 constructor(name: string, args: ${name}Args, opts?: pulumi.CustomResourceOptions) {
-super(${JSON.stringify(shape)}, name, args, opts);
+super(${JSON.stringify(shape)}, name, ${hasInline ? "withProfileDeclared(ComputeProfile, name, args, opts)" : "args"}, opts);
 }
 }
 `;
@@ -105,6 +128,7 @@ export function sdkResources(): string {
     HEADER,
     'import type * as pulumi from "@pulumi/pulumi";',
     'import type * as model from "../../provider/model/types.generated";',
+    'import { withProfileDeclared } from "./inline";',
     'import { SailResource } from "./resource";\n',
     ...inputObjects.map(({ name, doc, fields }) => declare(ARGS.objectName(name), doc, fields, ARGS)),
     ...resources.map(resourceClass),

@@ -10,7 +10,13 @@ export type {
   ClusterSummary,
   DataTargetDetails,
   DataTargetSummary,
+  JobDetails,
+  JobSummary,
+  NotebookDetails,
+  NotebookSummary,
   Reference,
+  SecretDetails,
+  SecretSummary,
   WorkloadConfigDetails,
   WorkloadConfigSummary,
 } from "../../provider/control-plane/results";
@@ -20,5 +26,8 @@ export type {
   ComputeProfileInputs,
   Connection,
   DataTargetInputs,
+  JobInputs,
+  NotebookInputs,
   Readiness,
+  SecretInputs,
 } from "../../provider/model/types.generated";

@@ -1,4 +1,6 @@
 import * as pulumi from "@pulumi/pulumi";
+import { mapValues, pick } from "../../provider/model/json";
+import type { Kind } from "../../provider/model/types.generated";
 import { followCluster, noteCluster } from "./clusters";
 
 /** What the generated classes say of their resource. */
@@ -7,6 +9,9 @@ export interface ResourceShape {
   readonly kind: string;
   readonly properties: readonly string[];
   readonly secrets: readonly string[];
+  readonly writeOnly: readonly string[];
+  /** The inputs that may name local files. */
+  readonly withFiles: readonly string[];
 }
 
 /**
@@ -27,6 +32,14 @@ function ownerName(name: string, parent: pulumi.Resource | undefined): pulumi.In
   });
 }
 
+/** Reads the local files that these inputs name. A path that is bad in itself is left for `check` to report. */
+function localFiles(kind: string, inputs: object): pulumi.Input<object> {
+  return pulumi.output(inputs).apply(async (given) => {
+    const { filesNamedBy } = await import("../../provider/control-plane/local-files");
+    return filesNamedBy(kind as Kind, given);
+  });
+}
+
 /** The base of the resource classes. It is a dynamic resource that loads its provider instead of serializing it. */
 export abstract class SailResource extends pulumi.CustomResource {
   protected constructor(shape: ResourceShape, name: string, args: object, opts: pulumi.CustomResourceOptions = {}) {
@@ -34,7 +47,9 @@ export abstract class SailResource extends pulumi.CustomResource {
     const properties = {
       ...Object.fromEntries(shape.properties.map((key) => [key, undefined])),
       ...given,
+      ...mapValues(pick(given, shape.writeOnly), (value) => pulumi.secret(value)),
       name: given.name ?? name,
+      __files: shape.withFiles.length > 0 ? localFiles(shape.kind, pick(given, shape.withFiles)) : undefined,
       __provider: providerLine(shape.kind),
       __owner: { project: pulumi.getProject(), stack: pulumi.getStack(), resource: ownerName(name, opts.parent) },
       __cluster: shape.kind === "profile" ? followCluster(given.clusterId) : undefined,

@@ -2,6 +2,7 @@
 
 import type * as pulumi from "@pulumi/pulumi";
 import type * as model from "../../provider/model/types.generated";
+import { withProfileDeclared } from "./inline";
 import { SailResource } from "./resource";
 
 /** Runs Sail as processes on this machine, with your own credentials. Give this or `eks`. */
@@ -136,6 +137,8 @@ export interface CatalogArgs {
   region?: pulumi.Input<string>;
   /** `glue`: the account that owns it. */
   catalogId?: pulumi.Input<string>;
+  /** `glue`: the databases whose tables the profile's role may read, create, alter and drop. Defaults to all. */
+  databases?: pulumi.Input<pulumi.Input<string>[]>;
   /** `iceberg-rest` and `unity`: the API's URL. */
   uri?: pulumi.Input<string>;
   /** `hive-metastore`: its servers, in the order to try them. */
@@ -162,6 +165,100 @@ export interface TargetGrantArgs {
   id: pulumi.Input<string>;
   /** Part of the target's `access`. Defaults to all of it. */
   access?: pulumi.Input<pulumi.Input<"read" | "write">[]>;
+}
+
+/** A profile written in place. It is saved as a ComputeProfile of its own, whose id is the output `profileId`. */
+export interface InlineProfileArgs {
+  /** Defaults to the workload's name, followed by `-profile`. */
+  name?: pulumi.Input<string>;
+  /**
+   * `standalone` is one Sail process, parallel across threads. `cluster` is a driver with workers. Default:
+   * `"standalone"`. Locked while a runtime is active.
+   */
+  executionMode?: pulumi.Input<"standalone" | "cluster">;
+  /** The node of the driver, which in standalone mode does all the work. Locked while a runtime is active. */
+  driver?: pulumi.Input<DriverArgs>;
+  /**
+   * The nodes of the workers, in cluster mode only. They use on-demand capacity. Locked while a runtime is
+   * active.
+   */
+  worker?: pulumi.Input<WorkerArgs>;
+  /**
+   * How often a job's failed runner restarts within one run. 0 is never, and -1 is without limit. From -1 to
+   * 10,000. Default: `0`. Locked while a runtime is active.
+   */
+  automaticRestarts?: pulumi.Input<number>;
+  /**
+   * Python packages for the engine and its workers, beside pysail, the PySpark client and boto3. Locked while a
+   * runtime is active.
+   */
+  libraries?: pulumi.Input<LibrariesArgs>;
+  /**
+   * The engine's environment variables. They are stored with the tokens, apart from the profile's record. Locked
+   * while a runtime is active.
+   */
+  env?: pulumi.Input<Record<string, pulumi.Input<string | EnvSourceArgs>>>;
+  /**
+   * The catalogs that SQL can name. They grant no access to data. On EKS, the default is the cluster's Glue
+   * database. Locked while a runtime is active.
+   */
+  catalogs?: pulumi.Input<pulumi.Input<CatalogArgs>[]>;
+  /**
+   * The catalog whose name SQL can leave out. Needed when there are two or more. Locked while a runtime is
+   * active.
+   */
+  defaultCatalog?: pulumi.Input<string>;
+  /**
+   * The targets that workloads may reach, beside the workspace. A local cluster records them and enforces
+   * nothing.
+   */
+  dataTargets?: pulumi.Input<pulumi.Input<string | TargetGrantArgs>[]>;
+  /** How many Spark Connect sessions may share one runtime. From 1 to 1,000. Default: `1`. */
+  endpointLimit?: pulumi.Input<number>;
+  /**
+   * On EKS, the image that runs Sail, pinned by digest at `up`. Absent or empty means a stock Python image.
+   * Locked while a runtime is active.
+   */
+  image?: pulumi.Input<string>;
+  /** The version of pysail to install. Default: `"0.7.2"`. Locked while a runtime is active. */
+  sailVersion?: pulumi.Input<string>;
+  /** How long a session may have no open call before it counts as idle. From 1s to 30d. Default: `"30m"`. */
+  idleTimeout?: pulumi.Input<string>;
+  /** How long an idle session is kept. From 0s to 30d. Default: `"0s"`. */
+  closeDelay?: pulumi.Input<string>;
+  /** The longest that a runtime lives. From 1s to 365d. Default: `"24h"`. */
+  maxDuration?: pulumi.Input<string>;
+  /** The most runtimes at once. One more is refused. From 1 to 1,000. Default: `10`. */
+  maxRuntimes?: pulumi.Input<number>;
+  /**
+   * What a locked edit does while runtimes are active: `fail`, or refuse new sessions and wait (`drain`).
+   * Default: `"fail"`.
+   */
+  whenActive?: pulumi.Input<"fail" | "drain">;
+  /** Raise it to replace the token. The old token then opens no new session. Default: `1`. */
+  tokenVersion?: pulumi.Input<number>;
+  /** On EKS, managed IAM policies to attach to the profile's role. */
+  extraPolicyArns?: pulumi.Input<pulumi.Input<string>[]>;
+  /** Takes over a record of this name that another stack, resource or program made. Default: `false`. */
+  adopt?: pulumi.Input<boolean>;
+}
+
+/** A wheel to install with the libraries, and what to call in it. */
+export interface WheelArgs {
+  /** A local path, which is uploaded to the workspace, or an S3 URI that the profile can read. */
+  path: pulumi.Input<string>;
+  /** The name of one of the wheel's console scripts, or `package.module:function`. */
+  entryPoint: pulumi.Input<string>;
+}
+
+/** Libraries in place of the profile's, for the engine, its workers and the runner. */
+export interface JobLibrariesArgs {
+  /** Requirements such as `httpx==0.28.1`. */
+  pypi?: pulumi.Input<pulumi.Input<string>[]>;
+  /** The text of a requirements file. */
+  requirements?: pulumi.Input<string>;
+  /** Wheels and requirements files: local paths, or S3 URIs that the profile can read. */
+  files?: pulumi.Input<pulumi.Input<string>[]>;
 }
 
 /** The inputs of a Cluster. */
@@ -254,6 +351,8 @@ export class Cluster extends SailResource {
   declare readonly endpoint: pulumi.Output<string>;
   /** The workspace: an S3 URI on EKS, and a folder's URI locally. */
   declare readonly workspaceUri: pulumi.Output<string>;
+  /** On EKS, the Glue database of profiles that list no catalogs. */
+  declare readonly glueDatabase: pulumi.Output<string | undefined>;
   /** On EKS, the namespace of the cluster's records and gateway. */
   declare readonly namespace: pulumi.Output<string | undefined>;
   /** How the real objects differed from the inputs at the last refresh. If it is not empty, `up` repairs them. */
@@ -280,10 +379,13 @@ export class Cluster extends SailResource {
           "readiness",
           "endpoint",
           "workspaceUri",
+          "glueDatabase",
           "namespace",
           "drift",
         ],
         secrets: [],
+        writeOnly: [],
+        withFiles: [],
       },
       name,
       args,
@@ -369,6 +471,56 @@ export class DataTarget extends SailResource {
           "drift",
         ],
         secrets: [],
+        writeOnly: [],
+        withFiles: [],
+      },
+      name,
+      args,
+      opts,
+    );
+  }
+}
+
+/** The inputs of a Secret. */
+export interface SecretArgs {
+  /** Unique among its kind. Defaults to the Pulumi name. Renaming keeps the id and everything made for it. */
+  name?: pulumi.Input<string>;
+  /** The cluster that holds it. A change replaces the resource. */
+  clusterId: pulumi.Input<string>;
+  /** The value. It is encrypted in Pulumi's state even if given as a plain string, and is never an output. */
+  value: pulumi.Input<string>;
+  /** Takes over a record of this name that another stack, resource or program made. Default: `false`. */
+  adopt?: pulumi.Input<boolean>;
+}
+
+/**
+ * A value for `env` and catalog tokens. It is read when a runtime starts, so rotating it needs no other edit.
+ *
+ * ```ts
+ * const key = new sail.Secret("api-key", { clusterId: cluster.id, value: config.requireSecret("apiKey") });
+ * ```
+ */
+export class Secret extends SailResource {
+  /** Unique among its kind. Defaults to the Pulumi name. Renaming keeps the id and everything made for it. */
+  declare readonly name: pulumi.Output<string>;
+  /** The cluster that holds it. A change replaces the resource. */
+  declare readonly clusterId: pulumi.Output<string>;
+  /** Takes over a record of this name that another stack, resource or program made. Default: `false`. */
+  declare readonly adopt: pulumi.Output<boolean>;
+  /** Rises with each new value. */
+  declare readonly version: pulumi.Output<number>;
+  /** How the real objects differed from the inputs at the last refresh. If it is not empty, `up` repairs them. */
+  declare readonly drift: pulumi.Output<string[]>;
+
+  constructor(name: string, args: SecretArgs, opts?: pulumi.CustomResourceOptions) {
+    super(
+      {
+        name: "Secret",
+        kind: "secret",
+        properties: ["name", "clusterId", "adopt", "version", "drift"],
+        secrets: [],
+        writeOnly: ["value"],
+        withFiles: [],
       },
       name,
       args,
@@ -413,7 +565,10 @@ export interface ComputeProfileArgs {
    * while a runtime is active.
    */
   env?: pulumi.Input<Record<string, pulumi.Input<string | EnvSourceArgs>>>;
-  /** The catalogs that SQL can name. A catalog grants no access to data. Locked while a runtime is active. */
+  /**
+   * The catalogs that SQL can name. They grant no access to data. On EKS, the default is the cluster's Glue
+   * database. Locked while a runtime is active.
+   */
   catalogs?: pulumi.Input<pulumi.Input<CatalogArgs>[]>;
   /**
    * The catalog whose name SQL can leave out. Needed when there are two or more. Locked while a runtime is
@@ -497,7 +652,10 @@ export class ComputeProfile extends SailResource {
    * while a runtime is active.
    */
   declare readonly env: pulumi.Output<Record<string, string | model.EnvSourceSpec>>;
-  /** The catalogs that SQL can name. A catalog grants no access to data. Locked while a runtime is active. */
+  /**
+   * The catalogs that SQL can name. They grant no access to data. On EKS, the default is the cluster's Glue
+   * database. Locked while a runtime is active.
+   */
   declare readonly catalogs: pulumi.Output<model.CatalogSpec[]>;
   /**
    * The catalog whose name SQL can leave out. Needed when there are two or more. Locked while a runtime is
@@ -586,9 +744,196 @@ export class ComputeProfile extends SailResource {
           "drift",
         ],
         secrets: ["sparkRemote", "connection"],
+        writeOnly: [],
+        withFiles: [],
       },
       name,
       args,
+      opts,
+    );
+  }
+}
+
+/** The inputs of a Job. */
+export interface JobArgs {
+  /** Unique among its kind. Defaults to the Pulumi name. Renaming keeps the id and everything made for it. */
+  name?: pulumi.Input<string>;
+  /** The cluster that holds it. A change replaces the resource. */
+  clusterId: pulumi.Input<string>;
+  /** The profile that it runs on. Give this or `profile`. */
+  profileId?: pulumi.Input<string>;
+  /** A profile written in place. It is saved as a ComputeProfile of its own, whose id is the output `profileId`. */
+  profile?: InlineProfileArgs;
+  /** SQL statements, separated by semicolons. */
+  sql?: pulumi.Input<string>;
+  /** A Python script: a local path, which is uploaded to the workspace, or an S3 URI that the profile can read. */
+  script?: pulumi.Input<string>;
+  /** A wheel to install with the libraries, and what to call in it. */
+  wheel?: pulumi.Input<WheelArgs>;
+  /** Arguments for the script or the entry point, exactly as written. Put secrets in `env` instead. */
+  args?: pulumi.Input<pulumi.Input<string>[]>;
+  /** The longest that a run may take, counting its start. The profile's `maxDuration` holds too. From 1s to 365d. */
+  timeout?: pulumi.Input<string>;
+  /** In place of the profile's. 0 is never, and -1 is without limit. From -1 to 10,000. */
+  automaticRestarts?: pulumi.Input<number>;
+  /** Libraries in place of the profile's, for the engine, its workers and the runner. */
+  libraries?: pulumi.Input<JobLibrariesArgs>;
+  /** Variables that add to the profile's, or replace those of the same name. */
+  env?: pulumi.Input<Record<string, pulumi.Input<string | EnvSourceArgs>>>;
+  /** Catalogs in place of the profile's. */
+  catalogs?: pulumi.Input<pulumi.Input<CatalogArgs>[]>;
+  /** The default among the job's catalogs, or else among the profile's. */
+  defaultCatalog?: pulumi.Input<string>;
+  /** Takes over a record of this name that another stack, resource or program made. Default: `false`. */
+  adopt?: pulumi.Input<boolean>;
+}
+
+/**
+ * Something to run on a profile. Declaring it runs nothing: `sailctl run` does, each time on a fresh runtime.
+ *
+ * ```ts
+ * const daily = new sail.Job("daily", { clusterId: cluster.id, profileId: etl.id, script: "./daily.py" });
+ * ```
+ */
+export class Job extends SailResource {
+  /** Unique among its kind. Defaults to the Pulumi name. Renaming keeps the id and everything made for it. */
+  declare readonly name: pulumi.Output<string>;
+  /** The cluster that holds it. A change replaces the resource. */
+  declare readonly clusterId: pulumi.Output<string>;
+  /** The profile that it runs on. Give this or `profile`. */
+  declare readonly profileId: pulumi.Output<string>;
+  /** SQL statements, separated by semicolons. */
+  declare readonly sql: pulumi.Output<string | undefined>;
+  /** A Python script: a local path, which is uploaded to the workspace, or an S3 URI that the profile can read. */
+  declare readonly script: pulumi.Output<string | undefined>;
+  /** A wheel to install with the libraries, and what to call in it. */
+  declare readonly wheel: pulumi.Output<model.WheelSpec | undefined>;
+  /** Arguments for the script or the entry point, exactly as written. Put secrets in `env` instead. */
+  declare readonly args: pulumi.Output<string[]>;
+  /** The longest that a run may take, counting its start. The profile's `maxDuration` holds too. From 1s to 365d. */
+  declare readonly timeout: pulumi.Output<string | undefined>;
+  /** In place of the profile's. 0 is never, and -1 is without limit. From -1 to 10,000. */
+  declare readonly automaticRestarts: pulumi.Output<number | undefined>;
+  /** Libraries in place of the profile's, for the engine, its workers and the runner. */
+  declare readonly libraries: pulumi.Output<model.JobLibrariesSpec | undefined>;
+  /** Variables that add to the profile's, or replace those of the same name. */
+  declare readonly env: pulumi.Output<Record<string, string | model.EnvSourceSpec>>;
+  /** Catalogs in place of the profile's. */
+  declare readonly catalogs: pulumi.Output<model.CatalogSpec[] | undefined>;
+  /** The default among the job's catalogs, or else among the profile's. */
+  declare readonly defaultCatalog: pulumi.Output<string | undefined>;
+  /** Takes over a record of this name that another stack, resource or program made. Default: `false`. */
+  declare readonly adopt: pulumi.Output<boolean>;
+  /** Rises when an input or the content of a local file changes, but not when the profile is edited. */
+  declare readonly version: pulumi.Output<number>;
+  /** How the real objects differed from the inputs at the last refresh. If it is not empty, `up` repairs them. */
+  declare readonly drift: pulumi.Output<string[]>;
+
+  constructor(name: string, args: JobArgs, opts?: pulumi.CustomResourceOptions) {
+    super(
+      {
+        name: "Job",
+        kind: "job",
+        properties: [
+          "name",
+          "clusterId",
+          "profileId",
+          "sql",
+          "script",
+          "wheel",
+          "args",
+          "timeout",
+          "automaticRestarts",
+          "libraries",
+          "env",
+          "catalogs",
+          "defaultCatalog",
+          "adopt",
+          "version",
+          "drift",
+        ],
+        secrets: [],
+        writeOnly: [],
+        withFiles: ["script", "wheel", "libraries"],
+      },
+      name,
+      withProfileDeclared(ComputeProfile, name, args, opts),
+      opts,
+    );
+  }
+}
+
+/** The inputs of a Notebook. */
+export interface NotebookArgs {
+  /** Unique among its kind. Defaults to the Pulumi name. Renaming keeps the id and everything made for it. */
+  name?: pulumi.Input<string>;
+  /** The cluster that holds it. A change replaces the resource. */
+  clusterId: pulumi.Input<string>;
+  /** The profile that it runs on. Give this or `profile`. Locked while a runtime is active. */
+  profileId?: pulumi.Input<string>;
+  /** A profile written in place. It is saved as a ComputeProfile of its own, whose id is the output `profileId`. */
+  profile?: InlineProfileArgs;
+  /** In place of the profile's. */
+  idleTimeout?: pulumi.Input<string>;
+  /** In place of the profile's. */
+  closeDelay?: pulumi.Input<string>;
+  /** In place of the profile's. */
+  maxDuration?: pulumi.Input<string>;
+  /** Raise it to replace the token, from the next start on. Default: `1`. */
+  tokenVersion?: pulumi.Input<number>;
+  /** Takes over a record of this name that another stack, resource or program made. Default: `false`. */
+  adopt?: pulumi.Input<boolean>;
+}
+
+/**
+ * A marimo notebook with a Spark session. Declaring it starts nothing: `sailctl notebooks start` does.
+ *
+ * ```ts
+ * const scratch = new sail.Notebook("scratch", { clusterId: cluster.id, profileId: etl.id });
+ * ```
+ */
+export class Notebook extends SailResource {
+  /** Unique among its kind. Defaults to the Pulumi name. Renaming keeps the id and everything made for it. */
+  declare readonly name: pulumi.Output<string>;
+  /** The cluster that holds it. A change replaces the resource. */
+  declare readonly clusterId: pulumi.Output<string>;
+  /** The profile that it runs on. Give this or `profile`. Locked while a runtime is active. */
+  declare readonly profileId: pulumi.Output<string>;
+  /** In place of the profile's. */
+  declare readonly idleTimeout: pulumi.Output<string | undefined>;
+  /** In place of the profile's. */
+  declare readonly closeDelay: pulumi.Output<string | undefined>;
+  /** In place of the profile's. */
+  declare readonly maxDuration: pulumi.Output<string | undefined>;
+  /** Raise it to replace the token, from the next start on. Default: `1`. */
+  declare readonly tokenVersion: pulumi.Output<number>;
+  /** Takes over a record of this name that another stack, resource or program made. Default: `false`. */
+  declare readonly adopt: pulumi.Output<boolean>;
+  /** How the real objects differed from the inputs at the last refresh. If it is not empty, `up` repairs them. */
+  declare readonly drift: pulumi.Output<string[]>;
+
+  constructor(name: string, args: NotebookArgs, opts?: pulumi.CustomResourceOptions) {
+    super(
+      {
+        name: "Notebook",
+        kind: "notebook",
+        properties: [
+          "name",
+          "clusterId",
+          "profileId",
+          "idleTimeout",
+          "closeDelay",
+          "maxDuration",
+          "tokenVersion",
+          "adopt",
+          "drift",
+        ],
+        secrets: [],
+        writeOnly: [],
+        withFiles: [],
+      },
+      name,
+      withProfileDeclared(ComputeProfile, name, args, opts),
       opts,
     );
   }

@@ -1,6 +1,7 @@
 // Calls the dynamic provider's hooks in the order that Pulumi's engine does, without the engine's start-up time.
 // The journeys check against the real engine what is taken for granted here.
 import { expect } from "expect";
+import { filesNamedBy } from "../../dist/provider/control-plane/local-files";
 import { dynamicProvider } from "../../dist/provider/pulumi/dynamic";
 
 const SECRET_KEY = "4dabf18193072939515e22adb298388d";
@@ -38,11 +39,19 @@ export class Declared {
 
   async check(args = this.args) {
     const __owner = { project: "tests", stack: this.options.stack ?? "dev", resource: this.pulumiName };
-    return this.provider.check(this.inputs ?? {}, { name: this.pulumiName, ...args, __owner, __provider: "line" });
+    const __files = this.kind === "job" ? await filesNamedBy("job", args) : undefined;
+    return this.provider.check(this.inputs ?? {}, {
+      name: this.pulumiName,
+      ...args,
+      __owner,
+      __files,
+      __provider: "line",
+    });
   }
 
   async plan(args = this.args) {
-    const { inputs, failures } = await this.check(args);
+    const { inputs: checked, failures } = await this.check(args);
+    const inputs = { ...revealed(checked), __provider: "line" };
     if (failures.length > 0) throw new Error(failures.map(({ reason }) => reason).join("\n"));
     if (!this.id) return { step: "create", inputs };
     const { changes, replaces } = await this.provider.diff(this.id, this.state, inputs);
@@ -76,7 +85,7 @@ export class Declared {
     const { id, props, inputs } = await this.provider.read(this.id, this.state);
     Object.assign(
       this,
-      id ? { state: revealed(props), inputs: revealed(inputs) } : { id: undefined, state: undefined },
+      id ? { state: revealed(props), inputs: revealed(inputs ?? this.inputs) } : { id: undefined, state: undefined },
     );
     return this.state?.drift;
   }
@@ -114,7 +123,7 @@ export class HookStack {
   profile = (name, args, options?) => this.declare("profile", name, options).up(args);
 
   async destroy() {
-    for (const kind of ["profile", "target", "cluster"]) {
+    for (const kind of ["notebook", "job", "profile", "secret", "target", "cluster"]) {
       await Promise.all(
         this.resources.filter((resource) => resource.kind === kind).map((resource) => resource.destroy()),
       );

@@ -25,10 +25,10 @@ export const places = [
 
 /** Deletes a cluster with all that it holds. */
 export async function deleteAll(plane, clusterId: string) {
-  const profiles = await plane.listWorkloadConfigs(clusterId);
-  await Promise.all(profiles.map(({ id }) => plane.deleteWorkloadConfig(id)));
-  const targets = await plane.listDataTargets(clusterId);
-  await Promise.all(targets.map(({ id }) => plane.deleteDataTarget(id)));
+  for (const kind of ["Notebook", "Job", "WorkloadConfig", "Secret", "DataTarget"]) {
+    const all = await plane[`list${kind}s`](clusterId);
+    await Promise.all(all.map(({ id }) => plane[`delete${kind}`](id)));
+  }
   await plane.deleteCluster(clusterId);
 }
 

@@ -121,6 +121,8 @@ class EksBackend implements Backend {
         return new NodeGroupDriver(aws, location.clusterName);
       case KIND.bucket:
         return new (await import("./aws/bucket")).BucketDriver(aws, location);
+      case KIND.database:
+        return new (await import("./aws/database")).DatabaseDriver(aws);
       case KIND.image:
         return registry;
       default:

@@ -15,5 +15,6 @@ export const KIND = {
   podIdentity: "Pod Identity association",
   nodeGroup: "EKS node group",
   bucket: "S3 bucket",
+  database: "Glue database",
   image: "Image",
 } as const;

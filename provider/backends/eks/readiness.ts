@@ -4,7 +4,7 @@ import type { SceneOf } from "../../model/records";
 import type { Readiness } from "../../model/types.generated";
 import type { Connection, LiveCluster } from "./connection";
 import { hasStatus } from "./kube/client";
-import { collectionPath, type KubeObject } from "./kube/kinds";
+import { apiVersionOf, type KubeObject } from "./kube/kinds";
 import { eksOf } from "./objects/cluster";
 import { gatewayProblem } from "./objects/gateway";
 
@@ -18,7 +18,7 @@ export function templateOf(
 
 async function hasKarpenter({ kube }: LiveCluster): Promise<boolean> {
   try {
-    await kube.request("GET", `${collectionPath("EC2NodeClass")}?limit=1`);
+    await kube.request("GET", `/apis/${apiVersionOf("EC2NodeClass")}`);
     return true;
   } catch (error) {
     if (hasStatus(error, 404)) return false;

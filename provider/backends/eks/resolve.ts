@@ -1,4 +1,5 @@
 import { type Problem, quote, refuse, SailError } from "../../model/errors";
+import { defaultDatabaseName } from "../../model/glue";
 import { defaultSailImage, gatewayImage, type ImagePin, pinnedName } from "../../model/images";
 import type { Resolved, SceneOf } from "../../model/records";
 import type { Occasion } from "../backend";
@@ -80,6 +81,7 @@ export async function resolveCluster(
     endpoint: gatewayEndpoint(key, spec),
     workspaceUri: `s3://${bucket}`,
     namespace: baseName(key),
+    glueDatabase: defaultDatabaseName(key),
     gatewayImage: image,
   };
 }

@@ -7,7 +7,7 @@ import { webUrl } from "../uris";
 type Setting = Exclude<keyof CatalogSpec, "type" | "name">;
 
 const SETTINGS: Record<CatalogSpec["type"], { needs: Setting[]; takes: Setting[] }> = {
-  glue: { needs: [], takes: ["region", "catalogId"] },
+  glue: { needs: [], takes: ["region", "catalogId", "databases"] },
   "iceberg-rest": { needs: ["uri"], takes: ["warehouse", "prefix", "token"] },
   unity: { needs: ["uri"], takes: ["warehouse", "token"] },
   onelake: { needs: ["warehouse"], takes: ["api", "token"] },
@@ -39,7 +39,7 @@ function* namesDiffer(catalogs: CatalogSpec[]): Iterable<Problem> {
 export const parseCatalogName = matching(/^[A-Za-z_]\w{0,127}$/, "a name that SQL can use without quotes", "lake");
 
 export const catalogs = field.list({
-  doc: "The catalogs that SQL can name. A catalog grants no access to data.",
+  doc: "The catalogs that SQL can name. They grant no access to data. On EKS, the default is the cluster's Glue database.",
   default: [],
   onChange: "locked",
   max: 20,
@@ -53,6 +53,16 @@ export const catalogs = field.list({
       name: field.string({ doc: "Its name in SQL.", required: true, parse: parseCatalogName }),
       region: field.string({ doc: "`glue`: its region. Defaults to the cluster's.", parse: parseRegion }),
       catalogId: field.string({ doc: "`glue`: the account that owns it.", parse: parseAccountId }),
+      databases: field.list({
+        doc: "`glue`: the databases whose tables the profile's role may read, create, alter and drop. Defaults to all.",
+        isSet: true,
+        min: 1,
+        max: 50,
+        items: field.string({
+          doc: "One database.",
+          parse: matching(/^[a-z0-9_-]{1,255}$/, "the name of a Glue database", "sales"),
+        }),
+      }),
       uri: field.string({ doc: "`iceberg-rest` and `unity`: the API's URL.", parse: webUrl({ credentials: false }) }),
       uris: field.list({
         doc: "`hive-metastore`: its servers, in the order to try them.",

@@ -231,6 +231,7 @@ export const cluster = describeResource({
     readiness,
     endpoint: field.string({ doc: "The gateway's `host:port`.", required: true }),
     workspaceUri: field.string({ doc: "The workspace: an S3 URI on EKS, and a folder's URI locally.", required: true }),
+    glueDatabase: field.string({ doc: "On EKS, the Glue database of profiles that list no catalogs." }),
     namespace: field.string({ doc: "On EKS, the namespace of the cluster's records and gateway." }),
   },
 });

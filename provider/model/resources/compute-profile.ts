@@ -22,7 +22,10 @@ function* workerOnlyInClusterMode(profile: ComputeProfileSpec): Iterable<Problem
   }
 }
 
-function* defaultCatalogIsListed({ catalogs, defaultCatalog }: ComputeProfileSpec): Iterable<Problem> {
+export function* defaultCatalogIsListed({
+  catalogs,
+  defaultCatalog,
+}: Pick<ComputeProfileSpec, "catalogs" | "defaultCatalog">): Iterable<Problem> {
   if (defaultCatalog === undefined && catalogs.length < 2) return;
   const names = catalogs.map(({ name }) => name);
   if (defaultCatalog !== undefined && names.includes(defaultCatalog)) return;
@@ -31,7 +34,7 @@ function* defaultCatalogIsListed({ catalogs, defaultCatalog }: ComputeProfileSpe
     problem:
       defaultCatalog === undefined
         ? "With two or more catalogs, Sail needs to know which is the default."
-        : `${quote(defaultCatalog)} is not among the profile's catalogs.`,
+        : `${quote(defaultCatalog)} is not among the catalogs.`,
     fix: names.length > 0 ? `Choose from ${names.map(quote).join(", ")}.` : "List it in catalogs, or remove this.",
   };
 }

@@ -52,7 +52,10 @@ export const libraries = field.object({
       max: 500,
       items: field.string({ doc: "One requirement.", parse: (text) => (parseRequirement(text.trim()), text.trim()) }),
     }),
-    requirements: field.string({ doc: "The text of a requirements file.", parse: checkRequirementsFile }),
+    requirements: field.string({
+      doc: "The text of a requirements file.",
+      parse: (text) => checkRequirementsFile(text),
+    }),
     files: field.list({
       doc: "S3 URIs of wheels and requirements files. The profile's role may read exactly these objects.",
       default: [],

@@ -110,7 +110,7 @@ export async function signIn(aws: AwsSession, api: ApiServer): Promise<KubeAcces
   }
   const { profile, accessKey, assumeRoles = [] } = aws.settings.aws;
   const signsWithAws = Boolean(profile || accessKey || assumeRoles.length > 0);
-  if (signsWithAws) config.users = [];
+  if (signsWithAws) config.users = config.users.map(({ name }) => ({ name }));
   // The library's own agent opens a connection for each request, so it serves only where there is a proxy.
   const direct = cluster.proxyUrl || cluster.server.startsWith("http:") ? undefined : new https.Agent(AGENT_LIMITS);
   return {

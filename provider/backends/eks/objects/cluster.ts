@@ -1,4 +1,5 @@
 import { SailError } from "../../../model/errors";
+import { defaultDatabaseName } from "../../../model/glue";
 import { type Address, type EksLocation, formatId, type Id } from "../../../model/ids";
 import { type ImagePin, pinnedName } from "../../../model/images";
 import type { ObjectRef, Wanted } from "../../../model/objects";
@@ -25,6 +26,11 @@ export interface NodeGroupState {
 export interface BucketState {
   readonly tags?: Tags;
   readonly blocksPublicAccess?: boolean;
+}
+
+export interface DatabaseState {
+  readonly location: string;
+  readonly parameters: Tags;
 }
 
 export function eksOf({ cluster }: Pick<Scene, "cluster">): EksSettingsSpec {
@@ -74,6 +80,14 @@ function bucketObject(scene: SceneOf<"cluster">, location: EksLocation): Wanted 
   return { kind: KIND.bucket, name: workspaceBucketName(location, key, spec), state };
 }
 
+function databaseObject({ id, record }: SceneOf<"cluster">): Wanted {
+  const state: DatabaseState = {
+    location: `${record.resolved.workspaceUri}/warehouse/${id.key}`,
+    parameters: { [OWNER_TAG]: formatId(id) },
+  };
+  return { kind: KIND.database, name: defaultDatabaseName(id.key), state };
+}
+
 function nodeGroupObjects({ record }: SceneOf<"cluster">): Wanted[] {
   if (!record.spec.managementNodes) return [];
   const { nodeGroup, min, max, desired } = record.spec.managementNodes;
@@ -87,6 +101,7 @@ export function clusterObjects(scene: SceneOf<"cluster">, location: EksLocation,
   return [
     namespaceObject(scene.id),
     bucketObject(scene, location),
+    databaseObject(scene),
     ...nodeGroupObjects(scene),
     ...clusterAccessObjects(scene),
     ...(gatewayImage ? [imageObject(gatewayImage, false)] : []),
@@ -96,5 +111,10 @@ export function clusterObjects(scene: SceneOf<"cluster">, location: EksLocation,
 
 /** The namespace holds the records, so it goes last. */
 export function clusterRefs(id: Id<"cluster">): ObjectRef[] {
-  return [...gatewayRefs(id), ...clusterAccessRefs(id), { kind: "Namespace", name: baseName(id.key) }];
+  return [
+    ...gatewayRefs(id),
+    ...clusterAccessRefs(id),
+    { kind: KIND.database, name: defaultDatabaseName(id.key) },
+    { kind: "Namespace", name: baseName(id.key) },
+  ];
 }

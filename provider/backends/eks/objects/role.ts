@@ -1,5 +1,6 @@
 import { partitionOf } from "../../../model/arns";
 import { SailError } from "../../../model/errors";
+import { glueCatalogs, glueStatement } from "../../../model/glue";
 import { grantsOf } from "../../../model/grants";
 import type { Address, EksLocation } from "../../../model/ids";
 import { compareText, same, shortHash } from "../../../model/json";
@@ -48,11 +49,13 @@ export function policyPath({ cluster, key }: Address): string {
   return `${rolePath(cluster)}${key}/`;
 }
 
-function statementsOf(scene: SceneOf<"profile">, partition: string): Statement[] {
+function statementsOf(scene: SceneOf<"profile">, location: EksLocation): Statement[] {
+  const partition = partitionOf(location.region);
   const targets = grantsOf(scene).map(({ target, access }) => ({ ...target.spec, access }));
   return [
     ...bucketStatements({ uri: scene.cluster.resolved.workspaceUri, access: ["read", "write"] }, partition),
     ...scene.record.spec.libraries.files.map((uri) => fileStatement(uri, partition)),
+    ...glueCatalogs(scene.record.spec.catalogs, scene.id.cluster).map((catalog) => glueStatement(catalog, location)),
     ...targets.flatMap((grant) => [...bucketStatements(grant, partition), ...keyStatements(grant)]),
   ];
 }
@@ -119,7 +122,7 @@ function trustPolicy(scene: SceneOf<"profile">, location: EksLocation, issuer: s
 
 /** A profile's role. It throws if IAM's quotas cannot hold it. */
 export function roleState(scene: SceneOf<"profile">, location: EksLocation, issuer: string): RoleState {
-  const [inline = [], ...overflow] = pack(statementsOf(scene, partitionOf(location.region)));
+  const [inline = [], ...overflow] = pack(statementsOf(scene, location));
   const attached = [...scene.record.spec.extraPolicyArns].sort(compareText);
   if (overflow.length + attached.length > MAX_ATTACHED) {
     throw overQuota(

@@ -1,0 +1,64 @@
+import { Glue } from "@aws-sdk/client-glue";
+import type { ObjectRef, Observed, Wanted } from "../../../model/objects";
+import type { Driver } from "../driver";
+import type { DatabaseState } from "../objects/cluster";
+import { type AwsSession, unless } from "./session";
+
+const GONE = "EntityNotFoundException";
+
+/** The Glue database of a cluster's default catalog. */
+export class DatabaseDriver implements Driver {
+  private readonly glue: Glue;
+
+  constructor(private readonly aws: AwsSession) {
+    this.glue = aws.client(Glue);
+  }
+
+  async observe({ name: Name, state: wanted }: ObjectRef & Partial<Wanted>): Promise<Observed | undefined> {
+    const database = (
+      await unless(
+        GONE,
+        this.aws.call("glue:GetDatabase", () => this.glue.getDatabase({ Name })),
+      )
+    )?.Database;
+    // One that holds tables outlives its cluster, so it is not something that is left to remove.
+    if (!database || (!wanted && (await this.hasTables(Name)))) return undefined;
+    return {
+      state: { location: database.LocationUri ?? "", parameters: database.Parameters ?? {} } satisfies DatabaseState,
+    };
+  }
+
+  async apply({ name: Name, state }: Wanted, observed: Observed | undefined): Promise<void> {
+    const { aws, glue } = this;
+    const { location, parameters } = state as DatabaseState;
+    const DatabaseInput = { Name, LocationUri: location, Parameters: parameters };
+    await (observed
+      ? aws.call("glue:UpdateDatabase", () => glue.updateDatabase({ Name, DatabaseInput }))
+      : unless(
+          "AlreadyExistsException",
+          aws.call("glue:CreateDatabase", () => glue.createDatabase({ DatabaseInput })),
+        ));
+  }
+
+  /** Glue deletes a database's tables with it, and data is never deleted. */
+  async remove({ name: Name }: ObjectRef): Promise<void> {
+    if (await this.hasTables(Name)) return;
+    await unless(
+      GONE,
+      this.aws.call("glue:DeleteDatabase", () => this.glue.deleteDatabase({ Name })),
+    );
+  }
+
+  private async hasTables(DatabaseName: string): Promise<boolean> {
+    let NextToken: string | undefined;
+    do {
+      const page = await unless(
+        GONE,
+        this.aws.call("glue:GetTables", () => this.glue.getTables({ DatabaseName, NextToken })),
+      );
+      if (page?.TableList?.length) return true;
+      NextToken = page?.NextToken;
+    } while (NextToken);
+    return false;
+  }
+}
