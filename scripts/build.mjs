@@ -29,6 +29,20 @@ function publish(file, contents) {
   fs.renameSync(draft, file);
 }
 
+/** Gives the bundle the runner's Python as text, where the package reads it from files. */
+const inlineRunner = {
+  name: "inline-runner",
+  setup(bundler) {
+    bundler.onLoad({ filter: /provider[\\/]runner[\\/]sources\.ts$/ }, (module) => {
+      const files = filesUnder(path.dirname(module.path)).filter((file) => file.endsWith(".py"));
+      const texts = Object.fromEntries(
+        files.sort().map((file) => [path.basename(file), fs.readFileSync(file, "utf8")]),
+      );
+      return { contents: `export const runnerSources = () => (${JSON.stringify(texts)});` };
+    });
+  },
+};
+
 async function compile(sources) {
   const shared = {
     absWorkingDir: root,
@@ -43,7 +57,13 @@ async function compile(sources) {
   const results = await Promise.all([
     build({ ...shared, entryPoints: typescript, outdir: dist, outbase: root }),
     fs.existsSync(gatewayEntry)
-      ? build({ ...shared, entryPoints: [gatewayEntry], outfile: path.join(dist, "gateway.cjs"), bundle: true })
+      ? build({
+          ...shared,
+          entryPoints: [gatewayEntry],
+          outfile: path.join(dist, "gateway.cjs"),
+          bundle: true,
+          plugins: [inlineRunner],
+        })
       : { outputFiles: [] },
   ]);
   const outputs = new Map(results.flatMap((result) => result.outputFiles).map((file) => [file.path, file.contents]));

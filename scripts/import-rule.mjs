@@ -12,14 +12,15 @@ const PURE =
 /** The first entry whose folder holds a file is its layer. `uses` lists the other layers that it may import. */
 const LAYERS = [
   { name: "model", folder: "provider/model/", uses: [], allows: (name) => PURE.test(name) },
+  { name: "runner", folder: "provider/runner/", uses: ["model"], refuses: [PULUMI, SERVICES, HTTP_CLIENTS] },
   {
     name: "local backend",
     folder: "provider/backends/local/",
-    uses: ["model", "backends"],
+    uses: ["model", "runner", "backends"],
     refuses: [PULUMI, SERVICES],
   },
-  { name: "EKS backend", folder: "provider/backends/eks/", uses: ["model", "backends"], refuses: [PULUMI] },
-  { name: "backends", folder: "provider/backends/", uses: ["model"], refuses: [PULUMI, SERVICES] },
+  { name: "EKS backend", folder: "provider/backends/eks/", uses: ["model", "runner", "backends"], refuses: [PULUMI] },
+  { name: "backends", folder: "provider/backends/", uses: ["model", "runner"], refuses: [PULUMI, SERVICES] },
   {
     name: "control plane",
     folder: "provider/control-plane/",
@@ -29,7 +30,7 @@ const LAYERS = [
   {
     name: "gateway",
     folder: "provider/gateway/",
-    uses: ["model", "backends", "local backend", "EKS backend", "control plane"],
+    uses: ["model", "runner", "backends", "local backend", "EKS backend", "control plane"],
     refuses: [PULUMI, SERVICES],
   },
   {

@@ -1,0 +1,112 @@
+// How a launcher calls the Python in ./python, which is the same on every kind of cluster:
+//
+//     python -I <folder with runnerSources()>/sail_runner.py fetch|install|job|notebook [anything]  < task.json
+//
+// The task comes on standard input, because it holds secrets. Further arguments are ignored, so they can tag the
+// process. All output goes to standard output, without the task's secrets. SIGTERM or SIGINT ends a command and all
+// that it started, and so does SIGKILL, though a notebook then has no last save.
+import type { JobFile } from "../model/job-files";
+import type { Ending } from "../model/runtimes";
+
+export const RUNNER_SCRIPT = "sail_runner.py";
+
+/** Add it to `provided` for a notebook. */
+export const MARIMO_REQUIREMENT = "marimo==0.26.1";
+
+/** How long to wait between SIGTERM and SIGKILL. A job needs 5 seconds at most, and a notebook saves first. */
+export const RUNNER_STOP_SECONDS = 25;
+
+/** The command could not do its work, and `failure` says why. A job's own code may exit with this too. */
+export const RUNNER_FAILED = 97;
+
+interface Task {
+  /** Replaced atomically with a `RunnerStatus` at each change. Its folder must exist. */
+  readonly statusFile: string;
+  /** The command's own scratch folder, which it makes. The launcher removes it. */
+  readonly folder: string;
+  /** The texts that no output may show. */
+  readonly secrets: readonly string[];
+  /** Ends the advice when S3 refuses a file, such as "Put it in the workspace, or grant the profile a target." */
+  readonly accessFix?: string;
+}
+
+/**
+ * For `fetch` and `install`, which run on any Python from 3.10 and need only its standard library. Their own
+ * environment gives the AWS credentials, and the settings of uv and pip.
+ *
+ * `fetch` downloads and checks `files`, and reports their `digest`. Only a launcher that caches needs it.
+ * `install` does the same unless `fetch` has filled `folder`, then makes the virtual environment.
+ */
+export interface LibrariesTask extends Task {
+  /** These three are the launch plan's. `provided` may leave out what an image has. */
+  readonly provided: readonly string[];
+  readonly requirements: readonly string[];
+  readonly hashed: readonly string[];
+  /** Wheels and requirements files, with a job's wheel. */
+  readonly files: readonly JobFile[];
+  readonly indexUrl?: string | null;
+  /** Where boto3 goes if a file is in S3 and this Python has none. It may be shared, and is best kept. */
+  readonly toolsFolder: string;
+  /** For `install`: where to make the environment, on the Python that runs the command. Missing or empty. */
+  readonly environment?: string;
+  /** The path of uv. Without it, the one on PATH is used, and without that, venv and pip. */
+  readonly uv?: string | null;
+}
+
+/** `job` and `notebook` run on the Python of the installed environment, whose `bin` they put on PATH. */
+interface WorkloadTask extends Task {
+  /** Becomes `SPARK_REMOTE`. A token in it is hidden like a secret. */
+  readonly sparkRemote: string;
+  /** Added for the user's code alone. The command itself reaches S3 with the environment that it was started in. */
+  readonly env: Readonly<Record<string, string>>;
+}
+
+export type JobWork =
+  | { readonly sql: string }
+  | { readonly script: JobFile }
+  /** A console script's name, or `module:function`. `wheel` is the file name of the wheel, which is installed. */
+  | { readonly entryPoint: string; readonly wheel: string };
+
+/** Exits with the last attempt's code, which is 128 plus the number of a signal that ended it. */
+export interface JobTask extends WorkloadTask {
+  readonly work: JobWork;
+  readonly args: readonly string[];
+  /** -1 is without limit: the launcher stops the command at the run's deadline. */
+  readonly automaticRestarts: number;
+}
+
+/**
+ * Exits with 0 once it was told to stop and has saved. A browser opens `/?access_token=<token>` and gets a cookie.
+ * A proxy passes on every path and header, `Host` included, and WebSocket upgrades.
+ */
+export interface NotebookTask extends WorkloadTask {
+  readonly host: string;
+  /** With 0, it picks one. */
+  readonly port: number;
+  readonly token: string;
+  /** `<workspaceUri>/notebooks/<key>`. A `file://` URI is percent-encoded, and an S3 URI is not. */
+  readonly contentsUri: string;
+}
+
+export interface RunnerStatus {
+  /** `ended` is written last. A command that is gone without it was killed. */
+  readonly step: "fetching" | "installing" | "restoring" | "running" | "waiting to restart" | "saving" | "ended";
+  /** How many attempts at a job have begun. */
+  readonly attempts: number;
+  /** With `ended`: the command's exit code. */
+  readonly exitCode?: number;
+  /**
+   * With `ended`, unless all went well or it was told to stop. The code is `run.failed` when a job's last attempt
+   * failed, and otherwise `runtime.install_failed`, `runtime.library_conflict`, `runtime.library_invalid`,
+   * `runtime.file_unavailable`, `run.invalid`, `notebook.restore_failed`, `notebook.save_failed`, `notebook.failed`
+   * or `runner.crashed`. It holds no secret.
+   */
+  readonly failure?: Ending;
+  /** With `ended`, if SIGTERM or SIGINT ended it. */
+  readonly stopped?: true;
+  /** From `fetch`: the SHA-256 of the files' names and contents. */
+  readonly digest?: string;
+  /** A notebook's server answers on `port`. */
+  readonly serving?: true;
+  readonly port?: number;
+}
