@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import net from "node:net";
 import { pipeline } from "node:stream/promises";
-import { errorOf, sessionEnded } from "../model/endings";
+import { sessionEnded } from "../model/endings";
 import { messageOf, quote, SailError } from "../model/errors";
 import { clusterOf, type Id } from "../model/ids";
 import type { Endpoint, ResourceRecord } from "../model/records";
@@ -46,8 +46,7 @@ export async function accessTo(site: Site, id: Id<"profile">): Promise<ProfileAc
   if (!profile) throw notFound(id);
   const token = vault?.value.token?.value;
   if (token) return { profile: profile.value, endpoint: cluster.value.resolved.endpoint, token };
-  throw errorOf({
-    code: "record.secrets_lost",
+  throw new SailError("record.secrets_lost", {
     problem: `The token of ${label(profile.value)} is missing.`,
     fix: "`pulumi up --refresh` makes a new one.",
   });

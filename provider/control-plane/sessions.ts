@@ -2,10 +2,12 @@ import { waitUntil } from "../backends/waiting";
 import { endings } from "../model/endings";
 import { quote, SailError } from "../model/errors";
 import type { Id } from "../model/ids";
+import { redact } from "../model/launch-plan";
 import { type RuntimeRecord, type SessionRecord, stopping, withSessionClosed } from "../model/runtimes";
 import { reviveGateway } from "./revive";
 import { notFound } from "./scenes";
 import { runtimeAddress } from "./session-keys";
+import { loadLaunch } from "./session-launch";
 import { type SessionSummary, summaryOf } from "./session-summary";
 import type { Site } from "./site";
 
@@ -93,7 +95,11 @@ export async function sessionLogs(
   }
   const { runtime } = await findSession(site, cluster, name);
   const logs = await site.backend.engineLogs?.(cluster, runtime, lines);
-  if (logs !== undefined) return logs;
+  if (logs !== undefined) {
+    // Sail quotes a setting that it cannot parse. A profile that is gone no longer says what was secret.
+    const launch = await loadLaunch(site.tables, cluster, runtime).catch(() => undefined);
+    return redact(logs, launch?.plan ?? { secrets: [] });
+  }
   if (!runtime.ending) return "";
   throw new SailError("session.logs_gone", {
     problem: `The logs of ${runtime.key} went with its compute. It ended because: ${runtime.ending.problem}`,

@@ -5,6 +5,8 @@ import { encode } from "./protobuf";
 export const FRAME_HEADER_BYTES = 5;
 export const CONTENT_TYPE = "application/grpc";
 
+const RESPONSE_HEADERS = { ":status": 200, "content-type": CONTENT_TYPE };
+
 export const Status = {
   invalidArgument: 3,
   permissionDenied: 7,
@@ -62,7 +64,7 @@ export function statusTrailers(status: number, text: string): OutgoingHttpHeader
   };
 }
 
-export function errorTrailers(error: unknown): OutgoingHttpHeaders {
+function errorTrailers(error: unknown): OutgoingHttpHeaders {
   if (error instanceof SailError) return statusTrailers(STATUS_OF_CODE[error.code] ?? Status.aborted, error.message);
   return statusTrailers(Status.internal, `The pulumi-sail gateway failed: ${messageOf(error)} [gateway.failed]`);
 }
@@ -79,26 +81,35 @@ export class Reply {
 
   begin(headers: OutgoingHttpHeaders): void {
     if (!this.isOpen) return;
-    this.stream.once("wantTrailers", () => this.stream.destroyed || this.stream.sendTrailers(this.trailers));
-    this.stream.respond(headers, { waitForTrailers: true });
+    this.stream.once("wantTrailers", () => this.send(() => this.stream.sendTrailers(this.trailers)));
+    this.send(() => this.stream.respond(headers, { waitForTrailers: true }));
   }
 
   end(trailers: OutgoingHttpHeaders): void {
     if (!this.isOpen) return;
     this.trailers = trailers;
     if (this.stream.headersSent) this.stream.end();
-    else this.stream.respond({ ":status": 200, "content-type": CONTENT_TYPE, ...trailers }, { endStream: true });
+    else this.send(() => this.stream.respond({ ...RESPONSE_HEADERS, ...trailers }, { endStream: true }));
     // A client that is still uploading would otherwise wait for room to send.
     this.stream.unpipe().resume();
   }
 
   succeed(message: Buffer): void {
-    this.begin({ ":status": 200, "content-type": CONTENT_TYPE });
+    this.begin(RESPONSE_HEADERS);
     if (this.isOpen) this.stream.write(frame(message));
     this.end({ "grpc-status": "0" });
   }
 
   fail(error: unknown): void {
     this.end(errorTrailers(error));
+  }
+
+  /** An engine runs users' code. Headers of its that Node refuses must cost only this call, not the gateway. */
+  private send(write: () => void): void {
+    try {
+      write();
+    } catch (error) {
+      this.stream.destroy(error as Error);
+    }
   }
 }

@@ -77,7 +77,12 @@ export class Keeper {
       }
       const added = entries.filter(({ value }) => !this.runtimes.has(value.key));
       for (const entry of added.sort((one, other) => one.value.createdAt - other.value.createdAt)) {
-        this.adopt(entry, await this.refusalOf(entry.value));
+        try {
+          this.adopt(entry, await this.refusalOf(entry.value));
+        } catch (error) {
+          // One record that was damaged by hand must not keep the others from being served.
+          warn(`take up the runtime ${entry.address.key}`, error);
+        }
       }
     });
   }

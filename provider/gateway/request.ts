@@ -20,8 +20,6 @@ const OBSERVED_ID_FIELDS = new Map([
   ["FetchErrorDetails", 5],
   ["CloneSession", 5],
 ]);
-/** `plan.command.ml_command` */
-const ML_COMMAND_PATH = [3, 2, 17] as const;
 
 /** A message can have 128 MiB. Only this much of one is ever held. */
 const MAX_HEAD_BYTES = 1 << 20;
@@ -40,14 +38,12 @@ export class RequestHead {
 
   constructor(
     private readonly body: Readable,
-    private readonly method: string,
+    readonly method: string,
   ) {}
 
   /** No header has it. Clients put it first in every request. */
   async sessionId(): Promise<string> {
-    const find = (): Buffer | undefined => this.field(SESSION_ID_FIELD);
-    await this.readUntil(() => find() !== undefined);
-    const id = find()?.toString();
+    const id = (await this.read(SESSION_ID_FIELD))?.toString();
     if (id === undefined || !/^[\w-]{1,64}$/.test(id)) throw badRequest("it has no valid session id");
     return id;
   }
@@ -55,18 +51,21 @@ export class RequestHead {
   /** Whether its client has had an answer from an engine before. */
   async continuesSession(): Promise<boolean> {
     const number = OBSERVED_ID_FIELDS.get(this.method);
-    await this.readUntil(() => false);
-    return number !== undefined && Boolean(this.field(number)?.length);
+    return number !== undefined && Boolean((await this.read(number))?.length);
   }
 
   async userContext(): Promise<Buffer> {
-    await this.readUntil(() => this.field(USER_CONTEXT_FIELD) !== undefined);
-    return this.field(USER_CONTEXT_FIELD) ?? Buffer.alloc(0);
+    return (await this.read(USER_CONTEXT_FIELD)) ?? Buffer.alloc(0);
   }
 
-  async isMlCommand(): Promise<boolean> {
-    await this.readUntil(() => false);
-    return this.method === "ExecutePlan" && this.field(...ML_COMMAND_PATH) !== undefined;
+  /** The field at a path of field numbers, unless the message lacks it or has it beyond what may be held. */
+  async read(number: number, ...deeper: number[]): Promise<Buffer | undefined> {
+    for (;;) {
+      const found = this.field(number, ...deeper);
+      if (found || this.bytes.length >= Math.min(this.messageEnd, MAX_HEAD_BYTES)) return found;
+      const chunk = (this.body.read() as Buffer | null) ?? (await this.nextChunk());
+      this.bytes = this.bytes.length === 0 ? chunk : Buffer.concat([this.bytes, chunk]);
+    }
   }
 
   private get messageEnd(): number {
@@ -79,14 +78,6 @@ export class RequestHead {
       return bytesAt(this.bytes.subarray(FRAME_HEADER_BYTES, this.messageEnd), number, ...deeper);
     } catch (error) {
       throw error instanceof MalformedMessage ? badRequest(error.message) : error;
-    }
-  }
-
-  /** Stops early at the end of the first message, or when as much of it is held as may be. */
-  private async readUntil(isEnough: () => boolean): Promise<void> {
-    while (!isEnough() && this.bytes.length < Math.min(this.messageEnd, MAX_HEAD_BYTES)) {
-      const chunk = (this.body.read() as Buffer | null) ?? (await this.nextChunk());
-      this.bytes = this.bytes.length === 0 ? chunk : Buffer.concat([this.bytes, chunk]);
     }
   }
 

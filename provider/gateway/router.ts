@@ -5,6 +5,7 @@ import { endingOf } from "../model/runtimes";
 import { TOKEN_HEADER } from "../model/tokens";
 import { type Admission, type Credentials, credentialsOf } from "./admission";
 import type { Context } from "./context";
+import { isDispensable } from "./exit-calls";
 import { forward } from "./forward";
 import { Reply } from "./grpc";
 import type { Found, Keeper } from "./keeper";
@@ -74,8 +75,7 @@ export class Router {
   }
 
   private async open(credentials: Credentials, sessionId: string, head: RequestHead, reply: Reply): Promise<Found> {
-    // PySpark clears its ML cache as it exits, even if it never did anything else. That must not start a runtime.
-    if (await head.isMlCommand()) throw unsupported("Sail has no Spark ML.");
+    if (await isDispensable(head)) throw unsupported("This call does not start a session.");
     if (await head.continuesSession()) {
       throw new SailError("session.unknown", {
         problem: "This session has ended, and the gateway no longer has a record of why.",

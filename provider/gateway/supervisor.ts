@@ -1,12 +1,13 @@
 import type { Inspection } from "../backends/launcher";
+import { loadLaunch } from "../control-plane/session-launch";
 import { endings } from "../model/endings";
 import { LAUNCH_TIMEOUT_SECONDS } from "../model/engine-settings";
-import { messageOf, SailError } from "../model/errors";
+import { SailError } from "../model/errors";
 import type { LaunchPlan } from "../model/launch-plan";
 import { atStep, type Ending, isServing, type RuntimeRecord, stopping } from "../model/runtimes";
 import type { Context } from "./context";
+import { endingFor, startFailure } from "./failures";
 import type { KeptRecord } from "./kept-record";
-import { endingFor, loadLaunch } from "./launch";
 import { warn } from "./log";
 import { Turns } from "./pacing";
 
@@ -22,12 +23,6 @@ function following(runtime: RuntimeRecord, found: Inspection, now: number): Runt
   if (found.status === "starting") return { ...atStep(next, found.step, now), detail: found.detail };
   if (found.status === "listening") return { ...atStep(next, "running", now), state: "running", engine: found.address };
   return next;
-}
-
-function startFailure(error: unknown): Ending {
-  if (error instanceof SailError)
-    return { code: error.code, field: error.field, problem: error.problem, fix: error.fix };
-  return { code: "runtime.start_failed", problem: `${messageOf(error)}.`, fix: "The gateway's log may say more." };
 }
 
 /** Moves one runtime's engine towards what its record says, and writes down what it finds. */
@@ -60,6 +55,7 @@ export class Supervisor {
         warn(`look after the runtime ${runtime.key}`, failure.problem);
         this.failingSince ??= Date.now();
         const patienceMs = this.needsStart ? PATIENCE_MS.start : PATIENCE_MS.inspect;
+        // An input that is at fault stays so.
         const isFinal = error instanceof SailError && error.field !== undefined && this.needsStart;
         if (runtime.state === "starting" && (isFinal || Date.now() - this.failingSince > patienceMs)) this.end(failure);
         return RETRY_MS;
@@ -78,7 +74,7 @@ export class Supervisor {
   private async advanceStart(): Promise<void> {
     const runtime = this.record.value;
     if (this.needsStart) {
-      const launch = await loadLaunch(this.context, runtime);
+      const launch = await loadLaunch(this.context.tables, this.context.cluster, runtime);
       this.plan = launch.plan;
       await this.context.launcher.start(launch);
       this.needsStart = false;
@@ -96,7 +92,7 @@ export class Supervisor {
     const now = Date.now();
     this.record.change((current) => following(current, found, now));
     if (found.status === "failed") {
-      this.plan ??= (await loadLaunch(this.context, runtime).catch(() => undefined))?.plan;
+      this.plan ??= (await loadLaunch(this.context.tables, this.context.cluster, runtime).catch(() => undefined))?.plan;
       this.end(endingFor(found.failure, this.plan));
     } else if (found.status === "gone") {
       // No client has reached an engine that is still starting, so another can take its place.

@@ -3,7 +3,7 @@ import { Library } from "../../dist/provider/control-plane/library";
 import { settingsFrom } from "../../dist/provider/backends/settings";
 import { connect } from "../../dist/provider/control-plane/session-address";
 import { startSession } from "../../dist/provider/control-plane/session-start";
-import { closeSession, listSessions } from "../../dist/provider/control-plane/sessions";
+import { closeSession, listSessions, sessionLogs } from "../../dist/provider/control-plane/sessions";
 import { waitFor } from "../rig/support/wait";
 import { deleteAll, uniqueName } from "../support/places";
 import { killSparkClients, SparkClient } from "../support/spark";
@@ -77,6 +77,7 @@ export function useCluster(place: Place) {
 
     start: async (profile, options = {}) => startSession(...(await library.open("profile", profile.id)), options),
     close: async (name: string) => closeSession(...(await library.open("cluster", fixture.cluster.id)), name),
+    logs: async (name: string) => sessionLogs(...(await library.open("cluster", fixture.cluster.id)), name),
     engines: () => place.engines(fixture.cluster),
 
     /** Waits until nothing runs, by the records and in fact. */

@@ -25,7 +25,10 @@ export function faultSuite(fixture) {
     const message = await client.failure(ONE);
 
     expect(message).toMatch(/could not start\..*worker_task_slots/is);
-    expect(message + JSON.stringify(await fixture.sessions(profile, { ended: true }))).not.toContain("hush-hush");
+    const [session] = await fixture.sessions(profile, { ended: true });
+    const logs = await fixture.logs(session.id).catch((error) => error.message);
+    expect(logs).toMatch(/worker_task_slots/i);
+    expect(JSON.stringify([message, session, logs])).not.toContain("hush-hush");
   });
 
   it("fails the query of an engine that dies, and never goes on with a fresh one", async () => {

@@ -1,0 +1,119 @@
+// Compares Sail through a local gateway with Sail reached directly: `scripts/with-tools tsx bench/gateway.ts`.
+// The two sides take turns within one run, so a busy machine slows both, and only their ratio is judged.
+import "../tests/support/setup";
+import { execFileSync, spawn } from "node:child_process";
+import { once } from "node:events";
+import os from "node:os";
+import { setTimeout as sleep } from "node:timers/promises";
+import { ControlPlane } from "../dist/sdk/nodejs";
+import { accepts, tryPort } from "../dist/provider/backends/local/ports";
+import { gatewaysOf, processesOf } from "../tests/gateway/local-place";
+import { waitFor } from "../tests/rig/support/wait";
+import { deleteAll, localCluster } from "../tests/support/places";
+import { killSparkClients, SparkClient } from "../tests/support/spark";
+
+const CLIENTS = 20;
+const SMALL = "sql('select 1').collect()";
+/** Two columns of 8 bytes, one of which does not compress. */
+const collecting = (megabytes: number) => `range(${megabytes * 62_500}).select("id", F.rand(1)).toArrow().num_rows`;
+
+const median = (values: number[]) => values.toSorted((one, other) => one - other)[Math.floor(values.length / 2)];
+
+async function timed(work: () => Promise<unknown>) {
+  const start = performance.now();
+  await work();
+  return performance.now() - start;
+}
+
+/** The median milliseconds of each side. Which goes first alternates, and the first round only warms up. */
+async function interleaved(rounds: number, measure: (side: "direct" | "gateway") => Promise<number>) {
+  const times = { direct: [], gateway: [] };
+  for (let round = 0; round <= rounds; round++) {
+    for (const side of round % 2 ? (["direct", "gateway"] as const) : (["gateway", "direct"] as const)) {
+      const ms = await measure(side);
+      if (round > 0) times[side].push(ms);
+    }
+  }
+  return { direct: median(times.direct), gateway: median(times.gateway) };
+}
+
+/** Sail with its stock settings, from the environment that the gateway uses. */
+async function bareSail(python: string) {
+  const port = await tryPort(0);
+  const child = spawn(python, ["-m", "pysail", "spark", "server", "--port", `${port}`], { stdio: "ignore" });
+  const exited = once(child, "exit");
+  while (child.exitCode === null && !(await accepts(port))) await sleep(5);
+  return { remote: `sc://127.0.0.1:${port}`, stop: () => (child.kill("SIGKILL"), exited) };
+}
+
+async function peakMegabytes(pid: number, work: Promise<unknown>) {
+  let peak = 0;
+  const sample = () => (peak = Math.max(peak, Number(execFileSync("ps", ["-o", "rss=", "-p", `${pid}`]))));
+  const timer = setInterval(sample, 100);
+  await work.finally(() => clearInterval(timer));
+  return (peak * 1024) / 1e6;
+}
+
+function report(what: string, figures: string, value: number, target: number, unit: string) {
+  const verdict = value <= target ? "met" : "MISSED";
+  const shown = value.toFixed(value < 10 ? 2 : 0);
+  console.log(`${what.padEnd(24)}${figures.padEnd(42)}${shown}${unit} (target ${target}${unit}: ${verdict})`);
+  if (value > target) process.exitCode = 1;
+}
+
+function compare(what: string, target: number, { direct, gateway }) {
+  report(what, `direct ${direct.toFixed(1)} ms, gateway ${gateway.toFixed(1)} ms`, gateway / direct, target, "x");
+}
+
+async function measure(cluster, remote: string) {
+  const client = new SparkClient();
+  await client.run(`gateway = connect("${remote}"); gateway.${SMALL}`);
+  const engine = processesOf(cluster).find(({ line }) => line.includes("pysail"));
+  const python = /^\s*\d+ (.*) -X /.exec(engine.line)[1];
+  const inClient = (side: string, call: string) =>
+    client.run(`start = time.perf_counter(); ${side}.${call}; (time.perf_counter() - start) * 1000`);
+
+  const sail = await bareSail(python);
+  try {
+    await client.run(`direct = connect("${sail.remote}")`);
+    compare("Small query", 1.5, await interleaved(500, (side) => inClient(side, SMALL)));
+    compare("Collecting 200 MB", 0.25, await interleaved(5, (side) => inClient(side, collecting(200))));
+    await client.run("direct.stop(); gateway.stop()");
+  } finally {
+    await sail.stop();
+  }
+
+  const coldStart = async (side: string) => {
+    await waitFor("the last engine to stop", () => processesOf(cluster).length === 1);
+    let bare;
+    const ms = await timed(async () => {
+      if (side === "direct") bare = await bareSail(python);
+      await client.run(`spark = connect("${bare?.remote ?? remote}"); spark.${SMALL}`);
+    });
+    await client.run("spark.stop()").finally(() => bare?.stop());
+    return ms;
+  };
+  compare("Cold start", 3, await interleaved(9, coldStart));
+
+  const clients = Array.from({ length: CLIENTS }, () => new SparkClient(remote));
+  await Promise.all(clients.map((each) => each.run(`spark.${SMALL}`)));
+  const busy = Promise.all(clients.map((each) => each.run(`[spark.${collecting(50)} for _ in range(5)]`)));
+  const peak = await peakMegabytes(gatewaysOf(cluster)[0].pid, busy);
+  report("Gateway's peak memory", `${CLIENTS} clients collect 5 x 50 MB each`, peak, 300, " MB");
+}
+
+async function main() {
+  const cores = `${os.availableParallelism()} cores (${os.cpus()[0].model})`;
+  console.log(`${cores}, load ${os.loadavg()[0].toFixed(1)}, Node ${process.version}`);
+  const plane = new ControlPlane();
+  const cluster = await plane.createCluster(localCluster());
+  try {
+    const profile = await plane.createWorkloadConfig({ name: "bench", clusterId: cluster.id, endpointLimit: CLIENTS });
+    await measure(cluster, profile.sparkRemote);
+  } finally {
+    await killSparkClients();
+    await deleteAll(plane, cluster.id);
+  }
+}
+
+void main();

@@ -1,0 +1,22 @@
+import type { Failure } from "../backends/launcher";
+import { messageOf, SailError } from "../model/errors";
+import { type LaunchPlan, redact } from "../model/launch-plan";
+import type { Ending } from "../model/runtimes";
+
+const MAX_OUTPUT_CHARACTERS = 1500;
+
+export function startFailure(error: unknown): Failure {
+  if (error instanceof SailError) {
+    const { code, field, problem, fix } = error;
+    return { code, field, problem, fix };
+  }
+  return { code: "runtime.start_failed", problem: `${messageOf(error)}.`, fix: "The gateway's log may say more." };
+}
+
+/** A failure as it may be stored and shown. With no plan to tell what is secret, the output is left out. */
+export function endingFor({ output, ...failure }: Failure, plan: LaunchPlan | undefined): Ending {
+  if (!plan) return failure;
+  const words = redact(output ?? "", plan).trim();
+  const tail = words.length > MAX_OUTPUT_CHARACTERS ? `...${words.slice(-MAX_OUTPUT_CHARACTERS)}` : words;
+  return { ...failure, problem: `${redact(failure.problem, plan)}${tail && ` Its last output:\n${tail}\n`}` };
+}

@@ -1,0 +1,59 @@
+import { expect } from "expect";
+import { launchPlan, redact } from "../../dist/provider/model/launch-plan";
+import { newRuntime, newSession } from "../../dist/provider/model/runtimes";
+
+function planFor({ spec = {}, resolved = {}, lifetimes = {}, ...inputs }) {
+  const defaults = { idleTimeout: "30m", closeDelay: "0s", maxDuration: "24h", sailVersion: "0.7.2", catalogs: [] };
+  const full = { ...defaults, driver: {}, libraries: { pypi: [], files: [] }, ...spec };
+  const profile = { key: "etl", group: "etl", resolved, spec: full };
+  const own = { ...full, ...lifetimes };
+  const runtime = newRuntime({ key: "etl-1", sessions: [newSession("id", "hash", own, 0)] }, profile, own, 0);
+  const cluster = { spec: { eks: { region: "eu-west-1" } } };
+  return launchPlan({ runtime, cluster, profile, env: {}, secrets: new Map(), ...inputs });
+}
+
+describe("the plan of a launch", () => {
+  it("sets Sail's own session timer beyond the life of the runtime", () => {
+    const { env } = planFor({ lifetimes: { maxDuration: "72h" } });
+
+    expect(Number(env.SAIL_SPARK__SESSION_TIMEOUT_SECS)).toBeGreaterThan(72 * 3600);
+  });
+
+  it("gives each session maxNodes workers, splits work by their cores, and keeps them while it is warm", () => {
+    const resolved = { instances: { worker: { vcpus: 16 } } };
+    const { env } = planFor({ spec: { worker: { maxNodes: 3 } }, resolved, lifetimes: { idleTimeout: "2h" } });
+
+    expect(env).toMatchObject({
+      SAIL_CLUSTER__WORKER_INITIAL_COUNT: "3",
+      SAIL_CLUSTER__WORKER_MAX_COUNT: "3",
+      SAIL_EXECUTION__DEFAULT_PARALLELISM: "48",
+      SAIL_CLUSTER__WORKER_MAX_IDLE_TIME_SECS: "7200",
+      SAIL_CLUSTER__WORKER_LAUNCH_TIMEOUT_SECS: "1800",
+    });
+  });
+
+  it("writes catalogs in Sail's names, with the cluster's region and a secret's token", () => {
+    const catalogs = [
+      { type: "glue", name: "g" },
+      { type: "onelake", name: "o", warehouse: "w/i", api: "delta", token: { secret: "s" } },
+    ];
+    const { env } = planFor({ spec: { catalogs }, secrets: new Map([["s", 'a"b']]) });
+
+    expect(env.SAIL_CATALOG__LIST).toBe(
+      '[{name="g",type="glue",region="eu-west-1"},{name="o",type="one_lake",url="w/i",api="delta",bearer_token="a\\"b"}]',
+    );
+  });
+
+  it("refuses library files and a missing secret, rather than start without them", () => {
+    expect(() => planFor({ spec: { libraries: { pypi: [], files: ["s3://b/r.txt"] } } })).toThrow("libraries.files");
+    expect(() => planFor({ env: { A: { json: [{ secret: "s" }] } } })).toThrow("[secret.not_found]");
+  });
+
+  it("hides the index's password, in either spelling, and the values of env", () => {
+    const plan = planFor({ indexUrl: "https://me:p%40ss+word@index.test/simple", env: { A: 'tok"en-1', B: "1" } });
+
+    const text = redact('p%40ss+word p@ss+word tok"en-1 tok\\"en-1 https://me:x@index.test/six/ exit 1', plan);
+
+    expect(text).toBe("*** *** *** *** https://***@index.test/six/ exit 1");
+  });
+});

@@ -1,0 +1,76 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import http from "node:http";
+import path from "node:path";
+import { expect } from "expect";
+import { ControlPlane } from "../../dist/sdk/nodejs";
+import { settingsFrom } from "../../dist/provider/backends/settings";
+import { tryPort } from "../../dist/provider/backends/local/ports";
+import { connect } from "../../dist/provider/control-plane/session-address";
+import { openSite } from "../../dist/provider/control-plane/site";
+import { parseId } from "../../dist/provider/model/ids";
+import { makeCertificates } from "../rig/support/certificates";
+import { waitFor } from "../rig/support/wait";
+import { deleteAll, localCluster } from "../support/places";
+import { scratchFolder } from "../support/setup";
+import { killSparkClients, SparkClient } from "../support/spark";
+import { ONE } from "./fixture";
+import { killLocalGateway } from "./local-place";
+
+describe("a gateway with TLS and a tunnel port", () => {
+  const plane = new ControlPlane();
+  let cluster, profile, gateway, client: SparkClient, port: number, tunnelPort: number;
+  const attempt = (remote: string) => `spark = connect("${remote}")\nvalue = ${ONE}\nspark.stop()\nvalue`;
+
+  before(async () => {
+    const certificates = scratchFolder("tls");
+    makeCertificates(certificates);
+    client = new SparkClient(undefined, { GRPC_DEFAULT_SSL_ROOTS_FILE_PATH: path.join(certificates, "ca.crt") });
+    cluster = await plane.createCluster(localCluster());
+    profile = await plane.createWorkloadConfig({ name: "etl", clusterId: cluster.id });
+    await killLocalGateway(cluster);
+    [port, tunnelPort] = await Promise.all([tryPort(0), tryPort(0)]);
+    const args = [path.join(__dirname, "tls-gateway.ts"), cluster.id, certificates, `${port}`, `${tunnelPort}`];
+    gateway = spawn(process.execPath, ["--require", "tsx/cjs", ...args], { stdio: ["ignore", "ignore", "inherit"] });
+    await waitFor("the gateway", async () => (await fetch(`http://127.0.0.1:${tunnelPort}/healthz`)).ok);
+  });
+
+  after(async () => {
+    await killSparkClients();
+    if (gateway?.kill()) await once(gateway, "exit");
+    await deleteAll(plane, cluster.id);
+  });
+
+  it("takes the token in its header, or as a bearer token", async () => {
+    const { token } = profile.connection;
+
+    expect(await client.run(attempt(`sc://127.0.0.1:${port}/;use_ssl=true;x-sail-token=${token}`))).toBe(1);
+    expect(await client.run(attempt(`sc://127.0.0.1:${port}/;token=${token}`))).toBe(1);
+    expect(await client.failure(attempt(`sc://127.0.0.1:${port}/;token=${token}x`))).toContain("[gateway.bad_token]");
+  });
+
+  it("tells a plaintext client to use TLS, rather than leave it retrying", async () => {
+    const remote = `sc://127.0.0.1:${port}/;x-sail-token=${profile.connection.token}`;
+
+    expect(await client.failure(attempt(remote))).toContain("Add use_ssl=true");
+  });
+
+  it("serves a loopback port that is forwarded through the tunnel", async () => {
+    const id = parseId(profile.id, "profile");
+    const site = await openSite(id.location, settingsFrom({}, "waitTimeout"));
+    const headers = { connection: "Upgrade", upgrade: "sail-tunnel" };
+    // The cluster's own gateway has to stay down.
+    site.backend.desired = async () => [];
+    site.backend.owned = () => [];
+    site.backend.dialGateway = async () => {
+      const [, socket, head] = await once(http.get({ host: "127.0.0.1", port: tunnelPort, headers }), "upgrade");
+      socket.unshift(head);
+      return socket;
+    };
+
+    const address = await connect(site, id);
+
+    expect(address.isTunnel).toBe(true);
+    expect(await client.run(attempt(address.sparkRemote)).finally(() => address.close())).toBe(1);
+  });
+});

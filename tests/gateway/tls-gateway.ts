@@ -1,0 +1,20 @@
+// The gateway as it listens on EKS, with TLS and a tunnel port, over a local cluster's records and processes.
+import fs from "node:fs";
+import path from "node:path";
+import { ProcessLauncher } from "../../dist/provider/backends/local/launcher";
+import { layoutOf } from "../../dist/provider/backends/local/layout";
+import { localStores } from "../../dist/provider/backends/local/store";
+import { startGateway } from "../../dist/provider/gateway/gateway";
+import { parseId } from "../../dist/provider/model/ids";
+
+const [clusterId, certificates, port, tunnelPort] = process.argv.slice(2);
+const id = parseId(clusterId, "cluster");
+const read = (name: string) => fs.readFileSync(path.join(certificates, name));
+
+void startGateway(id, {
+  stores: localStores(id.location.dir),
+  launcher: new ProcessLauncher(layoutOf(id)),
+  listen: { host: "127.0.0.1", port: Number(port) },
+  tls: async () => ({ key: read("server.key"), cert: read("server.crt") }),
+  tunnelPort: Number(tunnelPort),
+});
