@@ -43,8 +43,9 @@ describe("a fault on Kubernetes", () => {
     const struckAt = Date.now();
     await strike(pod.metadata.namespace, pod.metadata.name, pod);
     await interrupted;
-    // Sail may fail the query in its own words before Kubernetes has said why.
-    const { message } = await failureOf(client.count());
+    // Sail may fail queries in its own words before Kubernetes has said why.
+    const told = async () => /.*has ended.*/s.exec((await failureOf(client.count())).message)?.[0];
+    const message = await waitFor("the cause", told);
     expect(Date.now() - struckAt).toBeLessThan(30_000);
     await nothingLeftOf(profile);
     return message;
@@ -120,7 +121,7 @@ describe("a fault on Kubernetes", () => {
       const message = await lossOf(standalone, "driver", (_namespace, _name, { spec }) =>
         kubectl(`delete node ${spec.nodeName}`),
       );
-      expect(message).toMatch(/node \S+ is gone|pod was deleted|runtime\.lost/);
+      expect(message).toMatch(/node \S+ is gone|pod was deleted|engine is gone/);
     });
 
     it("a worker that runs out of memory", async () => {
@@ -169,7 +170,7 @@ describe("a fault on Kubernetes", () => {
     await nothingLeftOf(profile);
   });
 
-  it("goes on with the other workers when one is evicted", async () => {
+  it("keeps the session when one of its workers is evicted", async () => {
     const env = { SAIL_CLUSTER__WORKER_HEARTBEAT_INTERVAL_SECS: "1", SAIL_CLUSTER__WORKER_HEARTBEAT_TIMEOUT_SECS: "6" };
     const profile = await fixture.profile({ ...withWorkers(2), env });
     const client = new Client(profile.sparkRemote);
@@ -177,7 +178,8 @@ describe("a fault on Kubernetes", () => {
     const [evicted] = await readyPods(profile, "worker", 2);
     await evictPod(evicted.metadata.namespace, evicted.metadata.name);
 
-    const pods = Object.keys(await client.inEachPod());
+    // Queries fail until Sail has missed its heartbeats.
+    const pods = Object.keys(await waitFor("a query to pass", () => client.inEachPod(), 60_000));
     expect(pods).not.toEqual([]);
     expect(pods).not.toContain(evicted.metadata.name);
   });

@@ -34,6 +34,12 @@ describe("the end of a pod", () => {
     expect(ended({ terminated: { exitCode: 0 } }, { conditions })).toContain("Eviction API: evicting");
   });
 
+  it("is not put down to a signal until the kubelet has had its say", () => {
+    const terminated = { exitCode: 137, reason: "Error" };
+    expect(ended({ terminated }, { phase: "Running" })).toBeUndefined();
+    expect(ended({ terminated }, { phase: "Failed" })).toContain("exit code 137");
+  });
+
   it("says that an image needs Python", () => {
     const terminated = { exitCode: 128, reason: "StartError", message: 'exec: "python3": executable file not found' };
     expect(ended({ terminated })).toMatch(/executable file not found.*python3 on its PATH/);

@@ -28,7 +28,7 @@ describe("a cluster-mode profile on EKS", function () {
       clusterId,
       executionMode: "cluster",
       driver: { instanceType: "c8g.2xlarge", volume: { sizeGiB: 100 } },
-      worker: { instanceType: "r8g.4xlarge", maxNodes: 2, volume: { type: "io2", sizeGiB: 500, iops: 8000 } },
+      worker: { instanceType: "r8g.4xlarge", maxNodes: 4, volume: { type: "io2", sizeGiB: 500, iops: 8000 } },
       libraries: { pypi: ["httpx==0.28.1"] },
       env: { TZ: "UTC", AWKWARD },
       dataTargets: [lake.id],
@@ -44,7 +44,7 @@ describe("a cluster-mode profile on EKS", function () {
     clients.push(new Client(profile.sparkRemote));
     const seen = await clients[0].inEachPod('[__import__("httpx").__version__, os.environ["AWKWARD"]]');
     const workers = podsOf(profile, "worker").map(({ metadata }) => metadata.name);
-    expect(workers).toHaveLength(2);
+    expect(workers).toHaveLength(4);
     expect(seen).toEqual(Object.fromEntries(workers.map((name) => [name, ["0.28.1", AWKWARD]])));
   });
 
@@ -88,9 +88,9 @@ describe("a cluster-mode profile on EKS", function () {
     clients.push(new Client(profile.sparkRemote));
     const second = Object.keys(await clients[1].inEachPod());
     const first = Object.keys(await clients[0].inEachPod());
-    const workers = await readyPods(profile, "worker", 4);
+    const workers = await readyPods(profile, "worker", 8);
     expect([...first, ...second].sort()).toEqual(workers.map(({ metadata }) => metadata.name).sort());
-    expect(new Set(workers.map(({ spec }) => spec.nodeName)).size).toBe(4);
+    expect(new Set(workers.map(({ spec }) => spec.nodeName)).size).toBe(8);
     expect(podsOf(profile, "driver")).toHaveLength(1);
   });
 

@@ -78,7 +78,7 @@ class Installer:
         self.env = {
             "UV_CACHE_DIR": str(scratch / "cache"),
             # Trust what the image trusts, as an index behind a company's own authority needs.
-            "UV_NATIVE_TLS": "1",
+            "UV_SYSTEM_CERTS": "1",
             **env,
             "NO_COLOR": "1",
             "UV_PYTHON_DOWNLOADS": "never",

@@ -4,7 +4,7 @@ import { SAIL_ACCOUNT } from "../names";
 import { ENGINE_PORT, runtimeRefs } from "./names";
 import { type Blueprint, LAUNCH_FILES, runtimeLabels, workerTemplate } from "./pod-specs";
 
-/** Sail's defaults leave a query waiting two minutes for a worker that is gone. */
+/** By default Sail goes on sending tasks to a lost worker, and so failing queries, for two minutes. */
 const HEARTBEATS = {
   SAIL_CLUSTER__WORKER_HEARTBEAT_INTERVAL_SECS: "5",
   SAIL_CLUSTER__WORKER_HEARTBEAT_TIMEOUT_SECS: "45",

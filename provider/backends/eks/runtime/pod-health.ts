@@ -4,6 +4,8 @@ import { ageMs, conditionOf, excerpt, type KubeEvent, type Pod, type Termination
 
 /** An exit code of bootstrap.py. */
 const INSTALL_FAILED = 97;
+/** Exit codes above this stand for signals. */
+const SIGNALLED = 128;
 
 /** Registries throttle and time out, and the kubelet tries again. */
 const PULL_PATIENCE_MS = 90_000;
@@ -62,7 +64,9 @@ export function endOf(pod: Pod, role: NodeRole): Failure | undefined {
     return lost(problem, isDisk ? `Raise ${role}.volume.sizeGiB.` : undefined);
   }
   if (pod.metadata.deletionTimestamp) return lost(`Its ${role}'s pod was deleted.`);
-  if (ended) return exitFailure(pod, role, ended);
+  // Whoever killed it is named only with the pod's last phase, which the kubelet writes a moment later.
+  const awaitsCause = phase === "Running" && ended?.reason === "Error" && ended.exitCode > SIGNALLED;
+  if (ended && !awaitsCause) return exitFailure(pod, role, ended);
   return phase === "Failed" ? lost(`Its ${role}'s pod failed: ${excerpt(message ?? reason)}.`) : undefined;
 }
 

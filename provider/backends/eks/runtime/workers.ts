@@ -33,7 +33,7 @@ async function poolFailure(kube: KubeClient, runtime: RuntimeRecord, pool: Pod[]
     const ending = endOf(pod, "worker");
     if (ending && RECURRING.includes(ending.code)) return withOutput(kube, pod, "worker", ending);
   }
-  // While one worker is left or on its way, Sail runs the tasks there and replaces the others itself.
+  // While one worker is left or on its way, the session is worth keeping: Sail drops a lost worker by itself.
   if (pods.some(isWorking)) return undefined;
   const living = pods.filter((pod) => !endOf(pod, "worker"));
   // Sail has no use for a worker just now if the others have idled out. It starts one when it has.

@@ -1,0 +1,103 @@
+"""The first process of a Sail pod: installs what the image lacks, then runs Sail, and a runner if there is one.
+
+Usage: bootstrap.py driver|worker SETTINGS_FILE SCRATCH_DIR
+
+It runs on whatever Python a profile's image has, so it uses only the standard library.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import json
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import threading
+from pathlib import Path
+
+from pod_libraries import install, version_of
+from pod_runner import DRAIN_SECONDS, Runner
+from pod_server import serve
+from pod_settings import Installed, Settings, say
+
+
+def prepend(env: dict[str, str], name: str, folder: Path) -> None:
+    env[name] = os.pathsep.join(filter(None, [str(folder), env.get(name)]))
+
+
+def sail_command(installed: Installed, env: dict[str, str]) -> list[str]:
+    """Returns the command that runs Sail, and adds the libraries to `env`."""
+    # Sail's own Dockerfile builds one program with Python inside, and no pysail package.
+    program = None if version_of("pysail") else shutil.which("sail")
+    if installed.packages:
+        prepend(env, "PATH", Path(installed.python).parent)
+        if program:
+            prepend(env, "PYTHONPATH", installed.packages)
+    return [program] if program else [installed.python, "-m", "pysail"]
+
+
+def supervise(sail: subprocess.Popen[bytes], stop: signal.Signals, runner: Runner | None) -> int:
+    """Waits for Sail to end. As process 1 this also reaps the orphans of users' code."""
+
+    def shut_down() -> None:
+        if runner:
+            runner.stop()
+            runner.ended.wait(runner.settings["stopSeconds"] + DRAIN_SECONDS)
+        with contextlib.suppress(ProcessLookupError):
+            os.kill(sail.pid, stop)
+
+    def reap_one() -> tuple[int, int]:
+        pid, status = os.wait()
+        code = os.waitstatus_to_exitcode(status)
+        code = code if code >= 0 else 128 - code
+        if runner:
+            runner.notice_exit(pid, code)
+        return pid, code
+
+    signal.signal(signal.SIGTERM, lambda *_: threading.Thread(target=shut_down, daemon=True).start())
+    pid, code = reap_one()
+    while pid != sail.pid:
+        pid, code = reap_one()
+    # When Sail has died, a notebook still saves before its container goes. A runner that hangs is killed.
+    if runner:
+        runner.stop()
+        while not runner.ended.is_set():
+            reap_one()
+    return code
+
+
+def main(role: str, settings_file: str, scratch_dir: str) -> int:
+    # Process 1 ignores a signal for which it has no handler.
+    signal.signal(signal.SIGTERM, lambda *_: os._exit(128 + signal.SIGTERM))
+    settings: Settings = json.loads(Path(settings_file).read_text(encoding="utf-8"))
+    scratch = Path(scratch_dir)
+    base = {**os.environ, **settings["baseEnv"]}
+    env = {**base, **settings["env"], **settings["roleEnv"][role]}
+    # A profile may set a proxy for the installer, but the workspace is always reached as the profile's role.
+    own = {**base, **{name: value for name, value in settings["env"].items() if not name.startswith(("AWS_", "SAIL_"))}}
+    installed = install(settings["libraries"], own, scratch)
+    command = sail_command(installed, env)
+    address, port = os.environ["PULUMI_SAIL_POD_IP"], str(settings["port"])
+    runner = None
+    if role == "worker":
+        env.update(SAIL_CLUSTER__WORKER_LISTEN_HOST=address, SAIL_CLUSTER__WORKER_LISTEN_PORT=port)
+        command.append("worker")
+    else:
+        env.update(SAIL_CLUSTER__DRIVER_LISTEN_HOST=address, SAIL_CLUSTER__DRIVER_EXTERNAL_HOST=address)
+        command += ["spark", "server", "--ip", address, "--port", port]
+        if settings["runner"]:
+            runner = Runner(settings["runner"], installed.python, own, scratch)
+            serve(runner, address)
+    folder = scratch / "work"
+    folder.mkdir(exist_ok=True)
+    say("starting Sail")
+    sail = subprocess.Popen(command, env=env, cwd=folder, stdin=subprocess.DEVNULL)
+    # Only on SIGINT does a driver end its sessions and delete their workers.
+    return supervise(sail, signal.SIGTERM if role == "worker" else signal.SIGINT, runner)
+
+
+if __name__ == "__main__":
+    # Threads may still be writing, which an orderly shutdown of the interpreter would trip over.
+    os._exit(main(*sys.argv[1:]))
