@@ -20,6 +20,9 @@ function inSparksWords(path: string | undefined, status: IncomingHttpHeaders): h
     : status;
 }
 
+/** All that Sail says when a worker has died, as gRPC encodes it. */
+const LOST_PEER = /connection(%20| )(refused|reset)|transport(%20| )error|h2(%20| )protocol|broken(%20| )pipe/i;
+
 /** Answers a call that ended with no status from the engine. */
 async function explainBreak(reply: Reply, session: LiveSession, connection: ClientHttp2Session): Promise<void> {
   if (isUsable(connection)) {
@@ -53,8 +56,14 @@ export async function forward(
     if (isOver) return;
     isOver = true;
     call.unpipe(stream);
-    if (status) reply.end(inSparksWords(headers[":path"], status));
-    else if (reply.isOpen) explainBreak(reply, session, connection).catch((error: unknown) => reply.fail(error));
+    if (!status) {
+      if (reply.isOpen) explainBreak(reply, session, connection).catch((error: unknown) => reply.fail(error));
+      return;
+    }
+    const trailers = inSparksWords(headers[":path"], status);
+    // If a lost worker is the cause, the session ends meanwhile, and answers the call with that.
+    if (LOST_PEER.test(String(status["grpc-message"]))) void session.checkWorkers().then(() => reply.end(trailers));
+    else reply.end(trailers);
   };
   call.on("response", (response, flags) => {
     // An error often comes as headers alone, and must be passed on as such.

@@ -25,6 +25,8 @@ import { Supervisor } from "./supervisor";
 const TICK_MS = 250;
 /** How long an engine may be out of reach, with no known cause, before its client is told. */
 const UNREACHABLE_MS = 10_000;
+/** Kubernetes learns why a pod died a second or two after its peers miss it. */
+const WORKER_CAUSE_MS = 3000;
 const RELEASE_BACKOFF = { attempts: 5, firstMs: 1000, maxMs: 30_000 };
 
 /** An active runtime: its record, its engine and its open sessions. */
@@ -102,6 +104,15 @@ export class LiveRuntime {
     }
   }
 
+  /** Gives the launcher a moment to find a worker that has failed, which ends the runtime with the cause. */
+  private async checkWorkers(): Promise<void> {
+    const deadline = Date.now() + WORKER_CAUSE_MS;
+    while (this.value.size.worker && this.state === "running" && Date.now() < deadline) {
+      await this.supervisor.verify();
+      if (this.state === "running") await this.stateChange(WORKER_CAUSE_MS / 6);
+    }
+  }
+
   private async stateChange(timeoutMs: number): Promise<void> {
     await once(this.events, "state", { signal: AbortSignal.timeout(timeoutMs) }).catch(() => undefined);
   }
@@ -111,7 +122,14 @@ export class LiveRuntime {
     const runtime = this.value;
     const open = isServing(runtime) ? openSessions(runtime) : [];
     for (const session of open.filter(({ id }) => !this.sessions.has(id))) {
-      this.sessions.set(session.id, new LiveSession(session, () => this.dial()));
+      this.sessions.set(
+        session.id,
+        new LiveSession(
+          session,
+          () => this.dial(),
+          () => this.checkWorkers(),
+        ),
+      );
     }
     for (const [id, live] of this.sessions) {
       if (open.some((session) => session.id === id)) continue;

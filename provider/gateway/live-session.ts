@@ -28,6 +28,7 @@ export class LiveSession {
   constructor(
     record: SessionRecord,
     private readonly dial: () => Promise<ClientHttp2Session>,
+    readonly checkWorkers: () => Promise<void>,
   ) {
     this.lastCallAt = record.activeAt;
   }

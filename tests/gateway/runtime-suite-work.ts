@@ -44,6 +44,15 @@ export function workSuite(fixture) {
     expect(await client.run(ONE)).toBe(1);
   });
 
+  it("passes on an error that reads like a lost worker's when no worker is lost", async () => {
+    const client = await fixture.client((await fixture.profile({ executionMode: "cluster" })).remote);
+
+    const message = await client.failure("spark.range(1).select(F.raise_error('Connection refused')).collect()");
+
+    expect(message).toMatch(/Connection refused/);
+    expect(await client.run(ONE)).toBe(1);
+  });
+
   it("uploads and collects 100 MB several times on one connection", async () => {
     const client = await fixture.client((await fixture.profile()).remote);
 
