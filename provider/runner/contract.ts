@@ -5,6 +5,9 @@
 // The task comes on standard input, because it holds secrets. Further arguments are ignored, so they can tag the
 // process. All output goes to standard output, without the task's secrets. SIGTERM or SIGINT ends a command and all
 // that it started, and so does SIGKILL, though a notebook then has no last save.
+//
+// `redact` is a filter for another program's output. Its first line of input is `{"secrets": [...]}`, and it copies
+// the rest without them. It has no status file, ignores SIGTERM and SIGINT, and ends with its input.
 import type { JobFile } from "../model/job-files";
 import type { Ending } from "../model/runtimes";
 
@@ -76,8 +79,8 @@ export interface JobTask extends WorkloadTask {
 }
 
 /**
- * Exits with 0 once it was told to stop and has saved. A browser opens `/?access_token=<token>` and gets a cookie.
- * A proxy passes on every path and header, `Host` included, and WebSocket upgrades.
+ * Exits with 0 after its last save, when it was told to stop or its user shut marimo down. A browser opens
+ * `/?access_token=<token>` and gets a cookie. A proxy passes on every path and header, and WebSocket upgrades.
  */
 export interface NotebookTask extends WorkloadTask {
   readonly host: string;

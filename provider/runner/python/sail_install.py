@@ -1,0 +1,30 @@
+"""Makes a runtime's Python environment."""
+
+from pathlib import Path
+
+from sail_copies import check_installed, check_resolution
+from sail_installer import Installer, packages_of
+from sail_libraries import fetch_once
+from sail_requirements import name_of
+from sail_status import Status
+from sail_tasks import LibrariesTask
+
+
+def install(task: LibrariesTask, status: Status) -> None:
+    fetched = fetch_once(task, status)
+    status.update(step="installing")
+    requirements = [*task["requirements"], *fetched["requirements"]]
+    hashed = [*task["hashed"], *fetched["hashed"]]
+    everything = [*task["provided"], *requirements]
+    libraries = set(map(name_of, requirements))
+
+    installer = Installer(task, Path(task["environment"]))
+    installer.create()
+    dependents = installer.resolve(everything) if requirements else {}
+    check_resolution(dependents, libraries)
+    # These go first and alone: once pip sees one hash, it wants one for every package.
+    if hashed:
+        installer.add(hashed, "--no-deps")
+    if everything:
+        installer.add(everything)
+    check_installed(packages_of(installer.environment), dependents, libraries)

@@ -1,0 +1,120 @@
+"""A virtual environment, and uv or pip to fill it."""
+
+import os
+import re
+import shutil
+import sys
+from collections import deque
+from collections.abc import Sequence
+from pathlib import Path
+from typing import IO
+
+from sail_child import Child
+from sail_copies import Dependents, copy_in_pip_output, read_resolution, write_stand_ins
+from sail_output import CHUNK_BYTES, encode, output, without_credentials
+from sail_status import Failure
+from sail_tasks import LibrariesTask
+
+# These would make a Python look outside its own environment.
+FOREIGN_PYTHON = {"PYTHONHOME", "PYTHONPATH", "VIRTUAL_ENV", "CONDA_PREFIX"}
+LINES_KEPT = 200
+EXPLANATION_LENGTH = 1000
+
+
+def packages_of(environment: Path) -> Path:
+    """By looking, because Debian's Python reports a scheme that its virtual environments do not use."""
+    return next(environment.glob("lib/*/site-packages"))
+
+
+class Transcript:
+    """Passes an installer's output on, and keeps what explains a failure."""
+
+    def __init__(self) -> None:
+        self.lines: deque[str] = deque(maxlen=LINES_KEPT)
+        self.copy: Failure | None = None
+
+    def read(self, pipe: IO[bytes]) -> None:
+        redactor = output.redactor()
+        while raw := pipe.readline(CHUNK_BYTES):
+            line = raw.decode("utf-8", "replace")
+            self.copy = self.copy or copy_in_pip_output(line)
+            self.lines.append(line)
+            output.write(redactor.feed(encode(without_credentials(line))))
+        output.write(redactor.finish())
+
+    def check(self) -> None:
+        if self.copy:
+            raise self.copy
+
+    def explanation(self) -> str:
+        text = output.redact("".join(self.lines))
+        start = re.search(r"^ *(error:|ERROR:(?! Ignored)|×)", text, re.MULTILINE)
+        words = " ".join(text[start.end() if start else 0 :].partition("To fix this you could try")[0].split())
+        half = EXPLANATION_LENGTH // 2
+        # A resolver names the user's own libraries last.
+        return words if len(words) <= EXPLANATION_LENGTH else f"{words[:half]} … {words[-half:]}"
+
+
+class Installer:
+    def __init__(self, task: LibrariesTask, environment: Path) -> None:
+        self.folder = Path(task["folder"]).absolute()
+        self.environment = environment.absolute()
+        self.python = str(self.environment / "bin" / "python")
+        self.uv = task.get("uv") or shutil.which("uv")
+        self.env = {name: value for name, value in os.environ.items() if name not in FOREIGN_PYTHON} | {
+            "NO_COLOR": "1",
+            "UV_NO_WRAP": "1",
+            "UV_PYTHON_DOWNLOADS": "never",
+            "PIP_NO_INPUT": "1",
+            "PIP_DISABLE_PIP_VERSION_CHECK": "1",
+            "PIP_ROOT_USER_ACTION": "ignore",
+            "PYTHONUNBUFFERED": "1",
+        }
+        # The index may hold a password, and any user can read a process's arguments.
+        if index := task.get("indexUrl"):
+            self.env.update(UV_DEFAULT_INDEX=index, PIP_INDEX_URL=index)
+
+    def create(self) -> None:
+        if self.uv:
+            self.run(self.uv, "venv", "--quiet", "--no-project", "--python", sys.executable, str(self.environment))
+        else:
+            self.run(sys.executable, "-I", "-m", "venv", str(self.environment))
+
+    def resolve(self, requirements: Sequence[str]) -> Dependents:
+        """What would be installed, with stand-ins for copies of PySpark. pip cannot tell without fetching them."""
+        if not self.uv:
+            return {}
+        overrides = self.write("overrides.txt", write_stand_ins(self.folder))
+        resolved = self.folder / "resolved.txt"
+        resolved.unlink(missing_ok=True)
+        options = ["--quiet", "--no-header", "--annotation-style=line", "--override", overrides, "-o", resolved.name]
+        self.run(self.uv, "pip", "compile", "--python", self.python, *options, self.listing(requirements))
+        return read_resolution(resolved.read_text(encoding="utf-8"))
+
+    def add(self, requirements: Sequence[str], *options: str) -> None:
+        arguments = [*options, "-r", self.listing(requirements)]
+        if self.uv:
+            self.run(self.uv, "pip", "install", "--python", self.python, *arguments)
+        else:
+            self.run(self.python, "-I", "-u", "-m", "pip", "install", "--no-compile", *arguments)
+
+    def listing(self, requirements: Sequence[str]) -> str:
+        return self.write("requirements.txt", "".join(f"{line}\n" for line in requirements))
+
+    def write(self, name: str, text: str) -> str:
+        """Returns only the name, because uv splits some options' paths at spaces."""
+        (self.folder / name).write_text(text, encoding="utf-8")
+        return name
+
+    def run(self, *command: str) -> None:
+        transcript = Transcript()
+        with Child(command, self.env, self.folder, read=transcript.read) as child:
+            code = child.wait(transcript.check)
+        transcript.check()
+        if code != 0:
+            reason = transcript.explanation().rstrip(".") or f"the installer ended with exit code {code}"
+            raise Failure(
+                "runtime.install_failed",
+                f"Its libraries could not be installed: {reason}.",
+                "Check the libraries, the profile's sailVersion, and the cluster's pipIndexUrl.",
+            )
