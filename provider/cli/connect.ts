@@ -4,7 +4,7 @@ import { constants } from "node:os";
 import { connect as openAddress, type ConnectOptions } from "../control-plane/session-address";
 import { messageOf, quote, SailError } from "../model/errors";
 import { note, printJson } from "./output";
-import { type CommonFlags, findProfile, openPlace } from "./place";
+import { type CommonFlags, findNamed, openPlace } from "./place";
 
 export type ConnectFlags = CommonFlags & ConnectOptions;
 
@@ -27,7 +27,7 @@ async function runWith(sparkRemote: string, command: string, args: readonly stri
 
 export async function connect(profile: string, [command, ...args]: string[], flags: ConnectFlags): Promise<void> {
   const place = await openPlace(flags);
-  const address = await openAddress(place.site, await findProfile(place, profile), flags);
+  const address = await openAddress(place.site, await findNamed(place, "profile", profile), flags);
   const { sparkRemote, isTunnel } = address;
   try {
     if (command !== undefined) {

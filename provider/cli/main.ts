@@ -2,6 +2,9 @@
 import { Command } from "commander";
 import { asSailError } from "../model/errors";
 import type { ConnectFlags } from "./connect";
+import type { NotebookFlags } from "./notebooks";
+import type { RunFlags } from "./runs";
+import type { UsageFlags } from "./usage";
 import type { CommonFlags } from "./place";
 import type { SessionFlags } from "./sessions";
 
@@ -18,10 +21,18 @@ const program = new Command("sailctl")
 const common = (): CommonFlags => program.opts();
 const flagsOf = <T>(own: T): T & CommonFlags => ({ ...common(), ...own });
 
-program
-  .command("profiles")
+const profiles = program.command("profiles").description("list the profiles");
+
+profiles
+  .command("list", { isDefault: true })
   .description("list the profiles, with their readiness, size and what uses them")
-  .action(async () => (await import("./profiles")).profiles(common()));
+  .action(async () => (await import("./profiles")).list(common()));
+
+profiles
+  .command("delete")
+  .description("delete a profile that no Pulumi stack owns, such as one saved by sessions start --inline")
+  .argument("<profile>", "its name or id")
+  .action(async (name: string) => (await import("./profiles")).deleteProfile(name, common()));
 
 program
   .command("connect")
@@ -49,6 +60,7 @@ sessions
   .command("start")
   .description("start a session that stays warm, and print the SPARK_REMOTE that reaches it")
   .argument("<profile>", "its name or id")
+  .option("--inline <file>", "first save the inputs in this JSON file as the profile of that name")
   .option("--idle-timeout <duration>", "such as 30m (default: the profile's)")
   .option("--close-delay <duration>", "(default: the profile's)")
   .option("--max-duration <duration>", "(default: the profile's)")
@@ -66,6 +78,68 @@ sessions
   .argument("<session>", SESSION)
   .option("-n, --lines <number>", "how many of the last lines (default: 200)", Number)
   .action(async (name: string, flags: SessionFlags) => (await import("./sessions")).logs(name, flagsOf(flags)));
+
+program
+  .command("run")
+  .description("start a run of a job, and print its id")
+  .argument("<job>", "its name or id")
+  .option("--wait", "stream its output, and exit with its result")
+  .option("--idempotency-key <key>", "give the earlier run with this key, if there is one, instead of a new one")
+  .action(async (job: string, flags: RunFlags) => (await import("./runs")).start(job, flagsOf(flags)));
+
+const runs = program.command("runs").description("list runs, read their logs and cancel them");
+
+runs
+  .command("list", { isDefault: true })
+  .description("list the runs that are active or remembered")
+  .option("--job <name>", "only those of this job")
+  .action(async (flags: RunFlags) => (await import("./runs")).list(flagsOf(flags)));
+
+runs
+  .command("logs")
+  .description("print what a run has written")
+  .argument("<run>", "its id")
+  .option("-f, --follow", "go on until it ends, and exit with its result")
+  .action(async (id: string, flags: RunFlags) => (await import("./runs")).logs(id, flagsOf(flags)));
+
+runs
+  .command("cancel")
+  .description("stop runs, and wait until their compute is gone")
+  .argument("<run...>", "their ids")
+  .action(async (ids: string[]) => (await import("./runs")).cancel(ids, common()));
+
+const notebooks = program.command("notebooks").description("list, start, open and stop notebooks");
+
+notebooks
+  .command("list", { isDefault: true })
+  .description("list the notebooks, and whether they run")
+  .action(async () => (await import("./notebooks")).list(common()));
+
+notebooks
+  .command("start")
+  .description("start a notebook, and wait until it answers")
+  .argument("<notebook>", "its name or id")
+  .action(async (name: string) => (await import("./notebooks")).start(name, common()));
+
+notebooks
+  .command("open")
+  .description("start a notebook if need be, and print its URL, which holds its token")
+  .argument("<notebook>", "its name or id")
+  .option("--port <number>", "on EKS, the tunnel's loopback port (default: any free one)", Number)
+  .action(async (name: string, flags: NotebookFlags) => (await import("./notebooks")).open(name, flagsOf(flags)));
+
+notebooks
+  .command("stop")
+  .description("stop a notebook, and keep its contents")
+  .argument("<notebook>", "its name or id")
+  .action(async (name: string) => (await import("./notebooks")).stop(name, common()));
+
+program
+  .command("usage")
+  .description("total vCPU-hours and GiB-hours by workload and profile")
+  .option("--since <time>", "a date, a time, or a duration before now (default: 30d)")
+  .option("--until <time>", "(default: now)")
+  .action(async (flags: UsageFlags) => (await import("./usage")).usage(flagsOf(flags)));
 
 // A reader such as `head` may leave early.
 process.stdout.on("error", () => process.exit());

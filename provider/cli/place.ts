@@ -6,6 +6,8 @@ import { stackSettings } from "../control-plane/stack-settings";
 import { quote, SailError } from "../model/errors";
 import { clusterOf, formatId, type Id, parseId, sibling, tryParseId } from "../model/ids";
 import { nameOf } from "../model/records";
+import { descriptions } from "../model/resources";
+import type { Kind } from "../model/types.generated";
 import { note } from "./output";
 import { clustersInStack, configOf, NAME_THE_CLUSTER } from "./stack";
 
@@ -48,19 +50,21 @@ export async function openPlace(flags: CommonFlags): Promise<Place> {
   return { site, cluster };
 }
 
-export async function findProfile({ site, cluster }: Place, name: string): Promise<Id<"profile">> {
+/** Finds a resource of the cluster by its name or id. */
+export async function findNamed<K extends Kind>({ site, cluster }: Place, kind: K, name: string): Promise<Id<K>> {
   const id = tryParseId(name);
-  if (id && formatId(clusterOf(id)) === formatId(cluster)) return parseId(name, "profile");
-  const [found] = await namesakes(site, "profile", cluster.key, name);
-  if (found) return sibling(cluster, "profile", found.key);
+  if (id && formatId(clusterOf(id)) === formatId(cluster)) return parseId(name, kind);
+  const [found] = await namesakes(site, kind, cluster.key, name);
+  if (found) return sibling(cluster, kind, found.key);
   if (!(await site.tables.resources().get(cluster))) throw notFound(cluster);
-  const all = await site.tables.resources().list({ cluster: cluster.key, kind: "profile" });
+  const all = await site.tables.resources().list({ cluster: cluster.key, kind });
   const names = all.map(({ value }) => quote(nameOf(value))).sort();
-  throw new SailError("workload_config.not_found", {
-    problem: `The cluster has no profile ${quote(name)}.`,
+  const more = names.length > NAMES_SHOWN ? `, and ${names.length - NAMES_SHOWN} more` : "";
+  throw new SailError(`${descriptions[kind].subject}.not_found`, {
+    problem: `The cluster has no ${kind} ${quote(name)}.`,
     fix:
-      names.length > 0 && names.length <= NAMES_SHOWN
-        ? `Choose from ${names.join(", ")}.`
-        : "`sailctl profiles` lists those that it has.",
+      names.length > 0
+        ? `Choose from ${names.slice(0, NAMES_SHOWN).join(", ")}${more}.`
+        : "Declare it, and run `pulumi up`.",
   });
 }

@@ -1,13 +1,17 @@
+import { ownerInWords } from "../control-plane/admission";
 import { listIn } from "../control-plane/listing";
+import { remove } from "../control-plane/remove";
 import type { WorkloadConfigSummary } from "../control-plane/results";
+import { label } from "../control-plane/scenes";
+import { SailError } from "../model/errors";
 import { note, printJson, printTable } from "./output";
-import { type CommonFlags, openPlace } from "./place";
+import { type CommonFlags, findNamed, openPlace } from "./place";
 
 function sizeOf({ driver, worker }: WorkloadConfigSummary): string {
   return `${driver.instanceType}${worker ? ` + up to ${worker.maxNodes} x ${worker.instanceType}` : ""}`;
 }
 
-export async function profiles(flags: CommonFlags): Promise<void> {
+export async function list(flags: CommonFlags): Promise<void> {
   const { site, cluster } = await openPlace(flags);
   const all = (await listIn(site, cluster, "profile")) as WorkloadConfigSummary[];
   if (flags.json) return printJson(all);
@@ -20,4 +24,18 @@ export async function profiles(flags: CommonFlags): Promise<void> {
   }));
   printTable(rows, "The cluster has no profiles.");
   for (const reason of new Set(all.map(({ readiness }) => readiness.reason))) if (reason) note(`Not ready: ${reason}`);
+}
+
+/** For a profile that was saved inline, which no `pulumi destroy` removes. */
+export async function deleteProfile(name: string, flags: CommonFlags): Promise<void> {
+  const place = await openPlace(flags);
+  const id = await findNamed(place, "profile", name);
+  const record = (await place.site.tables.resources().get(id))?.value;
+  if (record?.owner) {
+    const problem = `${label(record)} belongs to ${ownerInWords(record)}.`;
+    throw new SailError("workload_config.claimed", { problem, fix: "Remove it from that program." });
+  }
+  await remove(place.site, id, record?.claim);
+  if (flags.json) printJson({ deleted: name });
+  else console.log("The profile is deleted.");
 }

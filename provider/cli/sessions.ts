@@ -3,10 +3,11 @@ import type { SessionSummary } from "../control-plane/session-summary";
 import { closeSession, listSessions, sessionLogs } from "../control-plane/sessions";
 import type { Lifetimes } from "../model/runtimes";
 import { note, printJson, printTable, since } from "./output";
-import { type CommonFlags, findProfile, openPlace } from "./place";
+import { type CommonFlags, findNamed, openPlace } from "./place";
 
 export interface SessionFlags extends CommonFlags, Partial<Lifetimes> {
   readonly profile?: string;
+  readonly inline?: string;
   readonly all?: boolean;
   readonly lines?: number;
 }
@@ -26,7 +27,7 @@ export async function list(flags: SessionFlags): Promise<void> {
   const all = await listSessions(place.site, place.cluster, { ended: flags.all });
   const sessions = all.filter(({ profile }) => flags.profile === undefined || profile === flags.profile);
   // A misspelt name must not pass for a profile that is unused.
-  if (flags.profile !== undefined && sessions.length === 0) await findProfile(place, flags.profile);
+  if (flags.profile !== undefined && sessions.length === 0) await findNamed(place, "profile", flags.profile);
   if (flags.json) return printJson(sessions);
   const rows = sessions.map((session) => ({
     SESSION: session.id.slice(0, SHOWN_ID_LENGTH),
@@ -42,7 +43,10 @@ export async function list(flags: SessionFlags): Promise<void> {
 export async function start(profile: string, flags: SessionFlags): Promise<void> {
   const place = await openPlace(flags);
   const { idleTimeout, closeDelay, maxDuration } = flags;
-  const id = await findProfile(place, profile);
+  const id =
+    flags.inline === undefined
+      ? await findNamed(place, "profile", profile)
+      : await (await import("./inline-profile")).saveProfileFrom(place, profile, flags.inline);
   const session = await startSession(place.site, id, { idleTimeout, closeDelay, maxDuration });
   if (flags.json) return printJson(session);
   note(`Session ${session.id} is running on runtime ${session.runtime}.`);

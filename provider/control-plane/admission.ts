@@ -52,7 +52,9 @@ export function referenceError(scene: Scene, inputs: object): SailError | undefi
 /** The records whose objects are made from inputs of this one that have changed. */
 export async function heirsOf(site: Site, scene: Scene): Promise<ResourceRecord[]> {
   const { inherited } = behaviourOf(scene);
-  return inherited.length > 0 && isPending(scene.record, inherited) ? dependentsOf(site, scene.id) : [];
+  if (inherited.length === 0 || !isPending(scene.record, inherited)) return [];
+  // A job's files can be uploaded only from where they are, so a job follows when it is itself written.
+  return (await dependentsOf(site, scene.id)).filter(({ kind }) => kind === "target" || kind === "profile");
 }
 
 /** Refuses, before any write, a draft that another record could not follow: by passing IAM's quota, say. */

@@ -1,197 +1,111 @@
-import { type AwsSettings, settingsFrom, type Settings } from "../backends/settings";
-import { asSailError } from "../model/errors";
-import type {
-  ClusterInputs,
-  ComputeProfileInputs,
-  DataTargetInputs,
-  JobInputs,
-  NotebookInputs,
-  SecretInputs,
-} from "../model/types.generated";
-import type { Library } from "./library";
-import type * as results from "./results";
-
-export interface ControlPlaneOptions {
-  /** What to use in place of, or on top of, the standard AWS chain. */
-  readonly aws?: AwsSettings;
-  /** The bound of each wait, such as that for runtimes to end. Default: `"10m"`. */
-  readonly waitTimeout?: string;
-  /** Is told, every few seconds, what a long operation is waiting for. */
-  readonly onProgress?: (message: string) => void;
-}
+import { formatId, type Id, tryParseId } from "../model/ids";
+import type { ComputeProfileInputs, Kind } from "../model/types.generated";
+import type { NotebookStatus } from "./notebooks";
+import { ResourceOperations } from "./resource-operations";
+import type { Run, RunOptions } from "./runs";
+import type { ConnectOptions, OpenAddress } from "./session-address";
+import type { SessionOptions, StartedSession } from "./session-start";
+import type { SessionSummary } from "./session-summary";
+import type { Site } from "./site";
+import type { UsagePeriod, UsageReport } from "./usage";
+import type * as workloads from "./workloads";
 
 /**
- * The operations that Pulumi's resources use, for programs. A compute profile is called a workload config here.
- * Every failure is a `SailError`. One that comes after a create has written its record also has the new `id`.
+ * The operations of Pulumi's resources and of `sailctl`, for programs. A compute profile is called a workload config
+ * here. Every failure is a `SailError`. One that comes after a create has written its record also has the new `id`.
  *
  * ```ts
  * const profiles = await new ControlPlane().listWorkloadConfigs(clusterId);
  * ```
  */
-export class ControlPlane {
-  private readonly settings: Settings;
-
-  constructor(options: ControlPlaneOptions = {}) {
-    this.settings = settingsFrom(options, "waitTimeout");
+export class ControlPlane extends ResourceOperations {
+  /** An address of a profile that works from this machine. Call `close` on it when done. */
+  connect(profileId: string, options?: ConnectOptions): Promise<OpenAddress> {
+    return this.on("profile", profileId, (it, site, id) => it.connect(site, id, options));
   }
 
-  listWorkloadConfigs(clusterId: string): Promise<results.WorkloadConfigSummary[]> {
-    return this.run((library) => library.list("profile", clusterId));
+  /** Returns once Sail is ready. A profile that is written in place is saved first, and can be used again. */
+  async startSession(profile: string | ComputeProfileInputs, options?: SessionOptions): Promise<StartedSession> {
+    const saved = async (inputs: object): Promise<string> =>
+      formatId(await (await import("./workloads")).saveInlineProfile(inputs, this.settings));
+    const profileId = typeof profile === "object" ? await this.run<string>(() => saved(profile)) : profile;
+    return this.on("profile", profileId, (it, site, id) => it.startSession(site, id, options));
   }
 
-  createWorkloadConfig(inputs: ComputeProfileInputs): Promise<results.WorkloadConfigDetails> {
-    return this.run((library) => library.create("profile", inputs));
+  listSessions(clusterId: string, options?: { readonly ended?: boolean }): Promise<SessionSummary[]> {
+    return this.on("cluster", clusterId, (it, site, id) => it.listSessions(site, id, options));
   }
 
-  describeWorkloadConfig(id: string): Promise<results.WorkloadConfigDetails> {
-    return this.run((library) => library.describe("profile", id));
+  /** Takes a session's id, or a runtime's key to close all its sessions. */
+  closeSession(clusterId: string, session: string): Promise<SessionSummary[]> {
+    return this.on("cluster", clusterId, (it, site, id) => it.closeSession(site, id, session));
   }
 
-  /** Also repairs drift, so `{}` repairs and changes nothing. */
-  updateWorkloadConfig(
-    id: string,
-    changes: results.Changes<ComputeProfileInputs>,
-  ): Promise<results.WorkloadConfigDetails> {
-    return this.run((library) => library.update("profile", id, changes));
+  getSessionLogs(clusterId: string, session: string, options?: { readonly lines?: number }): Promise<string> {
+    return this.on("cluster", clusterId, (it, site, id) => it.sessionLogs(site, id, session, options));
   }
 
-  /** Succeeds if it is gone already. */
-  deleteWorkloadConfig(id: string): Promise<void> {
-    return this.run((library) => library.delete("profile", id));
+  /** Returns at once. The run goes on when the caller is gone. */
+  startRun(jobId: string, options?: RunOptions): Promise<Run> {
+    return this.on("job", jobId, (it, site, id) => it.startRun(site, id, options));
   }
 
-  getWorkloadConfigReferences(id: string): Promise<results.Reference[]> {
-    return this.run((library) => library.references("profile", id));
+  /** The runs of a cluster or of one job, oldest first. */
+  listRuns(clusterOrJobId: string): Promise<Run[]> {
+    return tryParseId(String(clusterOrJobId))?.kind === "job"
+      ? this.on("job", clusterOrJobId, (it, site, id) => it.listRuns(site, id))
+      : this.on("cluster", clusterOrJobId, (it, site, id) => it.listRuns(site, id));
   }
 
-  listDataTargets(clusterId: string): Promise<results.DataTargetSummary[]> {
-    return this.run((library) => library.list("target", clusterId));
+  describeRun(clusterId: string, runId: string): Promise<Run> {
+    return this.on("cluster", clusterId, (it, site, id) => it.describeRun(site, id, runId));
   }
 
-  createDataTarget(inputs: DataTargetInputs): Promise<results.DataTargetDetails> {
-    return this.run((library) => library.create("target", inputs));
+  /** Returns the run once it has its result, whatever that is. `onOutput` gets its logs as they are written. */
+  waitForRun(clusterId: string, runId: string, options?: { readonly onOutput?: (text: string) => void }): Promise<Run> {
+    return this.on("cluster", clusterId, (it, site, id) => it.waitForRun(site, id, runId, options?.onOutput));
   }
 
-  describeDataTarget(id: string): Promise<results.DataTargetDetails> {
-    return this.run((library) => library.describe("target", id));
+  getRunLogs(clusterId: string, runId: string): Promise<string> {
+    return this.on("cluster", clusterId, (it, site, id) => it.runLogs(site, id, runId));
   }
 
-  updateDataTarget(id: string, changes: results.Changes<DataTargetInputs>): Promise<results.DataTargetDetails> {
-    return this.run((library) => library.update("target", id, changes));
+  /** Returns once its compute is gone. */
+  cancelRun(clusterId: string, runId: string): Promise<Run> {
+    return this.on("cluster", clusterId, (it, site, id) => it.cancelRun(site, id, runId));
   }
 
-  deleteDataTarget(id: string): Promise<void> {
-    return this.run((library) => library.delete("target", id));
+  /** Returns once its server answers. One that runs already is left as it is. */
+  startNotebook(notebookId: string): Promise<NotebookStatus> {
+    return this.on("notebook", notebookId, (it, site, id) => it.startNotebook(site, id));
   }
 
-  getDataTargetReferences(id: string): Promise<results.Reference[]> {
-    return this.run((library) => library.references("target", id));
+  getNotebookStatus(notebookId: string): Promise<NotebookStatus> {
+    return this.on("notebook", notebookId, (it, site, id) => it.notebookStatus(site, id));
   }
 
-  listSecrets(clusterId: string): Promise<results.SecretSummary[]> {
-    return this.run((library) => library.list("secret", clusterId));
+  /** The URL of a running notebook, with its token. On EKS it is a tunnel, which lasts until `close`. */
+  openNotebook(
+    notebookId: string,
+    options?: { readonly port?: number },
+  ): Promise<{ readonly url: string; close(): void }> {
+    return this.on("notebook", notebookId, (it, site, id) => it.openNotebook(site, id, options));
   }
 
-  createSecret(inputs: SecretInputs): Promise<results.SecretDetails> {
-    return this.run((library) => library.create("secret", inputs));
+  /** Returns once its contents are saved and its compute is gone. */
+  stopNotebook(notebookId: string): Promise<NotebookStatus> {
+    return this.on("notebook", notebookId, (it, site, id) => it.stopNotebook(site, id));
   }
 
-  describeSecret(id: string): Promise<results.SecretDetails> {
-    return this.run((library) => library.describe("secret", id));
+  getUsage(clusterId: string, period?: UsagePeriod): Promise<UsageReport> {
+    return this.on("cluster", clusterId, (it, site, id) => it.usageOf(site, id, period));
   }
 
-  updateSecret(id: string, changes: results.Changes<SecretInputs>): Promise<results.SecretDetails> {
-    return this.run((library) => library.update("secret", id, changes));
-  }
-
-  deleteSecret(id: string): Promise<void> {
-    return this.run((library) => library.delete("secret", id));
-  }
-
-  getSecretReferences(id: string): Promise<results.Reference[]> {
-    return this.run((library) => library.references("secret", id));
-  }
-
-  listJobs(clusterId: string): Promise<results.JobSummary[]> {
-    return this.run((library) => library.list("job", clusterId));
-  }
-
-  createJob(inputs: JobInputs): Promise<results.JobDetails> {
-    return this.run((library) => library.create("job", inputs));
-  }
-
-  describeJob(id: string): Promise<results.JobDetails> {
-    return this.run((library) => library.describe("job", id));
-  }
-
-  updateJob(id: string, changes: results.Changes<JobInputs>): Promise<results.JobDetails> {
-    return this.run((library) => library.update("job", id, changes));
-  }
-
-  deleteJob(id: string): Promise<void> {
-    return this.run((library) => library.delete("job", id));
-  }
-
-  getJobReferences(id: string): Promise<results.Reference[]> {
-    return this.run((library) => library.references("job", id));
-  }
-
-  listNotebooks(clusterId: string): Promise<results.NotebookSummary[]> {
-    return this.run((library) => library.list("notebook", clusterId));
-  }
-
-  createNotebook(inputs: NotebookInputs): Promise<results.NotebookDetails> {
-    return this.run((library) => library.create("notebook", inputs));
-  }
-
-  describeNotebook(id: string): Promise<results.NotebookDetails> {
-    return this.run((library) => library.describe("notebook", id));
-  }
-
-  updateNotebook(id: string, changes: results.Changes<NotebookInputs>): Promise<results.NotebookDetails> {
-    return this.run((library) => library.update("notebook", id, changes));
-  }
-
-  deleteNotebook(id: string): Promise<void> {
-    return this.run((library) => library.delete("notebook", id));
-  }
-
-  getNotebookReferences(id: string): Promise<results.Reference[]> {
-    return this.run((library) => library.references("notebook", id));
-  }
-
-  /** The clusters in one local folder, or on one EKS cluster. */
-  listClusters(place: Pick<ClusterInputs, "local" | "eks">): Promise<results.ClusterSummary[]> {
-    return this.run((library) => library.listClusters(place));
-  }
-
-  createCluster(inputs: ClusterInputs): Promise<results.ClusterDetails> {
-    return this.run((library) => library.create("cluster", inputs));
-  }
-
-  describeCluster(id: string): Promise<results.ClusterDetails> {
-    return this.run((library) => library.describe("cluster", id));
-  }
-
-  updateCluster(id: string, changes: results.Changes<ClusterInputs>): Promise<results.ClusterDetails> {
-    return this.run((library) => library.update("cluster", id, changes));
-  }
-
-  deleteCluster(id: string): Promise<void> {
-    return this.run((library) => library.delete("cluster", id));
-  }
-
-  getClusterReferences(id: string): Promise<results.Reference[]> {
-    return this.run((library) => library.references("cluster", id));
-  }
-
-  /** Loads the implementation on first use, so that a Pulumi program that only declares resources starts quickly. */
-  private async run<T>(operation: (library: Library) => Promise<unknown>): Promise<T> {
-    try {
-      const { Library } = await import("./library");
-      return (await operation(new Library(this.settings))) as T;
-    } catch (error) {
-      throw asSailError(error);
-    }
+  private on<K extends Kind, T>(
+    kind: K,
+    text: string,
+    work: (it: typeof workloads, site: Site, id: Id<K>) => Promise<T>,
+  ): Promise<T> {
+    return this.run(async (library) => work(await import("./workloads"), ...(await library.open(kind, text))));
   }
 }

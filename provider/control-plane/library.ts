@@ -2,18 +2,19 @@ import type { Settings } from "../backends/settings";
 import { requireValid } from "../model/check";
 import { keysWhere } from "../model/description";
 import { refuse, SailError } from "../model/errors";
-import { type Id, parseId } from "../model/ids";
+import { formatId, type Id, parseId } from "../model/ids";
 import { isObject, omit, pick, plain } from "../model/json";
 import { descriptions } from "../model/resources";
 import type { Kind } from "../model/types.generated";
 import { currentOf } from "./commit";
+import { saveInlineProfile } from "./inline-profile";
 import { readLocalFiles } from "./local-files";
 import { listClusters, listIn, referencesTo } from "./listing";
 import { amend, checkContext, create } from "./operations";
 import { remove } from "./remove";
 import { inspect, type Report } from "./report";
 import type { Reference } from "./results";
-import { namesakes, notFound } from "./scenes";
+import { notFound } from "./scenes";
 import { locate, openSite, type Site } from "./site";
 
 /** The operations behind `ControlPlane`, for any kind. */
@@ -75,25 +76,14 @@ export class Library {
     return [await openSite(id.location, this.settings), id];
   }
 
-  /**
-   * Saves a profile that was written in place, and returns its id. One of the same name that the library made is
-   * made to match, so that running the same program again works.
-   */
-  async saveInlineProfile(clusterId: string, inputs: Record<string, unknown>): Promise<string> {
-    const [site, cluster] = await this.open("cluster", clusterId);
-    const [existing] = await namesakes(site, "profile", cluster.key, String(inputs.name));
-    const adopt = inputs.adopt ?? (existing !== undefined && !existing.owner);
-    return (await create("profile", { ...inputs, clusterId, adopt }, { settings: this.settings })).id;
-  }
-
   private async withProfileSaved(kind: Kind, given: unknown): Promise<unknown> {
     if (!isObject(given) || !isObject(given.profile)) return given;
     // All of the workload is checked first, so that a mistake in it leaves no profile behind.
     const description = descriptions[kind];
     const inputs = requireValid(description, given, checkContext(this.settings));
     refuse(`${description.subject}.invalid`, (await readLocalFiles(description, inputs)).problems);
-    const profile = { name: `${String(inputs.name)}-profile`, ...plain(given.profile) };
-    return { ...omit(given, ["profile"]), profileId: await this.saveInlineProfile(String(inputs.clusterId), profile) };
+    const profile = { name: `${String(inputs.name)}-profile`, ...plain(given.profile), clusterId: inputs.clusterId };
+    return { ...omit(given, ["profile"]), profileId: formatId(await saveInlineProfile(profile, this.settings)) };
   }
 
   private async details({ id, record, inputs, outputs }: Report): Promise<object> {

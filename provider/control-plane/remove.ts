@@ -5,6 +5,7 @@ import { descriptions } from "../model/resources";
 import type { Kind } from "../model/types.generated";
 import { conflict, retryOnConflict } from "../backends/waiting";
 import { awaitRuntimes, howToStop, lastingRuntimes, listRuntimes } from "./edit-lock";
+import { stopRuntimesOf } from "./notebooks";
 import { tearDown } from "./reconcile";
 import { dependentsOf, label } from "./scenes";
 import type { Site } from "./site";
@@ -64,6 +65,8 @@ export function remove(site: Site, id: Id<Kind>, claim?: string): Promise<void> 
         if (after) await setDeleting(site, id, record, undefined);
         if (after) throw after;
       }
+      // A notebook has no end of its own to wait for, and stopping it loses nothing.
+      if (id.kind === "notebook") await stopRuntimesOf(site, { ...id, kind: "notebook" });
       await awaitRuntimes(site, id, record ? label(record) : id.key);
       if (record) await setDeleting(site, id, record, "removing");
     }

@@ -3,6 +3,7 @@ import type { ResourceRecord, VaultEntry } from "../model/records";
 import type { RuntimeRecord } from "../model/runtimes";
 import type { Kind } from "../model/types.generated";
 import { Table } from "./table";
+import type { UsagePage } from "./usage-ledger";
 
 /** All that is stored at one location. */
 export class Tables {
@@ -10,8 +11,11 @@ export class Tables {
   /** Their addresses have the kind `runtime`. */
   readonly runtimes: Table<RuntimeRecord>;
 
+  readonly usage: Table<UsagePage>;
+
   constructor(private readonly stores: Stores) {
     this.vault = new Table(stores.vault);
+    this.usage = new Table(stores.records);
     this.runtimes = new Table(stores.records);
   }
 

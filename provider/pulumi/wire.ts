@@ -14,7 +14,7 @@ export interface HiddenInputs {
   __defaultTags?: Readonly<Record<string, string>>;
   /** On a Cluster, the hash of this release's gateway. */
   __gateway?: string;
-  /** On a profile, the inputs of its Cluster that its outputs follow. */
+  /** The inputs of its Cluster that a profile or a job follows. */
   __cluster?: unknown;
   /** The SHA-256 of each local file, and what is wrong with any. The SDK reads them, since `check` does no I/O. */
   __files?: { digests?: Record<string, string>; problems?: Problem[] };

@@ -11,15 +11,13 @@ function memberOf(input: unknown, key: string): pulumi.Output<unknown> {
 }
 
 /**
- * The inputs of a profile's cluster that change the profile's outputs. Passing them to the profile makes one `up`
+ * The inputs of a cluster that change a profile's outputs, or where a job's files go. Passing them on makes one `up`
  * update both. The cluster's own outputs would not do: a preview knows none of them while the cluster changes.
  */
-export function followCluster(clusterId: unknown): pulumi.Input<object> {
-  const { gateway, eks } = declared.get(clusterId as object) ?? {};
-  return {
-    hostname: memberOf(gateway, "hostname"),
-    imageMirror: memberOf(eks, "imageMirror"),
-  };
+export function followCluster(kind: string, clusterId: unknown): object | undefined {
+  const { gateway, eks, workspaceBucket } = declared.get(clusterId as object) ?? {};
+  if (kind === "profile") return { hostname: memberOf(gateway, "hostname"), imageMirror: memberOf(eks, "imageMirror") };
+  return kind === "job" ? { workspaceBucket } : undefined;
 }
 
 /** An unchanged `up` calls no hook that may do I/O, so it is the program that revives a local gateway. */

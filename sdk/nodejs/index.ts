@@ -3,7 +3,8 @@ export { ControlPlane } from "../../provider/control-plane";
 export { SailError } from "../../provider/model/errors";
 
 export type { AssumeRole, AwsSettings } from "../../provider/backends/settings";
-export type { ControlPlaneOptions } from "../../provider/control-plane";
+export type { NotebookStatus } from "../../provider/control-plane/notebooks";
+export type { ControlPlaneOptions } from "../../provider/control-plane/resource-operations";
 export type {
   Changes,
   ClusterDetails,
@@ -20,6 +21,9 @@ export type {
   WorkloadConfigDetails,
   WorkloadConfigSummary,
 } from "../../provider/control-plane/results";
+export type { Run } from "../../provider/control-plane/runs";
+export type { SessionSummary } from "../../provider/control-plane/session-summary";
+export type { UsageReport } from "../../provider/control-plane/usage";
 export type { Problem } from "../../provider/model/errors";
 export type {
   ClusterInputs,

@@ -52,7 +52,7 @@ export abstract class SailResource extends pulumi.CustomResource {
       __files: shape.withFiles.length > 0 ? localFiles(shape.kind, pick(given, shape.withFiles)) : undefined,
       __provider: providerLine(shape.kind),
       __owner: { project: pulumi.getProject(), stack: pulumi.getStack(), resource: ownerName(name, opts.parent) },
-      __cluster: shape.kind === "profile" ? followCluster(given.clusterId) : undefined,
+      __cluster: followCluster(shape.kind, given.clusterId),
     };
     const additionalSecretOutputs = [...shape.secrets, ...(opts.additionalSecretOutputs ?? [])];
     super(`pulumi-nodejs:dynamic/sail:${shape.name}`, name, properties, { ...opts, additionalSecretOutputs });

@@ -118,6 +118,27 @@ describe("a profile's grants", () => {
     expect(await onKey("events", {})).toEqual([false, false, false, false]);
   });
 
+  it("reach the tables of the default Glue database, or of the listed ones, and no data through them", async () => {
+    const glue = `arn:aws:glue:us-east-1:${ACCOUNT}`;
+    const onTables = async (profile) => {
+      const { can } = await rightsOf(profile);
+      const databases = [cluster.state.glueDatabase, "sales", "payroll"];
+      return Promise.all([
+        ...databases.map((name) => can("glue:UpdateTable", `${glue}:table/${name}/t`)),
+        can("glue:DeleteDatabase", `${glue}:database/sales`),
+      ]);
+    };
+    expect(await onTables(etl)).toEqual([true, false, false, false]);
+    await other.edit({ catalogs: [{ type: "glue", name: "lake", databases: ["sales"] }] });
+    expect(await onTables(other)).toEqual([false, true, false, false]);
+    expect(await (await rightsOf(other)).on("acme-lake/sales/x")).toEqual([]);
+
+    const job = stack.declare("job", "greedy");
+    const catalogs = [{ type: "glue", name: "lake", databases: ["payroll"] }];
+    const refusal = await failureOf(job.up({ clusterId: cluster.id, profileId: other.id, sql: "select 1", catalogs }));
+    expect(refusal.message).toMatch(/^catalogs: .*no rights on the Glue catalog "lake"/);
+  });
+
   it("take a prefix's wildcards, variables and letters literally", async () => {
     const odd = await target("s3://acme-lake/a*b?/${aws:username}/données 日本");
     await other.edit({ dataTargets: [odd.id] });
@@ -166,7 +187,7 @@ describe("a profile's grants", () => {
     before(async () => {
       const access = ["read", "write"];
       many = await Promise.all(
-        Array.from({ length: 48 }, (_, index) =>
+        Array.from({ length: 60 }, (_, index) =>
           target(`s3://${pathOf(index)}`, { access, kmsKeyArn: keyArn(`k${index}`) }),
         ),
       );
@@ -198,9 +219,20 @@ describe("a profile's grants", () => {
     });
 
     it("are refused past IAM's quota before any write, from the profile's side and the target's", async () => {
-      await other.edit({ dataTargets: ids(0, 39) });
+      let count = many.length;
       await resetLogs();
-      expect((await failureOf(other.edit({ dataTargets: ids(0, 48) }))).message).toMatch(/^dataTargets: .*quota is 10/);
+      expect((await failureOf(other.edit({ dataTargets: ids(0, count) }))).message).toMatch(
+        /^dataTargets: .*quota is 10/,
+      );
+      expect(await writesSoFar()).toEqual([]);
+
+      while (
+        await other.edit({ dataTargets: ids(0, count) }).then(
+          () => false,
+          () => --count > 25,
+        )
+      );
+      await resetLogs();
       const longer = await failureOf(many[0].edit({ uri: `s3://acme-lake/${"é".repeat(500)}` }));
       expect(longer.message).toMatch(/^ComputeProfile "other" cannot follow this change: .*workload_config\.quota/);
       expect(await writesSoFar()).toEqual([]);

@@ -10,6 +10,8 @@ const base = {
   cluster: { name: "main" },
   target: { name: "lake", clusterId: EKS, uri: "s3://acme-lake" },
   profile: { name: "etl", clusterId: EKS },
+  job: { name: "daily", clusterId: EKS, profileId: `${EKS}/profile/etl`, sql: "select 1" },
+  secret: { name: "key", clusterId: EKS },
 };
 const check = (kind, inputs, more = {}) =>
   checkInputs(descriptions[kind], { ...base[kind], ...inputs }, { ...context, ...more });
@@ -138,6 +140,26 @@ const refusals = {
     ["access as one word", { access: "read" }, /^access: This is a string\. Give a list/],
     ["a key's alias", { kmsKeyArn: "arn:aws:kms:us-east-1:123456789012:alias/a" }, /^kmsKeyArn: .*alias will not do/],
   ],
+  job: [
+    ["a job with nothing to run", { sql: undefined }, /^script: The job has nothing to run/],
+    ["a job with two programs", { script: "a.py" }, /^script: .*not sql and script/],
+    ["a job with no profile", { profileId: undefined }, /^profileId: There is no profile/],
+    ["a job with two profiles", { profile: {} }, /^profileId: There is an inline profile too/],
+    ["a bad inline profile", { profileId: undefined, profile: { worker: {} } }, /^profile\.worker: .*executionMode/],
+    ["arguments for SQL", { args: ["a"] }, /^args: SQL takes no arguments/],
+    [
+      "a script on the web",
+      { sql: undefined, script: "https://example.com/a.py" },
+      /^script: .*neither a path nor an S3 URI/,
+    ],
+    [
+      "a call as the entry point",
+      { sql: undefined, wheel: { path: "a-1-py3-none-any.whl", entryPoint: "a:b()" } },
+      /^wheel\.entryPoint: /,
+    ],
+    ["a job's own pyspark", pypi("pyspark"), /^libraries\.pypi\[0\]: .*own copy/],
+  ],
+  secret: [["a secret that no process can hold", { value: "hunter2\0" }, /^value: .*NUL/]],
   cluster: [
     ["neither place", {}, /^local: .*exactly one/],
     ["both places", { local: {}, ...eks() }, /^eks: .*exactly one/],

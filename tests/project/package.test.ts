@@ -27,7 +27,7 @@ describe("the package", () => {
   it("exports only these values, and declares no plugin for Pulumi to download", async () => {
     const script = 'console.log(Object.keys(require("pulumi-sail")).sort().join(" "))';
     expect((await succeed("node", ["-e", script], { cwd: CHECKOUT })).stdout).toBe(
-      "Cluster ComputeProfile ControlPlane DataTarget SailError\n",
+      "Cluster ComputeProfile ControlPlane DataTarget Job Notebook SailError Secret\n",
     );
     expect(JSON.parse(readProjectFile("package.json"))).not.toHaveProperty("pulumi");
   });
@@ -89,6 +89,8 @@ describe("the deployer's documented IAM policy", () => {
     [/^eks:.*Nodegroup|^eks:DescribeUpdate/, `${eks}:nodegroup/data/management/1`],
     [/^eks:(DescribeCluster|CreatePod|ListPod)/, `${eks}:cluster/data`],
     [/^eks:/, `${eks}:podidentityassociation/data/a-1`],
+    [/^glue:/, "arn:aws:glue:us-east-1:123456789012:database/sail_main_0123456789"],
+    [/^s3:.*Object/, "arn:aws:s3:::sail-main-0123456789-123456789012/jobs/a/files/b"],
     [/^s3:/, "arn:aws:s3:::sail-main-0123456789-123456789012"],
   ];
 
@@ -111,7 +113,7 @@ describe("the deployer's documented IAM policy", () => {
   it("allows every call that the backend makes, and no write to another role", async () => {
     const source = filesIn("provider/backends/eks", ".ts").map(readProjectFile).join("\n");
     const actions = new Set(
-      [...source.matchAll(/\.call\(\s*"((?:iam|eks|ec2|ecr|s3):\w+)"/g)].map((match) => match[1]),
+      [...source.matchAll(/\.call\(\s*"((?:iam|eks|ec2|ecr|s3|glue):\w+)"/g)].map((match) => match[1]),
     );
     expect(actions.size).toBeGreaterThan(35);
     const refused = [];

@@ -29,6 +29,8 @@ export class Project {
     PULUMI_BACKEND_URL: `file://${scratchFolder("backend")}`,
     PULUMI_CONFIG_PASSPHRASE: "passphrase",
     PULUMI_SKIP_CONFIRMATIONS: "true",
+    // Pulumi remembers the selected stack by the project's path, which one test changes.
+    PULUMI_STACK: "dev",
   };
 
   /** With `linked`, the project uses this checkout. Otherwise the test installs the package. */

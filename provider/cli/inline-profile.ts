@@ -1,0 +1,35 @@
+import { readLocalFile } from "../backends/job-files";
+import { saveInlineProfile } from "../control-plane/inline-profile";
+import { asSailError, messageOf, quote, SailError } from "../model/errors";
+import { formatId, type Id } from "../model/ids";
+import { isObject } from "../model/json";
+import { decodeText } from "../model/requirements";
+import type { Place } from "./place";
+
+function unusable(problem: string, fix: string): SailError {
+  return new SailError("workload_config.invalid", { field: "--inline", problem, fix });
+}
+
+async function readInputs(file: string): Promise<object> {
+  const { content } = await readLocalFile(file).catch((error: unknown) => {
+    const { problem, fix } = asSailError(error);
+    throw unusable(problem, fix);
+  });
+  let where = "";
+  try {
+    const value: unknown = JSON.parse(decodeText(content));
+    if (isObject(value)) return value;
+  } catch (error) {
+    // The rest of the parser's message quotes the file, whose env may hold secrets.
+    where = / \(line \d+ column \d+\)$/.exec(messageOf(error))?.[0] ?? "";
+  }
+  throw unusable(
+    `${quote(file)} is not a JSON object${where}.`,
+    'Write the profile\'s inputs like { "idleTimeout": "5m" }.',
+  );
+}
+
+/** Saves the profile that a JSON file describes, under a name. */
+export async function saveProfileFrom({ site, cluster }: Place, name: string, file: string): Promise<Id<"profile">> {
+  return saveInlineProfile({ ...(await readInputs(file)), name, clusterId: formatId(cluster) }, site.settings);
+}

@@ -1,0 +1,62 @@
+import { once } from "node:events";
+import { listIn } from "../control-plane/listing";
+import { openNotebook } from "../control-plane/notebook-address";
+import { notebookStatus, startNotebook, stopNotebook } from "../control-plane/notebooks";
+import type { NotebookSummary, WorkloadConfigSummary } from "../control-plane/results";
+import { mapBounded } from "../backends/waiting";
+import { parseId } from "../model/ids";
+import { note, printJson, printTable } from "./output";
+import { type CommonFlags, findNamed, openPlace } from "./place";
+
+export interface NotebookFlags extends CommonFlags {
+  readonly port?: number;
+}
+
+export async function list(flags: CommonFlags): Promise<void> {
+  const { site, cluster } = await openPlace(flags);
+  const notebooks = (await listIn(site, cluster, "notebook")) as NotebookSummary[];
+  const all = await mapBounded(notebooks, 8, async (notebook) => ({
+    ...notebook,
+    ...(await notebookStatus(site, parseId(notebook.id, "notebook"))),
+  }));
+  if (flags.json) return printJson(all);
+  const profiles = (await listIn(site, cluster, "profile")) as WorkloadConfigSummary[];
+  const rows = all.map(({ name, profileId, state, runtime = "-" }) => ({
+    NAME: name,
+    PROFILE: profiles.find(({ id }) => id === profileId)?.name ?? "-",
+    STATE: state,
+    RUNTIME: runtime,
+  }));
+  printTable(rows, "The cluster has no notebooks.");
+}
+
+export async function start(name: string, flags: CommonFlags): Promise<void> {
+  const place = await openPlace(flags);
+  const status = await startNotebook(place.site, await findNamed(place, "notebook", name));
+  if (flags.json) printJson(status);
+  else console.log(`The notebook is running on runtime ${status.runtime}. \`sailctl notebooks open\` gives its URL.`);
+}
+
+export async function open(name: string, flags: NotebookFlags): Promise<void> {
+  const place = await openPlace(flags);
+  const id = await findNamed(place, "notebook", name);
+  await startNotebook(place.site, id);
+  const address = await openNotebook(place.site, id, { port: flags.port });
+  const isTunnel = place.site.backend.dialGateway !== undefined;
+  try {
+    if (flags.json) printJson({ url: address.url, isTunnel });
+    else console.log(address.url);
+    if (!isTunnel) return;
+    note("Forwarding this address to the notebook. Press Ctrl-C to stop forwarding; the notebook keeps running.");
+    await Promise.race([once(process, "SIGINT"), once(process, "SIGTERM")]);
+  } finally {
+    address.close();
+  }
+}
+
+export async function stop(name: string, flags: CommonFlags): Promise<void> {
+  const place = await openPlace(flags);
+  const status = await stopNotebook(place.site, await findNamed(place, "notebook", name));
+  if (flags.json) printJson(status);
+  else console.log("The notebook is stopped. Its contents are kept.");
+}

@@ -1,0 +1,95 @@
+import { cancelRun, describeRun, listRuns, type Run, runLogs, startRun, waitForRun } from "../control-plane/runs";
+import { formatDuration } from "../model/durations";
+import { note, printJson, printTable, since } from "./output";
+import { type CommonFlags, findNamed, openPlace, type Place } from "./place";
+
+export interface RunFlags extends CommonFlags {
+  readonly wait?: boolean;
+  readonly idempotencyKey?: string;
+  readonly job?: string;
+  readonly follow?: boolean;
+}
+
+const SHOWN_DETAIL_LENGTH = 100;
+
+function took({ createdAt, endedAt }: Run): string {
+  return endedAt ? formatDuration((Date.parse(endedAt) - Date.parse(createdAt)) / 1000) : since(createdAt);
+}
+
+/** Streams a run's output, and exits as the run did. With --json, standard output is kept for the result. */
+async function follow({ site, cluster }: Place, id: string, { json }: RunFlags): Promise<void> {
+  for (const [signal, exitCode] of [
+    ["SIGINT", 130],
+    ["SIGTERM", 143],
+  ] as const) {
+    process.once(signal, () => {
+      note(`\nThe run goes on. \`sailctl runs cancel ${id}\` stops it.`);
+      process.exit(exitCode);
+    });
+  }
+  const run = await waitForRun(site, cluster, id, (text) => (json ? process.stderr : process.stdout).write(text));
+  if (json) printJson(run);
+  else
+    note(
+      run.error ? `error: Run ${id}: ${run.error.message} [${run.error.code}]` : `Run ${id} succeeded in ${took(run)}.`,
+    );
+  const ownCode = run.state === "failed" && run.exitCode !== undefined && run.exitCode > 0 ? run.exitCode : 1;
+  process.exitCode = run.state === "succeeded" ? 0 : ownCode;
+}
+
+export async function start(job: string, flags: RunFlags): Promise<void> {
+  const place = await openPlace(flags);
+  const run = await startRun(place.site, await findNamed(place, "job", job), { idempotencyKey: flags.idempotencyKey });
+  note(`Run ${run.id} of version ${run.version} of ${run.job}: ${run.state}.`);
+  if (flags.wait) return follow(place, run.id, flags);
+  if (flags.json) printJson(run);
+  else console.log(run.id);
+}
+
+export async function list(flags: RunFlags): Promise<void> {
+  const place = await openPlace(flags);
+  const runs = await listRuns(
+    place.site,
+    flags.job === undefined ? place.cluster : await findNamed(place, "job", flags.job),
+  );
+  if (flags.json) return printJson(runs);
+  const rows = runs.map((run) => ({
+    RUN: run.id,
+    JOB: run.job,
+    VERSION: String(run.version),
+    STATE: run.state,
+    ATTEMPTS: String(run.attempts),
+    AGE: since(run.createdAt),
+    TOOK: took(run),
+    DETAIL: (run.error?.message.split("\n")[0] ?? (run.state === "starting" ? run.steps.at(-1)?.step : "") ?? "").slice(
+      0,
+      SHOWN_DETAIL_LENGTH,
+    ),
+  }));
+  printTable(rows, "There are no runs.");
+}
+
+export async function logs(id: string, flags: RunFlags): Promise<void> {
+  const place = await openPlace(flags);
+  if (flags.follow) return follow(place, id, flags);
+  const [text, { error }] = [
+    await runLogs(place.site, place.cluster, id),
+    await describeRun(place.site, place.cluster, id),
+  ];
+  if (flags.json) return printJson({ lines: text ? text.replace(/\n$/, "").split("\n") : [], error });
+  process.stdout.write(text);
+  if (error) note(`error: ${error.message} [${error.code}]`);
+  else if (!text) note("It has written nothing.");
+}
+
+export async function cancel(ids: readonly string[], flags: CommonFlags): Promise<void> {
+  const { site, cluster } = await openPlace(flags);
+  const runs: Run[] = [];
+  for (const id of ids) {
+    const run = await cancelRun(site, cluster, id);
+    runs.push(run);
+    if (!flags.json)
+      console.log(run.state === "cancelled" ? `Run ${id} is cancelled.` : `Run ${id} had ended already: ${run.state}.`);
+  }
+  if (flags.json) printJson(runs);
+}
