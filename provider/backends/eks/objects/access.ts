@@ -1,6 +1,7 @@
 import type { Id } from "../../../model/ids";
 import type { ObjectRef, Wanted } from "../../../model/objects";
 import type { SceneOf } from "../../../model/records";
+import type { ClusterSpec } from "../../../model/types.generated";
 import { baseName, SAIL_ACCOUNT } from "../names";
 import { GATEWAY, GATEWAY_LABELS, TUNNEL_TARGET } from "../runtime/gateway-contract";
 import { admissionObjects, admissionRefs } from "./admission";
@@ -12,13 +13,22 @@ function rule(group: string, resource: string, verbs: string[], resourceNames?: 
   return { apiGroups: [group], resources: [resource], verbs, resourceNames };
 }
 
-/** An admission policy narrows these writes to runtime records. */
+/** An admission policy narrows these writes to the records of runtimes. */
 const RECORDS = [
   rule("", "configmaps", ["get", "list", "create", "update", "delete"]),
   rule("", "secrets", ["get", "list"]),
 ];
 
-const TEAMS = [...RECORDS, rule("", "services/proxy", ["get"], [TUNNEL_TARGET])];
+const TEAMS = [
+  ...RECORDS,
+  rule("", "services/proxy", ["get"], [TUNNEL_TARGET]),
+  rule("apps", "deployments", ["get"], [GATEWAY]),
+];
+
+/** Readiness looks at the node class from which a cluster's nodes are copied. */
+function teamsInCluster({ eks }: ClusterSpec): object[] {
+  return eks ? [rule("karpenter.k8s.aws", "ec2nodeclasses", ["get"], [eks.nodeClassFrom])] : [];
+}
 
 /** Karpenter deletes a NodeClaim that AWS refused. Only its event, which is kept in `default`, says why. */
 const GATEWAY_IN_DEFAULT = [rule("", "events", ["list"])];
@@ -71,6 +81,7 @@ function clusterGrants({ key }: Id<"cluster">) {
   const namespace = baseName(key);
   return {
     teams: grant("teams", namespace),
+    template: grant(`${namespace}-teams`),
     records: grant(GATEWAY, namespace),
     nodes: grant(`${namespace}-${GATEWAY}`),
     events: grant(`${namespace}-${GATEWAY}`, "default"),
@@ -84,7 +95,7 @@ export function clusterAccessRefs(id: Id<"cluster">): ObjectRef[] {
 
 /** Who may do what in a cluster's own namespace. Teams get no rights on pods, here or anywhere. */
 export function clusterAccessObjects({ id, record }: SceneOf<"cluster">): Wanted[] {
-  const { teams, records, nodes, events } = clusterGrants(id);
+  const { teams, template, records, nodes, events } = clusterGrants(id);
   const gateway = gatewayAccount(id);
   const groups = record.spec.teams.map((name) => ({ apiGroup: RBAC, kind: "Group", name }));
   return [
@@ -94,6 +105,7 @@ export function clusterAccessObjects({ id, record }: SceneOf<"cluster">): Wanted
     ...granted(id, events, GATEWAY_IN_DEFAULT, [gateway]),
     ...granted(id, records, RECORDS, [gateway]),
     ...granted(id, teams, TEAMS, groups),
+    ...granted(id, template, teamsInCluster(record.spec), groups),
   ];
 }
 

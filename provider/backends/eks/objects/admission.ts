@@ -1,6 +1,7 @@
 import type { Id } from "../../../model/ids";
 import type { ObjectRef, Wanted } from "../../../model/objects";
 import { baseName, LABELS } from "../names";
+import { GATEWAY } from "../runtime/gateway-contract";
 import { manifest } from "./manifest";
 
 interface Policy {
@@ -27,11 +28,14 @@ function onlyRuntimeRecords(clusterKey: string): Policy {
     variables: {
       name: "request.operation == 'DELETE' ? oldObject.metadata.name : object.metadata.name",
       isDeployer: anywhere("namespaces", "'create'"),
+      isGateway: `request.userInfo.username == 'system:serviceaccount:${baseName(clusterKey)}:${GATEWAY}'`,
       isController: anywhere("configmaps", "request.operation.lowerAscii()"),
     },
     validations: [
       {
-        expression: "variables.name.matches('^(runtime|history)[.]') || variables.isDeployer || variables.isController",
+        expression:
+          "variables.name.matches('^(runtime|history)[.]') || variables.isDeployer || variables.isController || " +
+          "(variables.isGateway && variables.name.matches('^(usage|output)[.]'))",
         message:
           "Teams and the gateway may write only runtime records and their history here. Change the rest with pulumi up.",
       },

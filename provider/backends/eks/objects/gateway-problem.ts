@@ -1,6 +1,6 @@
 import { member } from "../../../model/json";
 import type { SceneOf } from "../../../model/records";
-import type { KubeClient } from "../kube/client";
+import { hasStatus, type KubeClient } from "../kube/client";
 import type { KubeObject } from "../kube/kinds";
 import { baseName } from "../names";
 import { GATEWAY, GATEWAY_SELECTOR } from "../runtime/gateway-contract";
@@ -103,6 +103,19 @@ export async function gatewayProblem(kube: KubeClient, scene: SceneOf<"cluster">
   if (observedGeneration !== deployment.metadata.generation || updatedReplicas < replicas) {
     return passing("The gateway is being rolled out.");
   }
+  return podProblem(kube, scene, deployment).catch((error: unknown) => {
+    // Teams have no rights on pods or nodes.
+    if (!hasStatus(error, 403)) throw error;
+    return passing("The gateway is not available. Whoever deploys the cluster is told why.");
+  });
+}
+
+async function podProblem(
+  kube: KubeClient,
+  scene: SceneOf<"cluster">,
+  deployment: Deployment,
+): Promise<GatewayProblem> {
+  const namespace = baseName(scene.id.key);
   const pods = await kube.list<Pod>("Pod", namespace, GATEWAY_SELECTOR);
   const pod = pods.find(({ metadata, status }) => !metadata.deletionTimestamp && status?.phase !== "Failed");
   if (pod) return pod.spec.nodeName ? containerProblem(pod) : placementProblem(kube, scene, pod);
