@@ -64,10 +64,14 @@ export interface Backend extends Stores {
   observe(id: Id<Kind>, object: ObjectRef | Wanted): Promise<Observed | undefined>;
   /** Makes the object exactly as wanted. It throws `record.conflict` if `observed` is out of date. */
   apply(id: Id<Kind>, object: Wanted, observed: Observed | undefined): Promise<void>;
+  /** Runs once a record's objects are all written: waits for them to come up, and clears what they superseded. */
+  finish?(scene: Scene): Promise<void>;
   /** Returns once the object is gone. */
   remove(id: Id<Kind>, object: ObjectRef): Promise<void>;
   /** The last lines that a runtime's installer and engine wrote, or `undefined` once they are gone. */
   engineLogs?(cluster: Id<"cluster">, runtime: RuntimeRecord, lines: number): Promise<string | undefined>;
-  /** A plaintext connection to a gateway whose own address the caller may be unable to reach. */
-  dialGateway?(cluster: Id<"cluster">): Promise<Duplex>;
+  /** The next part of a runner's output, from a byte offset. With nothing new, `next` is `from`. */
+  runnerOutput?(cluster: Id<"cluster">, runtime: RuntimeRecord, from: number): Promise<{ text: string; next: number }>;
+  /** A plaintext connection to a gateway that the caller may be unable to reach, or to the notebook at `path` in it. */
+  dialGateway?(cluster: Id<"cluster">, path?: string): Promise<Duplex>;
 }

@@ -1,7 +1,8 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
 import type { LaunchPlan } from "../model/launch-plan";
-import type { ResourceRecord } from "../model/records";
+import type { Instance, ResourceRecord } from "../model/records";
 import type { Ending, EngineAddress, LauncherFacts, RuntimeRecord, StartStep } from "../model/runtimes";
+import type { RunnerStatus } from "../runner/contract";
 import type { Stores } from "./backend";
 
 /** Enough to find all that a runtime runs, even when its record is lost. `group` is its profile's key. */
@@ -35,6 +36,12 @@ export type Inspection = (
 ) & {
   /** Merged into the record's `facts`, which are written only when they change. */
   readonly facts?: LauncherFacts;
+  /** Of the job or the notebook, once known. One that has ended ends the runtime. */
+  readonly runner?: RunnerStatus;
+  /** Where the gateway reaches a notebook's server, once that serves. */
+  readonly server?: EngineAddress;
+  /** How many worker nodes it holds. Absent, the number is as it was. */
+  readonly workers?: number;
 };
 
 /**
@@ -44,6 +51,8 @@ export type Inspection = (
 export interface Launcher {
   /** How often a runtime that is starting or stopping is looked at. A running one is inspected every few seconds. */
   readonly pollMs: number;
+  /** What every driver runs on, where a profile's instance type has no say. */
+  readonly machine?: Instance;
   /**
    * Sets the start going, or leaves it to go on. It waits for nothing: `inspect` follows it. An error is retried
    * for some seconds, and then fails the runtime with its message.
@@ -81,7 +90,9 @@ export interface GatewayHost {
   /**
    * A plain HTTP/1.1 port on the same host. `GET /healthz` answers 200 once the gateway serves. A request with
    * `Connection: Upgrade` and `Upgrade: sail-tunnel` gets a 101, and from then on the socket is a plaintext
-   * Spark Connect connection, which needs its token like any other.
+   * Spark Connect connection, which needs its token like any other. So is a connection that starts with HTTP/2's
+   * preface, which is how runners come. An upgrade at `notebookPath` leads to that notebook instead, in HTTP/1.1.
+   * Without this port, each notebook gets one of its own.
    */
   readonly tunnelPort?: number;
   /** Takes every other request on `tunnelPort`. */
@@ -89,3 +100,7 @@ export interface GatewayHost {
 }
 
 export const TUNNEL_PROTOCOL = "sail-tunnel";
+
+export function notebookPath(runtimeKey: string): string {
+  return `/notebooks/${runtimeKey}`;
+}

@@ -1,14 +1,12 @@
-import { once } from "node:events";
-import net from "node:net";
-import { pipeline } from "node:stream/promises";
 import { sessionEnded } from "../model/endings";
-import { messageOf, quote, SailError } from "../model/errors";
+import { quote, SailError } from "../model/errors";
 import { clusterOf, type Id } from "../model/ids";
 import type { Endpoint, ResourceRecord } from "../model/records";
 import { endingOf } from "../model/runtimes";
 import { sparkRemote } from "../model/tokens";
 import { reviveGateway } from "./revive";
 import { label, notFound } from "./scenes";
+import { openTunnel } from "./session-tunnel";
 import { findSession } from "./sessions";
 import type { Site } from "./site";
 
@@ -68,16 +66,6 @@ async function openSessionId(site: Site, id: Id<"profile">, name: string): Promi
   });
 }
 
-async function listenOnLoopback(server: net.Server, port: number): Promise<number> {
-  try {
-    await once(server.listen(port, "127.0.0.1"), "listening");
-    return (server.address() as net.AddressInfo).port;
-  } catch (error) {
-    const problem = `The tunnel cannot listen: ${messageOf(error)}.`;
-    throw new SailError("session.invalid", { field: "port", problem, fix: "Choose another port, or leave it out." });
-  }
-}
-
 /** The `sparkRemote` of a profile, through a tunnel if its gateway is reachable only inside its cluster. */
 export async function connect(site: Site, id: Id<"profile">, options: ConnectOptions = {}): Promise<OpenAddress> {
   const access = await accessTo(site, id);
@@ -86,27 +74,7 @@ export async function connect(site: Site, id: Id<"profile">, options: ConnectOpt
   if (!dial || (access.endpoint.useSsl && !options.tunnel)) {
     return { sparkRemote: remoteOf(access, sessionId), isTunnel: false, close: () => undefined };
   }
-  // A client would retry a broken tunnel silently, so the first failure is found here.
-  (await dial()).destroy();
-
-  const clients = new Set<net.Socket>();
-  const server = net.createServer({ noDelay: true }, (client) => {
-    clients.add(client.on("error", () => undefined).once("close", () => clients.delete(client)));
-    dial().then(
-      (tunnel) => pipeline(client, tunnel, client).catch(() => tunnel.destroy()),
-      (error: unknown) => {
-        site.settings.progress(messageOf(error));
-        client.destroy();
-      },
-    );
-  });
-  const endpoint = { host: "127.0.0.1", port: await listenOnLoopback(server, options.port ?? 0), useSsl: false };
-  return {
-    sparkRemote: remoteOf({ ...access, endpoint }, sessionId),
-    isTunnel: true,
-    close() {
-      server.close();
-      for (const client of clients) client.destroy();
-    },
-  };
+  const { port, close } = await openTunnel(dial, options.port, "session.invalid", site.settings);
+  const endpoint = { host: "127.0.0.1", port, useSsl: false };
+  return { sparkRemote: remoteOf({ ...access, endpoint }, sessionId), isTunnel: true, close };
 }

@@ -3,7 +3,7 @@ import { endings } from "../model/endings";
 import { quote, SailError } from "../model/errors";
 import type { Id } from "../model/ids";
 import { redact } from "../model/launch-plan";
-import { type RuntimeRecord, type SessionRecord, stopping, withSessionClosed } from "../model/runtimes";
+import { hasRunner, type RuntimeRecord, type SessionRecord, stopping, withSessionClosed } from "../model/runtimes";
 import { reviveGateway } from "./revive";
 import { notFound } from "./scenes";
 import { runtimeAddress } from "./session-keys";
@@ -34,7 +34,8 @@ export async function listSessions(
   cluster: Id<"cluster">,
   { ended = false }: { readonly ended?: boolean } = {},
 ): Promise<SessionSummary[]> {
-  const runtimes = await runtimesOf(site, cluster, ended);
+  // The sessions that a job or a notebook makes are its own affair.
+  const runtimes = (await runtimesOf(site, cluster, ended)).filter((runtime) => !hasRunner(runtime));
   const all = runtimes.flatMap((runtime) => runtime.sessions.map((session) => summaryOf(runtime, session, Date.now())));
   return all.filter(({ state }) => ended || state !== "ended");
 }
@@ -67,10 +68,11 @@ export async function findSession(
 export async function closeSession(site: Site, cluster: Id<"cluster">, name: string): Promise<SessionSummary[]> {
   const { runtime, session } = await findSession(site, cluster, name);
   const address = runtimeAddress(cluster.key, runtime.key);
+  const ending = runtime.workload.kind === "job" ? endings.cancelled : endings.closed;
   const close = (current: RuntimeRecord): RuntimeRecord =>
     session
       ? withSessionClosed(current, session.id, endings.closed, Date.now())
-      : stopping(current, endings.closed, Date.now());
+      : stopping(current, ending, Date.now());
   await site.tables.runtimes.mutate(address, (current) => current && close(current));
   await waitUntil(site.settings, "It is still marked to stop. Check the cluster's readiness.", async () =>
     (await site.tables.runtimes.get(address))?.value.state === "stopping" ? `${runtime.key} to stop` : undefined,

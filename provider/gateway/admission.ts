@@ -5,10 +5,12 @@ import { hashToken, newRuntimeKey, runtimeAddress } from "../control-plane/sessi
 import { errorOf, PASSING_REFUSALS, profileFull, profileGone, refusalOf } from "../model/endings";
 import { hasCode, SailError } from "../model/errors";
 import type { ResourceRecord } from "../model/records";
-import { isServing, newRuntime, newSession, openSessions, type SessionRecord } from "../model/runtimes";
+import { hasRunner, isServing, newRuntime, newSession, openSessions, type SessionRecord } from "../model/runtimes";
 import { profileKeyOf, TOKEN_HEADER } from "../model/tokens";
 import { type Context, readProfile } from "./context";
 import type { Found, Keeper } from "./keeper";
+import type { LiveRuntime } from "./live-runtime";
+import { openRunnerSession } from "./runner-sessions";
 
 /** An editor's mark lasts a minute at most. */
 const EDIT_WAIT_MS = 75_000;
@@ -17,6 +19,7 @@ const READ_BACKOFF = { attempts: 3, firstMs: 200, maxMs: 1000 };
 
 /** A token that has the right form. Whether it is valid is another matter. */
 export interface Credentials {
+  /** In a runner's token, this is the key of its runtime. */
   readonly profileKey: string;
   readonly tokenHash: string;
 }
@@ -51,7 +54,9 @@ export class Admission {
   ) {}
 
   /** Nothing is cached, so that a rotation takes effect at once. */
-  async authenticate({ profileKey, tokenHash }: Credentials): Promise<void> {
+  async authenticate(credentials: Credentials): Promise<void> {
+    if (this.runtimeOfRunner(credentials)) return;
+    const { profileKey, tokenHash } = credentials;
     const { cluster, tables } = this.context;
     const read = () => tables.vault.get({ cluster: cluster.key, kind: "profile", key: profileKey });
     const token = (await retry(READ_BACKOFF, () => true, read))?.value.token?.value;
@@ -62,9 +67,9 @@ export class Admission {
   async authorize(credentials: Credentials, { runtime, session }: Found): Promise<void> {
     if (sameHash(session.tokenHash, credentials.tokenHash)) return;
     await this.authenticate(credentials);
-    if (runtime.group === credentials.profileKey) return;
+    if (credentials.profileKey === (hasRunner(runtime) ? runtime.key : runtime.group)) return;
     throw new SailError("session.forbidden", {
-      problem: "This session belongs to another profile than the token does.",
+      problem: "This session belongs to another profile than the token does, or to a job or a notebook.",
       fix: "Use that profile's sparkRemote, or leave session_id out.",
     });
   }
@@ -89,7 +94,14 @@ export class Admission {
     }
   }
 
+  private runtimeOfRunner({ profileKey, tokenHash }: Credentials): LiveRuntime | undefined {
+    const live = this.keeper.live(profileKey);
+    return live?.value.runnerTokenHashes?.some((hash) => sameHash(hash, tokenHash)) ? live : undefined;
+  }
+
   private async place({ profileKey, tokenHash }: Credentials, sessionId: string): Promise<void> {
+    const own = this.runtimeOfRunner({ profileKey, tokenHash });
+    if (own) return openRunnerSession(own, sessionId, tokenHash);
     const profile = await readProfile(this.context, profileKey);
     const refusal = refusalOf(profile, undefined, Date.now());
     if (refusal || !profile) throw errorOf(refusal ?? profileGone);

@@ -8,6 +8,8 @@ export interface Context {
   readonly cluster: Id<"cluster">;
   readonly tables: Tables;
   readonly launcher: Launcher;
+  /** Where each notebook gets a port of its own, if there is no tunnel to reach it through. */
+  readonly notebookHost?: string;
 }
 
 export async function readProfile(

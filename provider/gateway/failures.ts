@@ -16,7 +16,8 @@ export function startFailure(error: unknown): Failure {
 /** A failure as it may be stored and shown. With no plan to tell what is secret, the output is left out. */
 export function endingFor({ output, ...failure }: Failure, plan: LaunchPlan | undefined): Ending {
   if (!plan) return failure;
-  const words = redact(output ?? "", plan).trim();
+  const hidden = { secrets: [...plan.secrets, ...plan.sealed] };
+  const words = redact(output ?? "", hidden).trim();
   const tail = words.length > MAX_OUTPUT_CHARACTERS ? `...${words.slice(-MAX_OUTPUT_CHARACTERS)}` : words;
-  return { ...failure, problem: `${redact(failure.problem, plan)}${tail && ` Its last output:\n${tail}\n`}` };
+  return { ...failure, problem: `${redact(failure.problem, hidden)}${tail && ` Its last output:\n${tail}\n`}` };
 }

@@ -13,7 +13,8 @@ const TIDY_MS = 60_000;
 
 /** Serves a cluster's Spark Connect clients and keeps its runtimes, until the process ends. */
 export async function startGateway(cluster: Id<"cluster">, host: GatewayHost): Promise<Keeper> {
-  const context = { cluster, tables: new Tables(host.stores), launcher: host.launcher };
+  const notebookHost = host.tunnelPort === undefined ? host.listen.host : undefined;
+  const context = { cluster, tables: new Tables(host.stores), launcher: host.launcher, notebookHost };
   const keeper = new Keeper(context);
   await keeper.load();
   await listen(host, new Router(context, keeper, new Admission(context, keeper)));

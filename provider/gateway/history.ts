@@ -2,6 +2,7 @@ import { historyAddress, runtimeAddress } from "../control-plane/session-keys";
 import type { RuntimeRecord } from "../model/runtimes";
 import type { Context } from "./context";
 
+/** So many runs are kept, and as many other runtimes, so that connections push no run out. */
 const RUNTIMES_KEPT = 200;
 
 /** The runtimes that have stopped. They say why to a client that comes back, and what was used. */
@@ -20,6 +21,10 @@ export class History {
     }
   }
 
+  has(key: string): boolean {
+    return this.runtimes.has(key);
+  }
+
   withSession(sessionId: string): RuntimeRecord | undefined {
     return this.bySession.get(sessionId);
   }
@@ -36,7 +41,11 @@ export class History {
 
   async prune(): Promise<void> {
     const { cluster, tables, launcher } = this.context;
-    for (const runtime of [...this.runtimes.values()].slice(0, -RUNTIMES_KEPT)) {
+    const oldest = (ofRuns: boolean): RuntimeRecord[] =>
+      [...this.runtimes.values()]
+        .filter(({ workload }) => (workload.kind === "job") === ofRuns)
+        .slice(0, -RUNTIMES_KEPT);
+    for (const runtime of [...oldest(true), ...oldest(false)]) {
       await launcher.forget?.(runtime);
       await tables.runtimes.delete(historyAddress(cluster.key, runtime.key));
       this.runtimes.delete(runtime.key);

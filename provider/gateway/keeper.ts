@@ -2,9 +2,11 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Entry } from "../backends/backend";
 import type { EngineRef } from "../backends/launcher";
 import { retry } from "../backends/waiting";
-import { endings, profileFull, refusalOf } from "../model/endings";
+import { isRuntimeOf } from "../control-plane/runtime-users";
+import { recordUsage } from "../control-plane/usage-ledger";
+import { endings, PASSING_REFUSALS, profileFull, refusalOf } from "../model/endings";
 import { activeMark } from "../model/records";
-import { type Ending, isServing, type RuntimeRecord, type SessionRecord } from "../model/runtimes";
+import { type Ending, hasRunner, isServing, type RuntimeRecord, type SessionRecord } from "../model/runtimes";
 import { type Context, readProfile } from "./context";
 import { History } from "./history";
 import { LiveRuntime } from "./live-runtime";
@@ -14,6 +16,7 @@ import { Turns } from "./pacing";
 /** Long enough for a client whose connection broke to be back. */
 const ABANDONED_AFTER_MS = 3000;
 const ARCHIVE_BACKOFF = { attempts: 8, firstMs: 200, maxMs: 10_000 };
+const USAGE_BACKOFF = { ...ARCHIVE_BACKOFF, attempts: 6 };
 const STRAY_STOP_MS = 60_000;
 
 export interface Found {
@@ -39,6 +42,10 @@ export class Keeper {
     await this.history.load().catch((error: unknown) => warn("read the history of runtimes", error));
     await this.sync();
     for (const live of this.runtimes.values()) live.resume();
+  }
+
+  live(key: string): LiveRuntime | undefined {
+    return this.runtimes.get(key);
   }
 
   find(sessionId: string): Found | undefined {
@@ -78,7 +85,9 @@ export class Keeper {
       const added = entries.filter(({ value }) => !this.runtimes.has(value.key));
       for (const entry of added.sort((one, other) => one.value.createdAt - other.value.createdAt)) {
         try {
-          this.adopt(entry, await this.refusalOf(entry.value));
+          // Two starts with one idempotency key may lie on either side of a whole run.
+          if (this.history.has(entry.value.key)) await tables.runtimes.delete(entry.address);
+          else this.adopt(entry, await this.refusalOf(entry.value));
         } catch (error) {
           // One record that was damaged by hand must not keep the others from being served.
           warn(`take up the runtime ${entry.address.key}`, error);
@@ -89,8 +98,10 @@ export class Keeper {
 
   /** Closes the sessions that have no client and hold up an edit or a deletion. */
   async closeAbandoned(): Promise<void> {
-    const abandoned = ({ sessions }: LiveRuntime): string[] =>
-      [...sessions].filter(([, session]) => session.hasHadNoClientFor(ABANDONED_AFTER_MS)).map(([id]) => id);
+    const abandoned = ({ sessions, value }: LiveRuntime): string[] =>
+      hasRunner(value)
+        ? []
+        : [...sessions].filter(([, session]) => session.hasHadNoClientFor(ABANDONED_AFTER_MS)).map(([id]) => id);
     const candidates = [...this.runtimes.values()].filter((live) => abandoned(live).length > 0);
     for (const key of new Set(candidates.map(({ value }) => value.group))) {
       const profile = await readProfile(this.context, key);
@@ -121,15 +132,33 @@ export class Keeper {
 
   /** The second half of a start, for a runtime that someone else has written: its profile is read after it. */
   private async refusalOf(runtime: RuntimeRecord): Promise<Ending | undefined> {
-    if (runtime.state !== "starting" || runtime.steps.length > 1) return undefined;
+    if (runtime.state !== "starting" || runtime.steps.length > 1 || runtime.runnerTokenHashes) return undefined;
+    const { workload } = runtime;
+    const isTwin = ({ value }: LiveRuntime): boolean => workload.kind === "notebook" && isRuntimeOf(workload, value);
+    if (
+      [...this.runtimes.values()].some((live) => isTwin(live) && live.value.ending?.code !== endings.notebookRuns.code)
+    ) {
+      return endings.notebookRuns;
+    }
     const profile = await readProfile(this.context, runtime.group);
     const isFull = profile && this.serving(profile.key).length >= profile.spec.maxRuntimes;
-    return refusalOf(profile, runtime.profileRevision, Date.now()) ?? (isFull ? profileFull(profile) : undefined);
+    const refusal = refusalOf(profile, runtime.profileRevision, Date.now());
+    // The supervisor of a run or a notebook waits for an edit to finish.
+    const isFinal = refusal && !(hasRunner(runtime) && PASSING_REFUSALS.includes(refusal.code));
+    if (isFinal) return refusal;
+    return isFull ? profileFull(profile) : undefined;
   }
 
   private async keep(live: LiveRuntime): Promise<void> {
     await live.run();
     const stopped = { ...live.value, state: "stopped", endedAt: Date.now() } as const;
+    const { cluster, tables } = this.context;
+    // A runtime that is not archived holds up edits, which its usage is not worth.
+    await retry(
+      USAGE_BACKOFF,
+      () => true,
+      () => recordUsage(tables, cluster.key, stopped),
+    ).catch((error: unknown) => warn(`record the usage of ${stopped.key}`, error));
     const archive = (): Promise<void> =>
       this.turns.take(async () => {
         await this.history.add(stopped);

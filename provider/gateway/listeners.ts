@@ -2,7 +2,7 @@ import { once } from "node:events";
 import http from "node:http";
 import http2, { type Http2SecureServer, type Http2Server, type Http2Session } from "node:http2";
 import net from "node:net";
-import { type GatewayHost, type TlsFiles, TUNNEL_PROTOCOL } from "../backends/launcher";
+import { type GatewayHost, notebookPath, type TlsFiles, TUNNEL_PROTOCOL } from "../backends/launcher";
 import { retry } from "../backends/waiting";
 import { hasCode, SailError } from "../model/errors";
 import { Reply } from "./grpc";
@@ -15,6 +15,7 @@ const PING_MS = 60_000;
 const TLS_REFRESH_MS = 30_000;
 const FIRST_BYTE_MS = 30_000;
 const TLS_HANDSHAKE_BYTE = 0x16;
+const HTTP2_PREFACE = "PRI";
 /** The gateway that this one replaces may hold the port for a moment longer. */
 const LISTEN_BACKOFF = { attempts: 6, firstMs: 50, maxMs: 500 };
 
@@ -58,32 +59,42 @@ const askForTls: Pick<Router, "handle"> = {
   },
 };
 
-async function tlsServer(readFiles: () => Promise<TlsFiles>, router: Router): Promise<net.Server> {
-  const secure = serving(http2.createSecureServer({ ...SERVER_OPTIONS, ...(await readFiles()) }), router);
-  const refusing = serving(http2.createServer(), askForTls);
-  every(TLS_REFRESH_MS, "read the TLS certificate", async () => secure.setSecureContext(await readFiles()));
+/** Looks at how a connection begins, and leaves those bytes for whoever takes it. */
+function sniffing(take: (socket: net.Socket, first: Buffer) => void): net.Server {
   return net.createServer({ noDelay: true }, (socket) => {
     const timer = setTimeout(() => socket.destroy(), FIRST_BYTE_MS);
     socket.on("error", ignore).once("data", (first: Buffer) => {
       clearTimeout(timer);
       socket.pause().unshift(first);
-      (first[0] === TLS_HANDSHAKE_BYTE ? secure : refusing).emit("connection", socket);
+      take(socket, first);
     });
   });
 }
 
-function tunnelServer({ serveHttp }: GatewayHost, plain: Http2Server): http.Server {
+async function tlsServer(readFiles: () => Promise<TlsFiles>, router: Router): Promise<net.Server> {
+  const secure = serving(http2.createSecureServer({ ...SERVER_OPTIONS, ...(await readFiles()) }), router);
+  const refusing = serving(http2.createServer(), askForTls);
+  every(TLS_REFRESH_MS, "read the TLS certificate", async () => secure.setSecureContext(await readFiles()));
+  return sniffing((socket, first) => (first[0] === TLS_HANDSHAKE_BYTE ? secure : refusing).emit("connection", socket));
+}
+
+function tunnelServer({ serveHttp }: GatewayHost, plain: Http2Server, router: Router): net.Server {
   const server = http.createServer((request, response) => {
     if (request.url === "/healthz") response.end("ok\n");
     else if (serveHttp) serveHttp(request, response);
     else response.writeHead(404).end();
   });
-  return server.on("upgrade", (request, socket, rest) => {
-    socket.on("error", ignore);
-    if (request.headers.upgrade !== TUNNEL_PROTOCOL) return socket.end("HTTP/1.1 400 Bad Request\r\n\r\n");
+  server.on("upgrade", ({ url = "", headers }, socket, rest) => {
+    if (headers.upgrade !== TUNNEL_PROTOCOL) return socket.end("HTTP/1.1 400 Bad Request\r\n\r\n");
+    const notebook = url.startsWith(notebookPath("")) && router.notebookAt(url);
+    if (notebook === undefined) return socket.end("HTTP/1.1 410 Gone\r\n\r\nThe notebook is not running.\n");
     socket.pause().unshift(rest);
     const accepted = `HTTP/1.1 101 Switching Protocols\r\nConnection: Upgrade\r\nUpgrade: ${TUNNEL_PROTOCOL}\r\n\r\n`;
-    socket.write(accepted, (error) => error ?? plain.emit("connection", socket));
+    socket.write(accepted, (error) => error ?? (notebook ? notebook.accept(socket) : plain.emit("connection", socket)));
+  });
+  return sniffing((socket, first) => {
+    if (first.toString("latin1", 0, HTTP2_PREFACE.length) === HTTP2_PREFACE) plain.emit("connection", socket);
+    else if (server.emit("connection", socket)) socket.resume();
   });
 }
 
@@ -95,5 +106,6 @@ async function listenOn(server: net.Server, host: string, port: number): Promise
 export async function listen(host: GatewayHost, router: Router): Promise<void> {
   const plain = serving(http2.createServer(SERVER_OPTIONS), router);
   await listenOn(host.tls ? await tlsServer(host.tls, router) : plain, host.listen.host, host.listen.port);
-  if (host.tunnelPort !== undefined) await listenOn(tunnelServer(host, plain), host.listen.host, host.tunnelPort);
+  if (host.tunnelPort !== undefined)
+    await listenOn(tunnelServer(host, plain, router), host.listen.host, host.tunnelPort);
 }

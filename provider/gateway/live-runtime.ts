@@ -8,6 +8,7 @@ import { messageOf, SailError } from "../model/errors";
 import {
   type Ending,
   endingOf,
+  hasRunner,
   isServing,
   openSessions,
   type RuntimeRecord,
@@ -18,6 +19,7 @@ import {
 import type { Context } from "./context";
 import { connectTo, releaseSession } from "./engine-connection";
 import { KeptRecord } from "./kept-record";
+import { LiveNotebook } from "./live-notebook";
 import { LiveSession, recordingLagMs } from "./live-session";
 import { log, warn } from "./log";
 import { Supervisor } from "./supervisor";
@@ -33,18 +35,22 @@ const RELEASE_BACKOFF = { attempts: 5, firstMs: 1000, maxMs: 30_000 };
 export class LiveRuntime {
   readonly record: KeptRecord;
   readonly sessions = new Map<string, LiveSession>();
+  readonly notebook: LiveNotebook;
   private readonly supervisor: Supervisor;
   /** Emits `state` when the record's state changes. */
   private readonly events = new EventEmitter().setMaxListeners(0);
   private state: RuntimeRecord["state"];
+  private attempts: number;
   private isSaving = false;
   private isRunningStored: boolean;
 
   constructor(context: Context, entry: Entry<RuntimeRecord>) {
     this.state = entry.value.state;
+    this.attempts = entry.value.runner?.attempts ?? 0;
     this.isRunningStored = this.state === "running";
     this.record = new KeptRecord(context.tables.runtimes, entry, () => this.follow());
     this.supervisor = new Supervisor(context, this.record);
+    this.notebook = new LiveNotebook(context, this.record);
     this.follow();
   }
 
@@ -138,6 +144,7 @@ export class LiveRuntime {
       live.end(sessionEnded(runtime, (session && endingOf(runtime, session)) ?? runtime.ending ?? endings.closed));
       this.release(id);
     }
+    this.notebook.follow();
     if (runtime.state === this.state) return;
     this.state = runtime.state;
     log(`Runtime ${runtime.key} is ${runtime.state}${runtime.ending ? ` [${runtime.ending.code}]` : ""}`);
@@ -157,9 +164,11 @@ export class LiveRuntime {
   /** Keeps the deadlines, apart from the supervisor, whose calls may be slow. */
   private tick(): void {
     const runtime = this.value;
-    if (Date.now() >= runtime.expiresAt) this.stop(endings.expired(runtime));
+    const { kind } = runtime.workload;
+    if (Date.now() >= runtime.expiresAt) this.stop((kind === "job" ? endings.timedOut : endings.expired)(runtime));
+    if (hasRunner(runtime)) this.watchRunner();
     // A session that was started ahead of its first client cannot be idle before it is ready.
-    if (runtime.state === "running" || runtime.workload.kind === "connection") {
+    else if (runtime.state === "running" || kind === "connection") {
       for (const session of openSessions(runtime)) this.watchActivity(session);
     }
     if (this.isSaving || this.record.isSaved) return;
@@ -168,6 +177,18 @@ export class LiveRuntime {
       .save()
       .catch((error: unknown) => warn(`save the runtime ${runtime.key}`, error))
       .finally(() => (this.isSaving = false));
+  }
+
+  private watchRunner(): void {
+    const { attempts = 0 } = this.value.runner ?? {};
+    if (attempts > Math.max(this.attempts, 1)) {
+      // An attempt that crashed has left its sessions open, and with them their workers.
+      for (const [id, session] of this.sessions) if (session.hasHadNoClientFor(0)) this.close(id, endings.deserted);
+    }
+    this.attempts = attempts;
+    this.notebook.follow();
+    const ending = this.notebook.idleEnding(this.sessions.values());
+    if (ending) this.stop(ending);
   }
 
   private watchActivity(session: SessionRecord): void {

@@ -7,6 +7,9 @@ import type { Reply } from "./grpc";
 /** A client that has lost the gateway tries again at least once a minute. */
 const RECONNECT_MS = 75_000;
 
+/** gRPC drops the connection of a living client after half an hour without a call. */
+const CHANNEL_IDLE_MS = 25 * 60_000;
+
 /** How far the recorded time of a session's last call may lag, which is also how often it is written at most. */
 export function recordingLagMs({ idleMs }: SessionRecord): number {
   return Math.min(Math.max(idleMs / 4, 1000), 60_000);
@@ -20,6 +23,7 @@ export class LiveSession {
   private readonly clients = new Set<Http2Session>();
   private lastCallAt: number;
   private lastClientAt = Date.now();
+  private wasLeftEarly = false;
   private earliestIdleAt = 0;
   private ended?: SailError;
   private connection?: ClientHttp2Session;
@@ -51,6 +55,11 @@ export class LiveSession {
     return this.clients.size === 0 && Date.now() - this.lastClientAt > ms;
   }
 
+  /** Whether the process that used it seems to have ended. */
+  get isDeserted(): boolean {
+    return this.clients.size === 0 && this.wasLeftEarly;
+  }
+
   touch(): void {
     this.lastCallAt = Date.now();
   }
@@ -71,6 +80,7 @@ export class LiveSession {
     client.once("close", () => {
       this.clients.delete(client);
       this.lastClientAt = Date.now();
+      this.wasLeftEarly = this.lastClientAt - this.lastCallAt < CHANNEL_IDLE_MS;
     });
   }
 

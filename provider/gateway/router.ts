@@ -1,4 +1,5 @@
 import type { IncomingHttpHeaders, ServerHttp2Stream } from "node:http2";
+import { notebookPath } from "../backends/launcher";
 import { endings, sessionEnded } from "../model/endings";
 import { SailError } from "../model/errors";
 import { endingOf } from "../model/runtimes";
@@ -10,6 +11,7 @@ import { forward } from "./forward";
 import { Reply } from "./grpc";
 import type { Found, Keeper } from "./keeper";
 import { warn } from "./log";
+import type { NotebookProxy } from "./notebook-proxy";
 import { encode } from "./protobuf";
 import { RequestHead, SERVICE_PATH } from "./request";
 import { awaitWorkers } from "./workers";
@@ -41,6 +43,11 @@ export class Router {
       if (!(error instanceof SailError)) warn("serve a call", error);
       reply.fail(error);
     });
+  }
+
+  /** The notebook that a path on the tunnel port leads to, while it serves. */
+  notebookAt(path: string): NotebookProxy | undefined {
+    return this.keeper.live(path.slice(notebookPath("").length))?.notebook.proxy;
   }
 
   private async route(reply: Reply, headers: IncomingHttpHeaders): Promise<void> {

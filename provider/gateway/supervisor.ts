@@ -1,33 +1,34 @@
-import type { Inspection } from "../backends/launcher";
 import { loadLaunch } from "../control-plane/session-launch";
 import { endings } from "../model/endings";
 import { LAUNCH_TIMEOUT_SECONDS } from "../model/engine-settings";
 import { SailError } from "../model/errors";
 import type { LaunchPlan } from "../model/launch-plan";
-import { atStep, type Ending, isServing, type RuntimeRecord, stopping } from "../model/runtimes";
+import { type Ending, hasRunner, isServing, type RuntimeRecord, stopping } from "../model/runtimes";
 import type { Context } from "./context";
 import { endingFor, startFailure } from "./failures";
+import { following, runnerEnding } from "./following";
 import type { KeptRecord } from "./kept-record";
 import { warn } from "./log";
 import { Turns } from "./pacing";
+import { WorkloadLaunch } from "./workload-launch";
 
 const INSPECT_RUNNING_MS = 5000;
+const INSPECT_AWAITED_MS = 200;
 const MAX_STARTS = 5;
 /** How long a start may keep failing, and how long it may go unseen, before its clients are told. */
 const PATIENCE_MS = { start: 8000, inspect: 60_000 };
 const RETRY_MS = 500;
 
-function following(runtime: RuntimeRecord, found: Inspection, now: number): RuntimeRecord {
-  const next = { ...runtime, facts: { ...runtime.facts, ...found.facts } };
-  if (runtime.state !== "starting") return next;
-  if (found.status === "starting") return { ...atStep(next, found.step, now), detail: found.detail };
-  if (found.status === "listening") return { ...atStep(next, "running", now), state: "running", engine: found.address };
-  return next;
+/** Someone waits for a run to end and for a notebook to answer, so those are looked at more often. */
+function inspectEveryMs({ workload, notebook }: RuntimeRecord, pollMs: number): number {
+  const isAwaited = workload.kind === "job" || (notebook && !notebook.server);
+  return isAwaited ? Math.max(INSPECT_AWAITED_MS, 2 * pollMs) : INSPECT_RUNNING_MS;
 }
 
 /** Moves one runtime's engine towards what its record says, and writes down what it finds. */
 export class Supervisor {
   private readonly turns = new Turns();
+  private readonly workload?: WorkloadLaunch;
   private plan?: LaunchPlan;
   private starts = 0;
   private needsStart = true;
@@ -37,7 +38,9 @@ export class Supervisor {
   constructor(
     private readonly context: Context,
     private readonly record: KeptRecord,
-  ) {}
+  ) {
+    if (hasRunner(record.value)) this.workload = new WorkloadLaunch(context, record);
+  }
 
   /** Takes one step. Returns how long to wait before the next, or `undefined` once the engine is gone for good. */
   step(): Promise<number | undefined> {
@@ -46,10 +49,12 @@ export class Supervisor {
       const runtime = this.record.value;
       try {
         if (!isServing(runtime)) return (await launcher.stop(runtime)) ? undefined : launcher.pollMs;
+        const everyMs = inspectEveryMs(runtime, launcher.pollMs);
         if (runtime.state === "starting") await this.advanceStart();
-        else if (Date.now() - this.inspectedAt >= INSPECT_RUNNING_MS) await this.inspect();
+        else if (Date.now() - this.inspectedAt >= everyMs) await this.inspect();
         this.failingSince = undefined;
-        return runtime.state === "starting" ? launcher.pollMs : INSPECT_RUNNING_MS;
+        if (runtime.state === "running") return Math.max(1, this.inspectedAt + everyMs - Date.now());
+        return this.needsStart ? Math.max(launcher.pollMs, INSPECT_AWAITED_MS) : launcher.pollMs;
       } catch (error) {
         const failure = endingFor(startFailure(error), this.plan);
         warn(`look after the runtime ${runtime.key}`, failure.problem);
@@ -74,9 +79,13 @@ export class Supervisor {
   private async advanceStart(): Promise<void> {
     const runtime = this.record.value;
     if (this.needsStart) {
-      const launch = await loadLaunch(this.context.tables, this.context.cluster, runtime);
-      this.plan = launch.plan;
-      await this.context.launcher.start(launch);
+      const { tables, cluster, launcher } = this.context;
+      const launch = await (this.workload ? this.workload.prepare() : loadLaunch(tables, cluster, runtime));
+      if (launch === undefined) return;
+      if (launch !== "started") {
+        this.plan = launch.plan;
+        await launcher.start(launch);
+      }
       this.needsStart = false;
       this.starts++;
     }
@@ -90,13 +99,18 @@ export class Supervisor {
     this.inspectedAt = Date.now();
     const found = await this.context.launcher.inspect(runtime);
     const now = Date.now();
-    this.record.change((current) => following(current, found, now));
-    if (found.status === "failed") {
+    this.record.change((current) => following(current, found, this.context.launcher.machine, now));
+    const result = runnerEnding(runtime, found.runner);
+    // A job fails when its engine does, and then the engine's failure is the one that explains it.
+    if (result && (result === endings.succeeded || found.status !== "failed")) this.end(result);
+    else if (found.status === "failed") {
       this.plan ??= (await loadLaunch(this.context.tables, this.context.cluster, runtime).catch(() => undefined))?.plan;
       this.end(endingFor(found.failure, this.plan));
     } else if (found.status === "gone") {
       // No client has reached an engine that is still starting, so another can take its place.
-      if (runtime.state === "starting" && this.starts < MAX_STARTS) this.needsStart = true;
+      // A job that has begun may have had effects, so it is not begun again.
+      const isUntouched = runtime.state === "starting" && !this.record.value.runner?.attempts;
+      if (isUntouched && this.starts < MAX_STARTS) this.needsStart = true;
       else this.end(endings.engineGone);
     }
   }

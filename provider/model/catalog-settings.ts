@@ -1,3 +1,5 @@
+import { quote, SailError } from "./errors";
+import type { ResourceRecord } from "./records";
 import type { CatalogSpec } from "./types.generated";
 
 type Settings = Record<string, string | readonly string[] | undefined>;
@@ -22,7 +24,7 @@ function settingsOf(catalog: CatalogSpec, token: string | undefined, region: str
 }
 
 /** Sail reads a TOML-like string. Every escape that JSON writes is one of TOML's, which also wants DEL escaped. */
-export function sailString(text: string): string {
+function sailString(text: string): string {
   return JSON.stringify(text).replaceAll("\x7f", "\\u007f");
 }
 
@@ -34,15 +36,37 @@ function inlineTable(settings: Settings): string {
   return `{${pairs.join(",")}}`;
 }
 
-/** The value of `SAIL_CATALOG__LIST`. `region` is the default for Glue. */
-export function catalogList(
-  catalogs: readonly CatalogSpec[],
-  region: string | undefined,
+function catalogsOf(listed: readonly CatalogSpec[], { resolved }: ResourceRecord<"cluster">): readonly CatalogSpec[] {
+  if (listed.length > 0 || resolved.glueDatabase === undefined) return listed;
+  return [{ type: "glue", name: "glue", databases: [resolved.glueDatabase] }];
+}
+
+/** Sail's settings for the catalogs. With none listed, a cluster that has a Glue database gives that. */
+export function catalogSettings(
+  chosen: { readonly catalogs: readonly CatalogSpec[]; readonly defaultCatalog?: string },
+  cluster: ResourceRecord<"cluster">,
   secretValue: (id: string) => string,
-): string {
+): Record<string, string> {
+  const catalogs = catalogsOf(chosen.catalogs, cluster);
+  const { defaultCatalog = catalogs.length === 1 ? catalogs[0]?.name : undefined } = chosen;
+  const preferred = catalogs.find(({ name }) => name === defaultCatalog);
+  if (defaultCatalog !== undefined && !preferred) {
+    throw new SailError("catalog.not_found", {
+      field: "defaultCatalog",
+      problem: `The profile has no catalog ${quote(defaultCatalog)}.`,
+      fix: "Name one of its catalogs, or give the job catalogs of its own.",
+    });
+  }
   const tables = catalogs.map((catalog) => {
     const token = catalog.token && secretValue(catalog.token.secret);
-    return inlineTable({ name: catalog.name, ...settingsOf(catalog, token, region) });
+    return inlineTable({ name: catalog.name, ...settingsOf(catalog, token, cluster.spec.eks?.region) });
   });
-  return `[${tables.join(",")}]`;
+  // Sail starts in the database "default", which a role that is limited to others cannot read.
+  const database = preferred?.databases?.includes("default") ? undefined : preferred?.databases?.[0];
+  return {
+    ...(tables.length > 0 && { SAIL_CATALOG__LIST: `[${tables.join(",")}]` }),
+    // Quoted, or a catalog named "true" would be read as a boolean.
+    ...(preferred && { SAIL_CATALOG__DEFAULT_CATALOG: sailString(preferred.name) }),
+    ...(database !== undefined && { SAIL_CATALOG__DEFAULT_DATABASE: `[${sailString(database)}]` }),
+  };
 }

@@ -16,6 +16,36 @@ export const endings = {
   clusterGone: ending("cluster.not_found", "Its cluster was deleted."),
   abandoned: ending("session.drained", "It had no client while its profile was being edited or deleted."),
 
+  deserted: ending("session.closed", "The process that opened it has ended."),
+  succeeded: ending("run.succeeded", "The run succeeded."),
+  cancelled: ending("run.cancelled", "The run was cancelled."),
+  runnerStopped: ending(
+    "runtime.lost",
+    "Its runner was told to stop from outside, as when a node or a machine shuts down.",
+    "Start it again.",
+  ),
+  runnerLost: ending(
+    "runner.crashed",
+    "Its runner ended without a result.",
+    "If nobody stopped it, check whether the machine ran out of memory.",
+  ),
+  serverClosed: ending("notebook.stopped", "The notebook was shut down.", "`sailctl notebooks start` starts it again."),
+  notebookRuns: ending("notebook.running", "The notebook is running already.", "`sailctl notebooks open` opens it."),
+
+  notebookIdle: (idleMs: number): Ending =>
+    ending(
+      "notebook.idle",
+      `The notebook was idle for ${formatDuration(idleMs / 1000)}.`,
+      "`sailctl notebooks start` starts it again. Raise idleTimeout or closeDelay to keep it longer.",
+    ),
+
+  timedOut: ({ createdAt, expiresAt }: RuntimeRecord): Ending =>
+    ending(
+      "run.timed_out",
+      `The run was stopped after ${formatDuration((expiresAt - createdAt) / 1000)}.`,
+      "Raise the job's timeout, and the profile's maxDuration if that is the shorter.",
+    ),
+
   idle: ({ idleMs }: SessionRecord): Ending =>
     ending(
       "session.idle",

@@ -1,6 +1,6 @@
 import { durationSeconds } from "./durations";
 import type { ResourceRecord } from "./records";
-import type { RuntimeRecord } from "./runtimes";
+import { hasRunner, type RuntimeRecord } from "./runtimes";
 
 /** How long a driver or a worker may take to get a node, pull its image and install its libraries. */
 export const LAUNCH_TIMEOUT_SECONDS = 30 * 60;
@@ -22,6 +22,8 @@ export function tunableSettings(runtime: RuntimeRecord, profile: ResourceRecord<
   const idleSeconds = Math.max(
     durationSeconds(idleTimeout) + durationSeconds(closeDelay),
     ...runtime.sessions.map(({ idleMs }) => idleMs / 1000),
+    // A runner's sessions are warm for as long as its runtime lasts.
+    hasRunner(runtime) ? Math.ceil((runtime.expiresAt - runtime.createdAt) / 1000) : 0,
   );
   return {
     ...(parallelism && { SAIL_EXECUTION__DEFAULT_PARALLELISM: String(parallelism) }),

@@ -1,9 +1,12 @@
-import { catalogList, sailString } from "./catalog-settings";
+import { catalogSettings } from "./catalog-settings";
 import { fixedSettings, tunableSettings } from "./engine-settings";
 import { quote, SailError } from "./errors";
+import type { JobFile } from "./job-files";
 import { isObject } from "./json";
+import { isJob, type Overridable, withOverrides, type WorkloadRecord } from "./overrides";
 import type { ResourceRecord } from "./records";
 import { requirementLines } from "./requirement-lines";
+import { filesOf, type RunnerPlan, workOf } from "./runner-plan";
 import type { RuntimeRecord } from "./runtimes";
 import type { ComputeProfileSpec } from "./types.generated";
 import { PYSPARK_CLIENT_VERSION } from "./versions";
@@ -11,21 +14,35 @@ import { PYSPARK_CLIENT_VERSION } from "./versions";
 /** What to install and how to set Sail up, on any kind of cluster. It holds secrets, and is never stored. */
 export interface LaunchPlan {
   readonly sailVersion: string;
-  /** What every runtime has: pysail, the PySpark client and boto3. */
+  /** What every runtime has: pysail, the PySpark client and boto3. A notebook's has its server too. */
   readonly provided: readonly string[];
-  /** The profile's libraries, one requirement each, without hashes. Install them together with `provided`. */
+  /** The libraries, one requirement each, without hashes. Install them together with `provided`. */
   readonly requirements: readonly string[];
   /**
    * Those of `requirements` that came with hashes, as lines that have them. Install these first, with `--no-deps`:
    * once pip sees one hash, it wants one for every package.
    */
   readonly hashed: readonly string[];
+  /** Wheels and requirements files, with a job's own wheel. */
+  readonly files: readonly JobFile[];
   /** May hold credentials. */
   readonly indexUrl?: string;
   /** For the driver and the workers alike. The launcher adds `SAIL_MODE`, addresses and `SAIL_KUBERNETES__*`. */
   readonly env: Readonly<Record<string, string>>;
+  readonly runner?: RunnerPlan;
   /** The texts that no message may show. */
   readonly secrets: readonly string[];
+  /** The values of the user's env. Logs may show them, but no record, since they are stored apart from records. */
+  readonly sealed: readonly string[];
+}
+
+/** A job or a notebook, with its secrets. */
+export interface WorkloadInputs {
+  readonly record: WorkloadRecord;
+  readonly env?: ComputeProfileSpec["env"];
+  readonly runnerToken: string;
+  /** For a notebook: its token, and the requirement that installs its server. */
+  readonly server?: { readonly token: string; readonly requirement: string };
 }
 
 export interface LaunchInputs {
@@ -34,21 +51,19 @@ export interface LaunchInputs {
   readonly profile: ResourceRecord<"profile">;
   readonly env: ComputeProfileSpec["env"];
   readonly indexUrl: string | undefined;
-  /** The values of the secrets that the profile refers to, by id. */
+  readonly workload?: WorkloadInputs;
+  /** The values of the secrets that `secretIdsOf` names, by id. */
   readonly secrets: ReadonlyMap<string, string>;
 }
 
 const HASH = /\s--hash[= ]\S+/g;
 
-function libraries({ group, spec }: ResourceRecord<"profile">): Pick<LaunchPlan, "requirements" | "hashed"> {
-  const { pypi, requirements = "", files } = spec.libraries;
-  if (files.length > 0) {
-    throw new SailError("runtime.unsupported", {
-      field: "libraries.files",
-      problem: `Profile ${quote(group)} lists library files, which this release cannot install.`,
-      fix: "List the packages in libraries.pypi or libraries.requirements instead.",
-    });
-  }
+function settingsOf({ profile, env, workload }: Pick<LaunchInputs, "profile" | "env" | "workload">): Overridable {
+  const record = workload?.record;
+  return withOverrides({ ...profile.spec, env }, isJob(record) ? { ...record.spec, env: workload?.env } : undefined);
+}
+
+function libraries({ pypi, requirements = "" }: Overridable["libraries"]): Pick<LaunchPlan, "requirements" | "hashed"> {
   const lines = requirementLines(requirements).map(({ text }) => text);
   return {
     requirements: [...pypi, ...lines.map((line) => line.replace(HASH, "").trim())],
@@ -75,36 +90,74 @@ function credentialsIn(indexUrl: string | undefined): string[] {
   return [indexUrl.replace(/\/+$/, ""), username, password, ...decoded.values()];
 }
 
-export function launchPlan({ runtime, cluster, profile, env, indexUrl, secrets }: LaunchInputs): LaunchPlan {
+/** The secrets that a launch uses. Those of settings that a job overrides are left out. */
+export function secretIdsOf(inputs: Pick<LaunchInputs, "profile" | "env" | "workload">): string[] {
+  const { env, catalogs } = settingsOf(inputs);
+  const ids = new Set(catalogs.flatMap(({ token }) => token?.secret ?? []));
+  userEnv(env, (id) => {
+    ids.add(id);
+    return "";
+  });
+  return [...ids];
+}
+
+function runnerOf(
+  { record, runnerToken: token, server }: WorkloadInputs,
+  { automaticRestarts }: Overridable,
+  env: RunnerPlan["env"],
+  workspaceUri: string,
+): RunnerPlan {
+  if (isJob(record)) {
+    const work = workOf(record, workspaceUri);
+    return { command: "job", token, env, work, args: record.spec.args, automaticRestarts };
+  }
+  if (!server) throw new Error("A bug in pulumi-sail: a notebook needs a token.");
+  const contentsUri = `${workspaceUri}/notebooks/${record.key}`;
+  return { command: "notebook", token, env, notebookToken: server.token, contentsUri };
+}
+
+export function launchPlan(inputs: LaunchInputs): LaunchPlan {
+  const { runtime, cluster, profile, indexUrl, workload, secrets } = inputs;
   const secretValue = (id: string): string => {
     const value = secrets.get(id);
     if (value !== undefined) return value;
     throw new SailError("secret.not_found", {
-      problem: `Profile ${quote(profile.group)} refers to the secret ${quote(id)}, which does not exist.`,
-      fix: "Remove the reference from the profile.",
+      problem: `Its env or catalogs refer to the secret ${quote(id)}, which does not exist.`,
+      fix: "Remove the reference, or run `pulumi up --refresh` in the secret's stack.",
     });
   };
-  const { sailVersion, catalogs, defaultCatalog } = profile.spec;
-  const own = userEnv(env, secretValue);
+  const { sailVersion } = profile.spec;
+  const { workspaceUri } = cluster.resolved;
+  const { record, runnerToken, server } = workload ?? {};
+  const settings = settingsOf(inputs);
+  const own = userEnv(settings.env, secretValue);
+  const provided = [`pysail==${sailVersion}`, `pyspark-client==${PYSPARK_CLIENT_VERSION}`, "boto3"];
+  const tokens = [runnerToken, server?.token].filter((token) => token !== undefined);
   return {
     sailVersion,
-    provided: [`pysail==${sailVersion}`, `pyspark-client==${PYSPARK_CLIENT_VERSION}`, "boto3"],
-    ...libraries(profile),
+    provided: server ? [...provided, server.requirement] : provided,
+    ...libraries(settings.libraries),
+    files: filesOf(settings.libraries.files, isJob(record) ? record : undefined, workspaceUri),
     indexUrl,
     env: {
       ...tunableSettings(runtime, profile),
+      // The user's env may name another default database, and none of the rest.
+      ...catalogSettings(settings, cluster, secretValue),
       ...own,
       ...fixedSettings(runtime),
-      ...(catalogs.length > 0 && { SAIL_CATALOG__LIST: catalogList(catalogs, cluster.spec.eks?.region, secretValue) }),
-      // Quoted, or a catalog named "true" would be read as a boolean.
-      ...(defaultCatalog !== undefined && { SAIL_CATALOG__DEFAULT_CATALOG: sailString(defaultCatalog) }),
     },
-    secrets: [...credentialsIn(indexUrl), ...Object.values(own), ...secrets.values()],
+    runner: workload && runnerOf(workload, settings, own, workspaceUri),
+    secrets: [...credentialsIn(indexUrl), ...secrets.values(), ...tokens],
+    sealed: Object.values(own),
   };
 }
 
 /** Shorter values, such as `1` or `UTC`, are in every text by chance, and hiding them would garble it. */
 const SHORTEST_SECRET = 6;
+
+export function hasSecrets({ secrets }: Pick<LaunchPlan, "secrets">): boolean {
+  return secrets.some((secret) => secret.length >= SHORTEST_SECRET);
+}
 
 export function redact(text: string, { secrets }: Pick<LaunchPlan, "secrets">): string {
   return secrets

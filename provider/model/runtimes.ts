@@ -43,13 +43,35 @@ export interface NodeSize {
   readonly instance?: Instance;
 }
 
+/** A job or a notebook, as its record was when the runtime started. */
+interface Named {
+  readonly key: string;
+  readonly name: string;
+  readonly revision: string;
+}
+
+export type Workload =
+  | { readonly kind: "connection" | "session" }
+  | (Named & { readonly kind: "job"; readonly version: number })
+  | (Named & { readonly kind: "notebook" });
+
+export interface NotebookState {
+  /** How long it may go unused: the idle timeout plus the close delay. */
+  readonly idleMs: number;
+  /** The SHA-256 of the token that its server was started with. */
+  readonly tokenHash?: string;
+  readonly server?: EngineAddress;
+  /** Where a local gateway takes its browsers' requests. */
+  readonly proxyPort?: number;
+}
+
 /** One start of Sail for a profile, whose key is the record's `group`. Times are epoch milliseconds. */
 export interface RuntimeRecord extends Stored {
   /** At most 30 characters, and fit for a DNS label. */
   readonly key: string;
   readonly state: "starting" | "running" | "stopping" | "stopped";
   /** What it is for. Only a `connection` runtime takes in further sessions. */
-  readonly workload: { readonly kind: "connection" | "session" };
+  readonly workload: Workload;
   readonly profileName: string;
   /** The profile's `revision` when it was requested. */
   readonly profileRevision: string;
@@ -64,6 +86,15 @@ export interface RuntimeRecord extends Stored {
   readonly engine?: EngineAddress;
   readonly facts: LauncherFacts;
   readonly sessions: readonly SessionRecord[];
+  /** How often a job has been started, and how its last attempt ended. */
+  readonly runner?: { readonly attempts: number; readonly exitCode?: number };
+  /** The SHA-256 of each token that its runner may have been given. They open sessions on this runtime alone. */
+  readonly runnerTokenHashes?: readonly string[];
+  readonly notebook?: NotebookState;
+  /** Set once a notebook's server answers. */
+  readonly serving?: true;
+  /** Each change in the number of worker nodes that it holds. */
+  readonly workers?: readonly (readonly [at: number, count: number])[];
   /** Set when it starts stopping. */
   readonly ending?: Ending;
   /** When the last of its compute was gone. */
@@ -85,20 +116,28 @@ export function isServing({ state }: RuntimeRecord): boolean {
   return state === "starting" || state === "running";
 }
 
+/** Whether it runs a job or a notebook, whose sessions come and go without ending it. */
+export function hasRunner({ workload }: Pick<RuntimeRecord, "workload">): boolean {
+  return workload.kind === "job" || workload.kind === "notebook";
+}
+
 export function openSessions(runtime: RuntimeRecord): SessionRecord[] {
   return runtime.sessions.filter(({ closed }) => !closed);
 }
 
+function idleMsOf({ idleTimeout, closeDelay }: Lifetimes): number {
+  return durationMs(idleTimeout) + durationMs(closeDelay);
+}
+
 export function newSession(id: string, tokenHash: string, lifetimes: Lifetimes, now: number): SessionRecord {
   const closeDelayMs = durationMs(lifetimes.closeDelay);
-  const idleMs = durationMs(lifetimes.idleTimeout) + closeDelayMs;
-  return { id, tokenHash, openedAt: now, idleMs, closeDelayMs, activeAt: now };
+  return { id, tokenHash, openedAt: now, idleMs: idleMsOf(lifetimes), closeDelayMs, activeAt: now };
 }
 
 export function newRuntime(
   { key, workload, sessions }: Pick<RuntimeRecord, "key" | "workload" | "sessions">,
   profile: ResourceRecord<"profile">,
-  { maxDuration }: Lifetimes,
+  lifetimes: Lifetimes,
   now: number,
 ): RuntimeRecord {
   const { driver, worker } = profile.spec;
@@ -116,10 +155,11 @@ export function newRuntime(
       worker: worker && { instanceType: worker.instanceType, instance: instances?.worker, maxNodes: worker.maxNodes },
     },
     createdAt: now,
-    expiresAt: now + durationMs(maxDuration),
+    expiresAt: now + durationMs(lifetimes.maxDuration),
     steps: [{ step: "requested", at: now }],
     facts: {},
     sessions,
+    ...(workload.kind === "notebook" && { notebook: { idleMs: idleMsOf(lifetimes) } }),
   };
 }
 
@@ -145,11 +185,11 @@ export function stopping(runtime: RuntimeRecord, ending: Ending, now: number): R
   return isServing(runtime) ? { ...atStep(runtime, "stopping", now), state: "stopping", ending } : runtime;
 }
 
-/** Closes one session, and with the last one the runtime. */
+/** Closes one session, and with the last one a runtime that has no runner. */
 export function withSessionClosed(runtime: RuntimeRecord, id: string, ending: Ending, now: number): RuntimeRecord {
   if (!isServing(runtime)) return runtime;
   const next = closing(runtime, id, ending, now);
-  return openSessions(next).length > 0 ? next : stopping(next, ending, now);
+  return openSessions(next).length > 0 || hasRunner(next) ? next : stopping(next, ending, now);
 }
 
 /** Why a session can no longer be used, if that is so. */

@@ -7,17 +7,19 @@ import { shortHash } from "../../model/json";
 import type { ObjectRef } from "../../model/objects";
 import type { Owner, Resolved, SceneOf } from "../../model/records";
 import type { LocalSettingsSpec } from "../../model/types.generated";
+import { RUNNER_STOP_SECONDS } from "../../runner/contract";
 import type { Backend } from "../backend";
 import type { Settings } from "../settings";
 import { removeClusterFolder } from "./folders";
 import { ensureGateway, hasGateway, observeGateway, stopGateway, wantedGateway } from "./gateway-process";
-import { type Layout, layoutOf, runtimeLog, stateRoot } from "./layout";
+import { type Layout, layoutOf, runnerLog, runtimeLog, stateRoot } from "./layout";
 import { lastLines } from "./logs";
 import { chooseGatewayPort, LOOPBACK, tryPort } from "./ports";
 import { endProcesses } from "./processes";
 import { findPython } from "./python";
+import { readOutput } from "./runner-output";
 import { localStores, unlessMissing } from "./store";
-import { engineIn, isInstaller } from "./tags";
+import { engineIn, isInstaller, runnerIn } from "./tags";
 
 const GATEWAY = "gateway process";
 const ENGINE_GRACE_MS = 2000;
@@ -55,6 +57,7 @@ async function resolveCluster(
 async function stopEverything(layout: Layout): Promise<void> {
   // The gateway goes first, or it could start another engine.
   await stopGateway(layout);
+  await endProcesses((command) => runnerIn(layout, command) !== undefined, "SIGTERM", RUNNER_STOP_SECONDS * 1000);
   const isOurs = (command: string): boolean => engineIn(layout, command) !== undefined || isInstaller(layout, command);
   await endProcesses(isOurs, "SIGINT", ENGINE_GRACE_MS);
 }
@@ -108,5 +111,7 @@ export function openLocal(location: LocalLocation, { progress }: Settings): Back
     remove: (id, { kind }) => (kind === GATEWAY ? stopEverything(layoutOf(id)) : removeClusterFolder(layoutOf(id))),
 
     engineLogs: (cluster, { key }, lines) => lastLines(runtimeLog(layoutOf(cluster), key), lines),
+
+    runnerOutput: (cluster, { key }, from) => readOutput(runnerLog(layoutOf(cluster), key), from),
   };
 }

@@ -1,29 +1,25 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { writeSync } from "node:fs";
-import fs from "node:fs/promises";
 import path from "node:path";
-import { hasCode } from "../../model/errors";
+import { hasSecrets } from "../../model/launch-plan";
 import type { StartStep } from "../../model/runtimes";
+import { PYTHON_VERSION } from "../../model/versions";
 import type { Launch } from "../launcher";
 import { buildEnvironment, cachedEnvironment } from "./environments";
+import { makeFolder } from "./folders";
 import { FOREIGN_PYTHON, pythonOf } from "./installer";
 import { type Layout, runtimeLog } from "./layout";
+import { startLogFilter } from "./log-filter";
 import { openLog } from "./logs";
 import { noFreePort, tryPort } from "./ports";
 import { environmentWithout, sendSignal } from "./processes";
 import { findPython } from "./python";
-import { engineArguments, requirementsFileName } from "./tags";
+import type { Runners } from "./runners";
+import { engineArguments } from "./tags";
 
 /** A profile alone says how Sail is set up, whatever the shell that started the gateway had. */
 const NOT_INHERITED = new RegExp(`${FOREIGN_PYTHON.source}|^SAIL_|^SPARK_REMOTE$`);
-
-/** Not recursive, so that it cannot bring back the folder of a cluster that was destroyed. */
-async function makeFolder(folder: string): Promise<void> {
-  await fs.mkdir(folder, { mode: 0o700 }).catch((error: unknown) => {
-    if (!hasCode(error, "EEXIST")) throw error;
-  });
-}
 
 /** One attempt at installing an engine and starting it, and what became of its process. */
 export class EngineStart {
@@ -38,6 +34,7 @@ export class EngineStart {
   constructor(
     private readonly layout: Layout,
     private readonly launch: Launch,
+    private readonly runners: Runners,
   ) {
     void this.run()
       .catch((error: unknown) => (this.error = error))
@@ -53,7 +50,12 @@ export class EngineStart {
     await Promise.all([this.layout.logs, this.layout.workspace].map(makeFolder));
     const log = await openLog(runtimeLog(this.layout, this.launch.runtime.key));
     try {
-      await this.spawnEngine(await this.environment(log.fd), log.fd);
+      const environment = await this.environment(log.fd);
+      this.abort.signal.throwIfAborted();
+      // The runner goes first, so that a gateway which finds the engine has nothing left to start.
+      if (this.launch.plan.runner)
+        await this.runners.start(this.launch, environment, environmentWithout(NOT_INHERITED));
+      await this.spawnEngine(environment, log.fd);
     } finally {
       await log.close();
     }
@@ -61,7 +63,8 @@ export class EngineStart {
 
   private async environment(logFd: number): Promise<string> {
     const { cluster, plan } = this.launch;
-    const python = await findPython(cluster.spec.local?.python);
+    // A session's Python must match its client's, so it may be any. A job's is promised.
+    const python = await findPython(cluster.spec.local?.python ?? (plan.runner && PYTHON_VERSION));
     const cached = await cachedEnvironment(python, plan);
     if (cached) return cached;
     this.step = "installing libraries";
@@ -73,7 +76,7 @@ export class EngineStart {
         // A full disk fails the install too, which is then what the user is told.
       }
     };
-    return buildEnvironment({ python, plan, signal, log, fileName: requirementsFileName(this.layout) });
+    return buildEnvironment({ python, plan, signal, log, tag: this.layout.tag });
   }
 
   private async spawnEngine(environment: string, logFd: number): Promise<void> {
@@ -82,11 +85,12 @@ export class EngineStart {
     if (port === undefined) throw noFreePort();
     this.abort.signal.throwIfAborted();
     this.step = "starting Sail";
+    const filter = hasSecrets(plan) ? await startLogFilter(plan, environment, logFd) : undefined;
     const child = spawn(pythonOf(environment), engineArguments(this.layout, runtime, port), {
       cwd: this.layout.workspace,
-      // In a process group of its own, and writing straight to its log, it outlives the gateway.
+      // In a process group of its own, and writing to its log without the gateway, it outlives that.
       detached: true,
-      stdio: ["ignore", logFd, logFd],
+      stdio: ["ignore", filter ?? logFd, filter ?? logFd],
       env: {
         ...environmentWithout(NOT_INHERITED),
         PATH: [path.join(environment, "bin"), process.env.PATH].filter(Boolean).join(path.delimiter),
@@ -97,6 +101,7 @@ export class EngineStart {
         SAIL_MODE: runtime.size.worker ? "local-cluster" : "local",
       },
     });
+    filter?.destroy();
     child.once("exit", (code, signal) => {
       this.exit = signal ? `signal ${signal}` : `exit code ${code}`;
       // A UDF may have started processes of its own.

@@ -5,7 +5,7 @@ import path from "node:path";
 import { hasCode } from "../../model/errors";
 import { shortHash } from "../../model/json";
 import type { LaunchPlan } from "../../model/launch-plan";
-import { type Install, installInto, pythonOf } from "./installer";
+import { fetchFiles, type Install, installInto, pythonOf } from "./installer";
 import { environmentsRoot } from "./layout";
 import type { Python } from "./python";
 import { unlessMissing } from "./store";
@@ -22,10 +22,17 @@ interface Build {
 
 const builds = new Map<string, Build>();
 
-function linkFor(python: Python, { provided, requirements, hashed, indexUrl }: LaunchPlan): string {
+function linkFor(python: Python, { provided, requirements, hashed, indexUrl }: LaunchPlan, digest?: string): string {
   // A rotated password leaves the packages as they were.
   const index = indexUrl?.replace(/\/\/[^/]*@/, "//");
-  const content = [python, provided, requirements.toSorted(), hashed.toSorted(), index ?? null];
+  const content = [
+    python,
+    provided,
+    requirements.toSorted(),
+    hashed.toSorted(),
+    index ?? null,
+    ...(digest ? [digest] : []),
+  ];
   return path.join(environmentsRoot(), shortHash(content));
 }
 
@@ -33,8 +40,9 @@ async function follow(link: string): Promise<string | undefined> {
   return (await unlessMissing(fs.stat(pythonOf(link)))) && fs.realpath(link);
 }
 
-export function cachedEnvironment(python: Python, plan: LaunchPlan): Promise<string | undefined> {
-  return follow(linkFor(python, plan));
+/** Files can change under their names, so an environment that has any is found only once they have been fetched. */
+export async function cachedEnvironment(python: Python, plan: LaunchPlan): Promise<string | undefined> {
+  return plan.files.length > 0 ? undefined : follow(linkFor(python, plan));
 }
 
 async function removeAbandoned(root: string): Promise<void> {
@@ -46,13 +54,16 @@ async function removeAbandoned(root: string): Promise<void> {
   }
 }
 
-async function build(link: string, install: Install): Promise<string> {
-  await fs.mkdir(path.dirname(link), { recursive: true });
+function remove(folder: string): Promise<void> {
+  return fs.rm(folder, { recursive: true, force: true, maxRetries: 5 });
+}
+
+async function build(link: string, install: Install, scratch: string): Promise<string> {
   await removeAbandoned(path.dirname(link));
   const folder = await fs.realpath(await fs.mkdtemp(`${link}.`));
   let chosen: string | undefined;
   try {
-    await installInto(folder, install);
+    await installInto(folder, install, scratch);
     if (!(await follow(link))) await fs.rm(link, { force: true });
     await fs.symlink(path.basename(folder), link).catch((error: unknown) => {
       // Another cluster's gateway built the same one first.
@@ -60,11 +71,11 @@ async function build(link: string, install: Install): Promise<string> {
     });
     return (chosen = await fs.realpath(link));
   } finally {
-    if (chosen !== folder) await fs.rm(folder, { recursive: true, force: true, maxRetries: 5 });
+    if (chosen !== folder) await remove(folder);
   }
 }
 
-function startBuild(link: string, install: Install): Build {
+function startBuild(link: string, install: Install, scratch: string): Build {
   const abort = new AbortController();
   const output: string[] = [];
   const users = new Set<Install>();
@@ -72,17 +83,15 @@ function startBuild(link: string, install: Install): Build {
     output.push(line);
     for (const user of users) user.log(line);
   };
-  const done = build(link, { ...install, signal: abort.signal, log }).finally(() => {
+  const done = build(link, { ...install, signal: abort.signal, log }, scratch).finally(() => {
     if (builds.get(link)?.abort === abort) builds.delete(link);
+    return remove(scratch);
   });
   return { done, abort, output, users };
 }
 
-/** Builds an environment. Runtimes that need the same one share the work, which ends when the last gives up. */
-export function buildEnvironment(install: Install): Promise<string> {
-  install.signal.throwIfAborted();
-  const link = linkFor(install.python, install.plan);
-  const shared = builds.get(link) ?? startBuild(link, install);
+/** Runtimes that need the same environment share the work, which ends when the last gives up. */
+function join(link: string, shared: Build, install: Install): Promise<string> {
   builds.set(link, shared);
   shared.output.forEach((line) => install.log(line));
   shared.users.add(install);
@@ -95,4 +104,23 @@ export function buildEnvironment(install: Install): Promise<string> {
       shared.abort.abort();
     });
   });
+}
+
+/** Fetches the plan's files, and builds an environment unless one with that content exists. */
+export async function buildEnvironment(install: Install): Promise<string> {
+  const { python, plan, signal } = install;
+  await fs.mkdir(environmentsRoot(), { recursive: true });
+  // Named like a build, so that one which a crash leaves behind is swept up too.
+  const scratch = await fs.mkdtemp(`${linkFor(python, plan)}.`);
+  let isHandedOver = false;
+  try {
+    const link = linkFor(python, plan, plan.files.length > 0 ? await fetchFiles(install, scratch) : undefined);
+    const cached = await follow(link);
+    signal.throwIfAborted();
+    if (cached) return cached;
+    isHandedOver = !builds.has(link);
+    return await join(link, builds.get(link) ?? startBuild(link, install, scratch), install);
+  } finally {
+    if (!isHandedOver) await remove(scratch);
+  }
 }

@@ -4,6 +4,13 @@ import { hasCode } from "../../model/errors";
 import { type Layout, stateRoot, WORKSPACE } from "./layout";
 import { unlessMissing } from "./store";
 
+/** Not recursive, so that it cannot bring back the folder of a cluster that was destroyed. */
+export async function makeFolder(folder: string): Promise<void> {
+  await fs.mkdir(folder, { mode: 0o700 }).catch((error: unknown) => {
+    if (!hasCode(error, "EEXIST")) throw error;
+  });
+}
+
 async function removeIfEmpty(folder: string): Promise<void> {
   try {
     await fs.rmdir(folder);

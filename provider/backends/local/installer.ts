@@ -3,19 +3,29 @@ import { once } from "node:events";
 import fs from "node:fs/promises";
 import path from "node:path";
 import readline from "node:readline";
+import { errorOf } from "../../model/endings";
 import { SailError } from "../../model/errors";
-import { type LaunchPlan, redact } from "../../model/launch-plan";
+import type { LaunchPlan } from "../../model/launch-plan";
+import type { RunnerStatus } from "../../runner/contract";
+import { librariesTask, parseStatus } from "../runner-tasks";
+import { cacheRoot } from "./layout";
 import { environmentWithout } from "./processes";
-import { onPath, type Python } from "./python";
+import type { Python } from "./python";
+import { runnerScript } from "./runner-script";
+import { unlessMissing } from "./store";
 
 /** These would make a Python look outside its own environment. */
 export const FOREIGN_PYTHON = /^(PYTHONHOME|PYTHONPATH|VIRTUAL_ENV|CONDA_PREFIX)$/;
 
+export const ACCESS_FIX = "A local cluster reads S3 with the AWS credentials that its gateway was started with.";
+
+const STOP_GRACE_MS = 10_000;
+
 export interface Install {
   readonly python: Python;
   readonly plan: LaunchPlan;
-  /** What to call the requirements file, which shows in the installer's arguments. */
-  readonly fileName: string;
+  /** Shows in the installer's arguments. */
+  readonly tag: string;
   readonly signal: AbortSignal;
   /** Takes each line of the installer's output, with the secrets taken out. */
   readonly log: (line: string) => void;
@@ -25,46 +35,43 @@ export function pythonOf(environment: string): string {
   return path.join(environment, "bin", "python");
 }
 
-async function run({ plan, signal, log }: Install, cwd: string, command: string, args: string[]): Promise<void> {
-  const { indexUrl } = plan;
-  const child = spawn(command, args, {
-    cwd,
-    signal,
-    stdio: ["ignore", "pipe", "pipe"],
-    env: {
-      ...environmentWithout(FOREIGN_PYTHON),
-      // The index may hold a password, and any user can read a process's arguments.
-      ...(indexUrl !== undefined && { UV_DEFAULT_INDEX: indexUrl, PIP_INDEX_URL: indexUrl }),
-      NO_COLOR: "1",
-      UV_PYTHON_DOWNLOADS: "never",
-      PIP_NO_INPUT: "1",
-      PIP_DISABLE_PIP_VERSION_CHECK: "1",
-    },
+/** Returns or throws only once the process has ended, so that its folders can then be removed. */
+async function run(install: Install, command: string, scratch: string, environment?: string): Promise<RunnerStatus> {
+  const { python, plan, tag, signal, log } = install;
+  const statusFile = path.join(scratch, `${command}.json`);
+  const toolsFolder = path.join(cacheRoot(), "tools", python.version);
+  const place = { statusFile, folder: path.join(scratch, "files"), toolsFolder, environment, accessFix: ACCESS_FIX };
+  const script = await runnerScript();
+  signal.throwIfAborted();
+  const child = spawn(python.executable, ["-I", script, command, tag], {
+    cwd: scratch,
+    env: environmentWithout(FOREIGN_PYTHON),
   });
-  for (const input of [child.stdout, child.stderr]) {
-    readline.createInterface({ input }).on("line", (line) => log(redact(line, plan)));
-  }
-  const [code] = (await once(child, "close")) as [number | null];
-  if (code === 0) return;
+  child.stdin.on("error", () => undefined).end(JSON.stringify(librariesTask(plan, place)));
+  for (const input of [child.stdout, child.stderr]) readline.createInterface({ input }).on("line", log);
+  const stop = (): void => {
+    child.kill("SIGTERM");
+    setTimeout(() => child.kill("SIGKILL"), STOP_GRACE_MS).unref();
+  };
+  signal.addEventListener("abort", stop);
+  const [code] = (await once(child, "close").finally(() => signal.removeEventListener("abort", stop))) as [unknown];
+  signal.throwIfAborted();
+
+  const status = parseStatus(await unlessMissing(fs.readFile(statusFile, "utf8")));
+  if (status?.failure) throw errorOf(status.failure);
+  if (code === 0 && status && !status.stopped) return status;
   throw new SailError("runtime.install_failed", {
-    problem: "Its libraries could not be installed.",
-    fix: "Check the profile's libraries and sailVersion, and the cluster's pipIndexUrl.",
+    problem: "The installer of its libraries ended before it was done.",
+    fix: "If nobody stopped it, check the room on the cache's disk, and the machine's memory.",
   });
 }
 
-/** Makes a virtual environment in an empty folder: with uv if that is on PATH, and otherwise with venv and pip. */
-export async function installInto(folder: string, install: Install): Promise<void> {
-  const { python, plan, fileName } = install;
-  const uv = await onPath("uv");
-  if (uv) await run(install, folder, uv, ["venv", "--quiet", "--no-project", "--python", python.executable, folder]);
-  else await run(install, folder, python.executable, ["-m", "venv", folder]);
+/** Brings the plan's files into `scratch`, and returns the digest of their content. */
+export async function fetchFiles(install: Install, scratch: string): Promise<string | undefined> {
+  return (await run(install, "fetch", scratch)).digest;
+}
 
-  const add = async (lines: readonly string[], ...options: string[]): Promise<void> => {
-    await fs.writeFile(path.join(folder, fileName), `${lines.join("\n")}\n`);
-    const args = [...options, "-r", fileName];
-    if (uv) await run(install, folder, uv, ["pip", "install", "--python", pythonOf(folder), ...args]);
-    else await run(install, folder, pythonOf(folder), ["-m", "pip", "install", "--no-compile", ...args]);
-  };
-  if (plan.hashed.length > 0) await add(plan.hashed, "--no-deps");
-  await add([...plan.provided, ...plan.requirements]);
+/** Makes a virtual environment in an empty folder, from the files in `scratch` if those were fetched. */
+export async function installInto(folder: string, install: Install, scratch: string): Promise<void> {
+  await run(install, "install", scratch, folder);
 }

@@ -1,36 +1,98 @@
 import fs from "node:fs/promises";
+import os from "node:os";
 import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf, SailError } from "../../model/errors";
-import type { RuntimeRecord } from "../../model/runtimes";
+import type { Instance } from "../../model/records";
+import { hasRunner, type RuntimeRecord } from "../../model/runtimes";
+import { RUNNER_STOP_SECONDS } from "../../runner/contract";
 import type { EngineRef, Failure, Inspection, Launch, Launcher } from "../launcher";
 import { EngineStart } from "./engine-start";
-import { type Layout, runtimeLog } from "./layout";
+import { type Layout, runnerLog, runtimeLog } from "./layout";
 import { lastLines, trimLog } from "./logs";
 import { accepts, LOOPBACK } from "./ports";
-import { findProcesses, type Process, processWithId, signalGroup } from "./processes";
-import { engineIn } from "./tags";
+import { findProcesses, type Process, processWithId, sendSignal, signalGroup } from "./processes";
+import { removeOutput } from "./runner-output";
+import { Runners } from "./runners";
+import { engineIn, runnerIn } from "./tags";
 
 /** An idle engine ends at once on SIGINT. A busy one would first finish its query. */
 const STOP_GRACE_MS = 2000;
 const EXIT_NOTICE_MS = 200;
 const OUTPUT_LINES = 20;
 
-/** Runs each engine as a process on this machine. */
+/** Runs each engine, and each runner, as a process on this machine. */
 export class ProcessLauncher implements Launcher {
   readonly pollMs = 15;
+  readonly machine: Instance = {
+    architecture: process.arch === "arm64" ? "arm64" : "amd64",
+    vcpus: os.availableParallelism(),
+    memoryMiB: Math.round(os.totalmem() / 2 ** 20),
+    networkInterfaces: 0,
+    addressesPerInterface: 0,
+  };
+  private readonly runners: Runners;
   private readonly starts = new Map<string, EngineStart>();
-  private readonly askedToStopAt = new Map<string, number>();
+  private readonly askedToStop = new Map<number, { readonly key: string; readonly killAt: number }>();
 
-  constructor(private readonly layout: Layout) {}
+  constructor(private readonly layout: Layout) {
+    this.runners = new Runners(layout);
+  }
 
   async start(launch: Launch): Promise<void> {
     const { key } = launch.runtime;
     // An earlier gateway may have started it.
     if (this.starts.has(key) || (await this.processesOf(key)).length > 0) return;
-    this.starts.set(key, new EngineStart(this.layout, launch));
+    this.starts.set(key, new EngineStart(this.layout, launch, this.runners));
   }
 
   async inspect(runtime: RuntimeRecord): Promise<Inspection> {
+    const isUnderWay = this.starts.get(runtime.key)?.isSettled === false;
+    // In this order, the engine's death is seen together with the failure of the job that it causes.
+    const runner = hasRunner(runtime) && !isUnderWay ? await this.runners.inspect(runtime) : {};
+    return { ...(await this.inspectEngine(runtime)), ...runner };
+  }
+
+  async stop({ key }: EngineRef): Promise<boolean> {
+    const start = this.starts.get(key);
+    start?.cancel();
+    if (start && !start.isSettled) return false;
+    const left = await findProcesses((command) => this.runtimeIn(command)?.key === key);
+    if (left.length === 0) {
+      if (!(await this.runners.clear(key))) return false;
+      this.starts.delete(key);
+      for (const [pid, asked] of this.askedToStop) if (asked.key === key) this.askedToStop.delete(pid);
+      return true;
+    }
+    for (const { pid, command } of left) {
+      const isRunner = runnerIn(this.layout, command) !== undefined;
+      const asked = this.askedToStop.get(pid);
+      if (asked && Date.now() > asked.killAt) signalGroup(pid, "SIGKILL");
+      if (asked) continue;
+      this.askedToStop.set(pid, { key, killAt: Date.now() + (isRunner ? RUNNER_STOP_SECONDS * 1000 : STOP_GRACE_MS) });
+      // A runner ends what it has started by itself, in the order that lets a notebook save.
+      if (isRunner) sendSignal(pid, "SIGTERM");
+      else signalGroup(pid, "SIGINT");
+    }
+    return false;
+  }
+
+  async list(): Promise<EngineRef[]> {
+    const found = (await findProcesses(() => true)).flatMap(({ command }) => this.runtimeIn(command) ?? []);
+    return [...new Map(found.map((engine) => [engine.key, engine])).values()];
+  }
+
+  async forget({ key }: EngineRef): Promise<void> {
+    await Promise.all([
+      fs.rm(runtimeLog(this.layout, key), { force: true }),
+      removeOutput(runnerLog(this.layout, key)),
+    ]);
+  }
+
+  private runtimeIn(command: string): EngineRef | undefined {
+    return engineIn(this.layout, command) ?? runnerIn(this.layout, command);
+  }
+
+  private async inspectEngine(runtime: RuntimeRecord): Promise<Inspection> {
     const start = this.starts.get(runtime.key);
     if (start && !start.isSettled) return { status: "starting", step: start.step };
     if (start?.error) return this.failed(runtime, startFailure(start.error));
@@ -51,33 +113,6 @@ export class ProcessLauncher implements Launcher {
       await sleep(EXIT_NOTICE_MS);
     }
     return this.failed(runtime, exitFailure(runtime, start?.exit));
-  }
-
-  async stop({ key }: EngineRef): Promise<boolean> {
-    const start = this.starts.get(key);
-    start?.cancel();
-    if (start && !start.isSettled) return false;
-    const left = await this.processesOf(key);
-    if (left.length === 0) {
-      this.starts.delete(key);
-      this.askedToStopAt.delete(key);
-      return true;
-    }
-    const askedAt = this.askedToStopAt.get(key);
-    if (askedAt === undefined) this.askedToStopAt.set(key, Date.now());
-    for (const { pid } of left) {
-      if (askedAt === undefined) signalGroup(pid, "SIGINT");
-      else if (Date.now() > askedAt + STOP_GRACE_MS) signalGroup(pid, "SIGKILL");
-    }
-    return false;
-  }
-
-  async list(): Promise<EngineRef[]> {
-    return (await findProcesses(() => true)).flatMap(({ command }) => engineIn(this.layout, command) ?? []);
-  }
-
-  forget({ key }: EngineRef): Promise<void> {
-    return fs.rm(runtimeLog(this.layout, key), { force: true });
   }
 
   private processesOf(key: string): Promise<Process[]> {

@@ -11,6 +11,8 @@ export interface Layout {
   readonly home: string;
   readonly workspace: string;
   readonly logs: string;
+  /** Holds a scratch folder for each runner. */
+  readonly runners: string;
   readonly gatewayLog: string;
   /** What the running gateway says of itself. */
   readonly gatewayNote: string;
@@ -25,6 +27,7 @@ export function layoutOf({ location, cluster }: Id): Layout {
     home,
     workspace: path.join(home, WORKSPACE),
     logs: path.join(home, "logs"),
+    runners: path.join(home, "runners"),
     gatewayLog: path.join(home, "gateway.log"),
     gatewayNote: path.join(home, "gateway.json"),
     tag: `pulumi-sail.${shortHash(home)}`,
@@ -33,6 +36,10 @@ export function layoutOf({ location, cluster }: Id): Layout {
 
 export function runtimeLog({ logs }: Layout, runtimeKey: string): string {
   return path.join(logs, `${runtimeKey}.log`);
+}
+
+export function runnerLog({ logs }: Layout, runtimeKey: string): string {
+  return path.join(logs, `${runtimeKey}.out`);
 }
 
 /** The XDG specification says to ignore a relative path. */
@@ -45,6 +52,10 @@ export function stateRoot(): string {
   return xdgFolder("XDG_STATE_HOME", ".local", "state");
 }
 
+export function cacheRoot(): string {
+  return xdgFolder("XDG_CACHE_HOME", ".cache");
+}
+
 export function environmentsRoot(): string {
-  return path.join(xdgFolder("XDG_CACHE_HOME", ".cache"), "envs");
+  return path.join(cacheRoot(), "envs");
 }

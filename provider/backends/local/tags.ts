@@ -21,11 +21,16 @@ export function engineIn({ tag }: Layout, command: string): (EngineRef & { reado
   return found === tag && group && key ? { group, key, port: Number(port) } : undefined;
 }
 
-/** The name of the file that an installer is given as its last argument. */
-export function requirementsFileName({ tag }: Layout): string {
-  return `${tag}.txt`;
+/** The last argument of a job's or a notebook's runner. */
+export function runnerArgument({ tag }: Layout, { key, group }: EngineRef): string {
+  return `${tag}/${group}/${key}`;
 }
 
-export function isInstaller(layout: Layout, command: string): boolean {
-  return command.includes("pip install ") && command.endsWith(` -r ${requirementsFileName(layout)}`);
+export function runnerIn({ tag }: Layout, command: string): EngineRef | undefined {
+  const [, found, group, key] = /\.py (?:job|notebook) ([\w.-]+)\/([\w-]+)\/([\w-]+)$/.exec(command) ?? [];
+  return found === tag && group && key ? { group, key } : undefined;
+}
+
+export function isInstaller({ tag }: Layout, command: string): boolean {
+  return ["fetch", "install"].some((name) => command.endsWith(`.py ${name} ${tag}`));
 }

@@ -1,0 +1,67 @@
+// What both launchers hand to the runner. A task holds secrets.
+import { isObject } from "../model/json";
+import type { LaunchPlan } from "../model/launch-plan";
+import type { EngineAddress } from "../model/runtimes";
+import { sparkRemote } from "../model/tokens";
+import type { JobTask, LibrariesTask, NotebookTask, RunnerStatus } from "../runner/contract";
+
+type Files = Pick<LibrariesTask, "statusFile" | "folder" | "accessFix">;
+
+export interface WorkloadPlace extends Files {
+  /** Where the gateway speaks plaintext. */
+  readonly gateway: EngineAddress;
+  /** Where a notebook's server listens. */
+  readonly listen: EngineAddress;
+}
+
+export function librariesTask(
+  { provided, requirements, hashed, files, indexUrl, secrets }: LaunchPlan,
+  place: Files & Pick<LibrariesTask, "toolsFolder" | "environment" | "uv">,
+): LibrariesTask {
+  return { ...place, provided, requirements, hashed, files, indexUrl, secrets };
+}
+
+export function workloadTask(
+  { runner, secrets }: LaunchPlan,
+  { gateway, listen, ...files }: WorkloadPlace,
+): JobTask | NotebookTask {
+  if (!runner) throw new Error("A bug in pulumi-sail: a session has no runner.");
+  const remote = sparkRemote({ ...gateway, useSsl: false }, runner.token);
+  const shared = { ...files, secrets, sparkRemote: remote, env: runner.env };
+  return runner.command === "job"
+    ? { ...shared, work: runner.work, args: runner.args, automaticRestarts: runner.automaticRestarts }
+    : { ...shared, ...listen, token: runner.notebookToken, contentsUri: runner.contentsUri };
+}
+
+const MAX_TEXT = 4000;
+
+function isText(value: unknown): boolean {
+  return typeof value === "string" && value.length <= MAX_TEXT;
+}
+
+/** A user's code can write to the status file, so what would not fit a record is left out. */
+export function parseStatus(text: string | undefined): RunnerStatus | undefined {
+  let status: unknown;
+  try {
+    status = JSON.parse(text ?? "");
+  } catch {
+    return undefined;
+  }
+  if (!isObject(status) || !isText(status.step) || !Number.isSafeInteger(status.attempts)) return undefined;
+  const { exitCode, port, failure } = status;
+  const whole = (value: unknown): unknown => (Number.isSafeInteger(value) ? value : undefined);
+  const cut = (value: unknown): string => (typeof value === "string" ? value.slice(0, MAX_TEXT) : "");
+  return {
+    ...status,
+    exitCode: whole(exitCode),
+    port: whole(port),
+    failure: isObject(failure)
+      ? {
+          code: cut(failure.code),
+          ...(isText(failure.field) && { field: failure.field }),
+          problem: cut(failure.problem),
+          fix: cut(failure.fix),
+        }
+      : undefined,
+  } as RunnerStatus;
+}
