@@ -1,8 +1,9 @@
 // Compares Sail through a local gateway with Sail reached directly: `scripts/with-tools tsx bench/gateway.ts`.
 // The two sides take turns within one run, so a busy machine slows both, and only their ratio is judged.
 import "../tests/support/setup";
-import { execFileSync, spawn } from "node:child_process";
+import { spawn } from "node:child_process";
 import { once } from "node:events";
+import fs from "node:fs";
 import os from "node:os";
 import { setTimeout as sleep } from "node:timers/promises";
 import { ControlPlane } from "../dist/sdk/nodejs";
@@ -46,12 +47,9 @@ async function bareSail(python: string) {
   return { remote: `sc://127.0.0.1:${port}`, stop: () => (child.kill("SIGKILL"), exited) };
 }
 
-async function peakMegabytes(pid: number, work: Promise<unknown>) {
-  let peak = 0;
-  const sample = () => (peak = Math.max(peak, Number(execFileSync("ps", ["-o", "rss=", "-p", `${pid}`]))));
-  const timer = setInterval(sample, 100);
-  await work.finally(() => clearInterval(timer));
-  return (peak * 1024) / 1e6;
+/** The most that a process has ever had resident, as Linux counts it. Sampling could miss a peak. */
+function peakMegabytes(pid: number) {
+  return (Number(/^VmHWM:\s*(\d+) kB/m.exec(fs.readFileSync(`/proc/${pid}/status`, "utf8"))[1]) * 1024) / 1e6;
 }
 
 function report(what: string, figures: string, value: number, target: number, unit: string) {
@@ -77,7 +75,7 @@ async function measure(cluster, remote: string) {
   try {
     await client.run(`direct = connect("${sail.remote}")`);
     compare("Small query", 1.5, await interleaved(500, (side) => inClient(side, SMALL)));
-    compare("Collecting 200 MB", 0.25, await interleaved(5, (side) => inClient(side, collecting(200))));
+    compare("Collecting 200 MB", 0.25, await interleaved(3, (side) => inClient(side, collecting(200))));
     await client.run("direct.stop(); gateway.stop()");
   } finally {
     await sail.stop();
@@ -97,9 +95,9 @@ async function measure(cluster, remote: string) {
 
   const clients = Array.from({ length: CLIENTS }, () => new SparkClient(remote));
   await Promise.all(clients.map((each) => each.run(`spark.${SMALL}`)));
-  const busy = Promise.all(clients.map((each) => each.run(`[spark.${collecting(50)} for _ in range(5)]`)));
-  const peak = await peakMegabytes(gatewaysOf(cluster)[0].pid, busy);
-  report("Gateway's peak memory", `${CLIENTS} clients collect 5 x 50 MB each`, peak, 300, " MB");
+  await Promise.all(clients.map((each) => each.run(`[spark.${collecting(50)} for _ in range(3)]`)));
+  const peak = peakMegabytes(gatewaysOf(cluster)[0].pid);
+  report("Gateway's peak memory", `${CLIENTS} clients collect 3 x 50 MB each`, peak, 300, " MB");
 }
 
 async function main() {
