@@ -42,7 +42,7 @@ export async function open(name: string, flags: NotebookFlags): Promise<void> {
   const id = await findNamed(place, "notebook", name);
   await startNotebook(place.site, id);
   const address = await openNotebook(place.site, id, { port: flags.port });
-  const isTunnel = place.site.backend.dialGateway !== undefined;
+  const { isTunnel } = address;
   try {
     if (flags.json) printJson({ url: address.url, isTunnel });
     else console.log(address.url);

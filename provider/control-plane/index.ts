@@ -1,5 +1,6 @@
 import { formatId, type Id, tryParseId } from "../model/ids";
 import type { ComputeProfileInputs, Kind } from "../model/types.generated";
+import type { NotebookAddress } from "./notebook-address";
 import type { NotebookStatus } from "./notebooks";
 import { ResourceOperations } from "./resource-operations";
 import type { Run, RunOptions } from "./runs";
@@ -85,10 +86,7 @@ export class ControlPlane extends ResourceOperations {
   }
 
   /** The URL of a running notebook, with its token. On EKS it is a tunnel, which lasts until `close`. */
-  openNotebook(
-    notebookId: string,
-    options?: { readonly port?: number },
-  ): Promise<{ readonly url: string; close(): void }> {
+  openNotebook(notebookId: string, options?: { readonly port?: number }): Promise<NotebookAddress> {
     return this.on("notebook", notebookId, (it, site, id) => it.openNotebook(site, id, options));
   }
 

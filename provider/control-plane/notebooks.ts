@@ -1,9 +1,9 @@
 import { errorOf } from "../model/endings";
 import { LAUNCH_TIMEOUT_SECONDS } from "../model/engine-settings";
 import { clusterOf, type Id } from "../model/ids";
-import { compareText, pick } from "../model/json";
-import { nameOf } from "../model/records";
-import { isServing, newRuntime, type RuntimeRecord } from "../model/runtimes";
+import { compareText } from "../model/json";
+import { workloadRuntime } from "../model/overrides";
+import { isServing, type RuntimeRecord } from "../model/runtimes";
 import { runtimesUsing } from "./runtime-users";
 import { requireCluster, stopRuntime, watchRuntime } from "./runtime-watch";
 import { notFound } from "./scenes";
@@ -56,9 +56,7 @@ export async function notebookStatus(site: Site, id: Id<"notebook">): Promise<No
 
 async function request(site: Site, id: Id<"notebook">): Promise<RuntimeRecord> {
   const { record, profile } = await startable(site, id);
-  const lifetimes = { ...profile.spec, ...pick(record.spec, ["idleTimeout", "closeDelay", "maxDuration"]) };
-  const workload = { kind: "notebook", key: id.key, name: nameOf(record), revision: record.revision } as const;
-  const runtime = newRuntime({ key: newRuntimeKey(id.key), workload, sessions: [] }, profile, lifetimes, Date.now());
+  const runtime = workloadRuntime(newRuntimeKey(id.key), record, profile, Date.now());
   await site.tables.runtimes.put(runtimeAddress(id.cluster, runtime.key), runtime, undefined);
   return runtime;
 }

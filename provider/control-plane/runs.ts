@@ -1,9 +1,9 @@
 import { createHash, randomUUID } from "node:crypto";
-import { durationMs } from "../model/durations";
+import { endings } from "../model/endings";
 import { hasCode, quote, SailError } from "../model/errors";
 import { clusterOf, type Id, isKey } from "../model/ids";
-import { nameOf } from "../model/records";
-import { newRuntime, type RuntimeRecord } from "../model/runtimes";
+import { workloadRuntime } from "../model/overrides";
+import type { RuntimeRecord } from "../model/runtimes";
 import { findRuntime, requireCluster, stopRuntime, watchRuntime } from "./runtime-watch";
 import { runtimeAddress } from "./session-keys";
 import { stepsOf, type StepSummary } from "./session-summary";
@@ -95,22 +95,7 @@ export async function startRun(site: Site, id: Id<"job">, { idempotencyKey }: Ru
   try {
     if (!runtime) {
       const { record, profile } = await startable(site, id);
-      const { timeout = profile.spec.maxDuration } = record.spec;
-      const maxDuration =
-        durationMs(timeout) < durationMs(profile.spec.maxDuration) ? timeout : profile.spec.maxDuration;
-      const workload = {
-        kind: "job",
-        key: id.key,
-        name: nameOf(record),
-        version: record.version,
-        revision: record.revision,
-      } as const;
-      const requested = newRuntime(
-        { key, workload, sessions: [] },
-        profile,
-        { ...profile.spec, maxDuration },
-        Date.now(),
-      );
+      const requested = workloadRuntime(key, record, profile, Date.now());
       runtime =
         (await earlier()) ??
         (await site.tables.runtimes.put(runtimeAddress(id.cluster, key), requested, undefined)).value;
@@ -201,6 +186,5 @@ export async function waitForRun(
 
 /** Stops a run, and returns once its compute is gone. One that has its result keeps it. */
 export async function cancelRun(site: Site, cluster: Id<"cluster">, id: string): Promise<Run> {
-  const ending = { code: "run.cancelled", problem: "The run was cancelled.", fix: "" };
-  return runOf((await stopRuntime(site, cluster, await requireRun(site, cluster, id), ending)) as RunRecord);
+  return runOf((await stopRuntime(site, cluster, await requireRun(site, cluster, id), endings.cancelled)) as RunRecord);
 }

@@ -11,8 +11,13 @@ const print = console.log;
 console.log = (...parts) => /^(Waiting for|Drift in) /.test(parts[0]) || print(...parts);
 
 /** What a provider that takes no secrets gets back from the engine. */
-export function revealed(value) {
+function revealed(value) {
   return JSON.parse(JSON.stringify(value), (_key, item) => (item?.[SECRET_KEY] ? item.value : item));
+}
+
+/** Pulumi's host adds the provider's line to whatever a hook returns. */
+function stored(properties) {
+  return { ...revealed(properties), __provider: "line" };
 }
 
 export class Declared {
@@ -51,7 +56,7 @@ export class Declared {
 
   async plan(args = this.args) {
     const { inputs: checked, failures } = await this.check(args);
-    const inputs = { ...revealed(checked), __provider: "line" };
+    const inputs = stored(checked);
     if (failures.length > 0) throw new Error(failures.map(({ reason }) => reason).join("\n"));
     if (!this.id) return { step: "create", inputs };
     const { changes, replaces } = await this.provider.diff(this.id, this.state, inputs);
@@ -64,10 +69,10 @@ export class Declared {
     try {
       if (step === "create" || step === "replace" || replace) {
         const { id, outs } = await this.provider.create(inputs);
-        Object.assign(this, { id, state: revealed(outs) });
+        Object.assign(this, { id, state: stored(outs) });
         if (old.id) await this.provider.delete(old.id, old.state);
       } else if (step === "update") {
-        this.state = revealed((await this.provider.update(this.id, this.state, inputs)).outs);
+        this.state = stored((await this.provider.update(this.id, this.state, inputs)).outs);
       }
     } catch (error) {
       if (error.id) Object.assign(this, { id: error.id, state: revealed(error.properties), inputs, args });
@@ -85,7 +90,7 @@ export class Declared {
     const { id, props, inputs } = await this.provider.read(this.id, this.state);
     Object.assign(
       this,
-      id ? { state: revealed(props), inputs: revealed(inputs ?? this.inputs) } : { id: undefined, state: undefined },
+      id ? { state: stored(props), inputs: revealed(inputs ?? this.inputs) } : { id: undefined, state: undefined },
     );
     return this.state?.drift;
   }
