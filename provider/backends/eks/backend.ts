@@ -22,7 +22,7 @@ import type { NodeTemplate } from "./objects/nodes";
 import { profileObjects, profileRefs } from "./objects/profile";
 import { clusterReadiness, templateOf } from "./readiness";
 import { resolveCluster, resolveProfile } from "./resolve";
-import { dialGateway, engineLogs } from "./runtime/tunnel";
+import { dialGateway, engineLogs, runnerOutput } from "./runtime/tunnel";
 import { storesOf } from "./stores";
 
 export async function locateEks({ region, clusterName }: EksSettingsSpec, settings: Settings): Promise<EksLocation> {
@@ -90,8 +90,12 @@ class EksBackend implements Backend {
     return engineLogs(requireLive(this.connection).kube, cluster, runtime, lines);
   }
 
-  dialGateway(cluster: Id<"cluster">): ReturnType<typeof dialGateway> {
-    return dialGateway(requireLive(this.connection).kube, cluster);
+  runnerOutput(cluster: Id<"cluster">, runtime: RuntimeRecord, from: number): ReturnType<typeof runnerOutput> {
+    return runnerOutput(requireLive(this.connection).kube, cluster, runtime, from);
+  }
+
+  dialGateway(cluster: Id<"cluster">, path?: string): ReturnType<typeof dialGateway> {
+    return dialGateway(requireLive(this.connection).kube, cluster, path);
   }
 
   async finish(scene: Scene): Promise<void> {

@@ -7,10 +7,11 @@ import type { Id } from "../../model/ids";
 import type { GatewayHost, TlsFiles } from "../launcher";
 import { type KubeAccess, KubeClient } from "./kube/client";
 import { KubeStore } from "./kube/store";
-import bootstrap from "./runtime/bootstrap.py" with { type: "text" };
 import { GATEWAY_ENV, GATEWAY_PORT, TUNNEL_PORT } from "./runtime/gateway-contract";
 import { PodLauncher } from "./runtime/launcher";
 import { logServer } from "./runtime/log-server";
+import { podSources } from "./runtime/pod-sources";
+import { Runners } from "./runtime/runners";
 
 /** The kubelet replaces the token long before it expires. */
 const REREAD_TOKEN_MS = 60_000;
@@ -57,13 +58,14 @@ export async function openInCluster({ location, key }: Id<"cluster">): Promise<G
   if (location.type !== "eks") throw misplaced("The gateway was given the id of a cluster that is not on EKS.");
   const kube = new KubeClient(await serviceAccountAccess(setting(GATEWAY_ENV.accountDir)));
   const stores = { records: new KubeStore(kube, "ConfigMap"), vault: new KubeStore(kube, "Secret") };
+  const runners = new Runners(stores.records, key);
   const tlsDir = process.env[GATEWAY_ENV.tlsDir];
   return {
     stores,
-    launcher: new PodLauncher(kube, { key, region: location.region }, bootstrap),
+    launcher: new PodLauncher(kube, { key, region: location.region }, podSources(), runners),
     listen: { host: setting(GATEWAY_ENV.host), port: GATEWAY_PORT },
     tls: tlsDir ? () => readTls(tlsDir) : undefined,
     tunnelPort: TUNNEL_PORT,
-    serveHttp: logServer(kube, stores.vault, key),
+    serveHttp: logServer(kube, runners, stores.vault, key),
   };
 }

@@ -26,7 +26,7 @@ const TEAMS = [
 ];
 
 /** Readiness looks at the node class from which a cluster's nodes are copied. */
-function teamsInCluster({ eks }: ClusterSpec): object[] {
+function teamsInCluster({ eks }: Pick<ClusterSpec, "eks">): object[] {
   return eks ? [rule("karpenter.k8s.aws", "ec2nodeclasses", ["get"], [eks.nodeClassFrom])] : [];
 }
 

@@ -7,8 +7,9 @@ import { awaitIdentity, hasCredentials } from "./identity";
 import { podLog } from "./logs";
 import { ENGINE_PORT, PART_LABEL, runtimeRefs, runtimeSelector } from "./names";
 import { releasePrewarm } from "./prewarm";
+import type { Runners } from "./runners";
 import { conditionOf, type Pod } from "./shapes";
-import { isWorking, workersFailure } from "./workers";
+import { isWorking, workerNodes, workersFailure } from "./workers";
 
 /** What bootstrap.py prints once the libraries are there. */
 const STARTING_SAIL = "pulumi-sail: starting Sail";
@@ -32,8 +33,18 @@ async function prewarm(kube: KubeClient, runtime: RuntimeRecord, driver: Pod, zo
   }
 }
 
-export async function inspectPods(kube: KubeClient, runtime: RuntimeRecord): Promise<Inspection> {
+export async function inspectPods(kube: KubeClient, runners: Runners, runtime: RuntimeRecord): Promise<Inspection> {
   const pods = await kube.list<Pod>("Pod", baseName(runtime.group), runtimeSelector(runtime));
+  const found = await inspectDriver(kube, runners, runtime, pods);
+  return { ...found, ...(runtime.size.worker && { workers: workerNodes(pods) }) };
+}
+
+async function inspectDriver(
+  kube: KubeClient,
+  runners: Runners,
+  runtime: RuntimeRecord,
+  pods: Pod[],
+): Promise<Inspection> {
   const driver = pods.find(({ metadata }) => metadata.name === runtimeRefs(runtime).driver.name);
   if (!driver) return { status: "gone" };
   if (!hasCredentials(driver)) return awaitIdentity(kube, driver, Date.now());
@@ -44,7 +55,10 @@ export async function inspectPods(kube: KubeClient, runtime: RuntimeRecord): Pro
   }
   const workers = pods.filter(({ metadata }) => metadata.labels?.[PART_LABEL] === "worker");
   const failure = await workersFailure(kube, runtime, workers);
-  if (failure) return { status: "failed", failure };
+  const { failure: silence, ...work } = runtime.state === "running" ? await runners.follow(runtime, driver) : {};
+  // A job that has succeeded keeps its result. One that has failed is better explained by its workers' failure.
+  if (failure) return { status: "failed", failure, ...(!work.runner?.failure && work) };
+  if (silence) return { status: "failed", failure: silence };
 
   const { stage, detail, zone } = diagnosis;
   const facts = {
@@ -58,6 +72,6 @@ export async function inspectPods(kube: KubeClient, runtime: RuntimeRecord): Pro
   // A busy engine may miss its probe, and is none the less there.
   const isUp = runtime.state === "running" || conditionOf(driver, "Ready")?.status === "True";
   const host = driver.status?.podIP;
-  if (isUp && host) return { status: "listening", address: { host, port: ENGINE_PORT }, facts };
+  if (isUp && host) return { status: "listening", address: { host, port: ENGINE_PORT }, facts, ...work };
   return { status: "starting", step: await bootstrapStep(kube, driver), facts };
 }

@@ -1,8 +1,11 @@
 import type { LaunchPlan } from "../../../model/launch-plan";
+import { RUNNER_STOP_SECONDS } from "../../../runner/contract";
+import { librariesTask, workloadTask } from "../../runner-tasks";
 import type { KubeObject } from "../kube/kinds";
-import { SAIL_ACCOUNT } from "../names";
-import { ENGINE_PORT, runtimeRefs } from "./names";
-import { type Blueprint, LAUNCH_FILES, runtimeLabels, workerTemplate } from "./pod-specs";
+import { baseName, SAIL_ACCOUNT } from "../names";
+import { TUNNEL_PORT, TUNNEL_SERVICE } from "./gateway-contract";
+import { ENGINE_PORT, NOTEBOOK_PORT, RUNNER_PORT, runnerPath, runtimeRefs } from "./names";
+import { type Blueprint, LAUNCH_FILES, runtimeLabels, SCRATCH_DIR, workerTemplate } from "./pod-specs";
 
 /** By default Sail goes on sending tasks to a lost worker, and so failing queries, for two minutes. */
 const HEARTBEATS = {
@@ -25,36 +28,58 @@ function driverEnv(blueprint: Blueprint): Record<string, string> {
   };
 }
 
+const ACCESS_FIX = "Put it in the workspace, or grant the profile a data target that holds it.";
+
+/** Where one of the runner's commands works, and leaves its status. */
+function placeOf(name: string) {
+  return { statusFile: `${SCRATCH_DIR}/${name}.json`, folder: `${SCRATCH_DIR}/${name}`, accessFix: ACCESS_FIX };
+}
+
+function runnerSettings({ clusterKey, runtime }: Blueprint, plan: LaunchPlan): object | null {
+  if (!plan.runner) return null;
+  // This port has no TLS, whose name and authority a pod would not know, and its Service outlives a gateway's pod.
+  const gateway = { host: `${TUNNEL_SERVICE}.${baseName(clusterKey)}.svc`, port: TUNNEL_PORT };
+  // The pod fills in its own address.
+  const listen = { host: "", port: NOTEBOOK_PORT };
+  return {
+    command: plan.runner.command,
+    task: workloadTask(plan, { ...placeOf("runner"), gateway, listen }),
+    path: runnerPath(runtime.key),
+    port: RUNNER_PORT,
+    stopSeconds: RUNNER_STOP_SECONDS,
+  };
+}
+
 /** What bootstrap.py reads. */
 function launchSettings(blueprint: Blueprint, plan: LaunchPlan, region: string): object {
-  const { provided, requirements, hashed, indexUrl, secrets } = plan;
-  const defaults = { AWS_REGION: region, AWS_DEFAULT_REGION: region, ...(blueprint.worker && HEARTBEATS) };
+  // The metadata service would hand out the node's role.
+  const noMetadata = { AWS_EC2_METADATA_DISABLED: "true" };
+  const folders = { toolsFolder: `${SCRATCH_DIR}/tools`, environment: `${SCRATCH_DIR}/venv` };
   return {
     port: ENGINE_PORT,
-    provided,
-    requirements,
-    hashed,
-    indexUrl: indexUrl ?? null,
-    secrets,
-    // The metadata service would hand out the node's role.
-    env: { ...defaults, ...plan.env, AWS_EC2_METADATA_DISABLED: "true" },
+    libraries: librariesTask(plan, { ...placeOf("install"), ...folders }),
+    baseEnv: { AWS_REGION: region, AWS_DEFAULT_REGION: region, ...noMetadata },
+    env: { ...(blueprint.worker && HEARTBEATS), ...plan.env, ...noMetadata },
     roleEnv: { driver: driverEnv(blueprint), worker: {} },
+    runner: runnerSettings(blueprint, plan),
   };
 }
 
 /**
- * Holds the script that a runtime's pods run, and its settings. As a file they stay out of pod specs, where anyone
+ * Holds the Python that a runtime's pods run, and its settings. As a file they stay out of pod specs, where anyone
  * who can read pods would see them and Kubernetes would rewrite `$$` and `$(NAME)`. It owns the runtime's other objects.
  */
-export function launchSecret(blueprint: Blueprint, plan: LaunchPlan, region: string, script: string): KubeObject {
+export function launchSecret(
+  blueprint: Blueprint,
+  plan: LaunchPlan,
+  region: string,
+  sources: Readonly<Record<string, string>>,
+): KubeObject {
   const { name, namespace } = runtimeRefs(blueprint.runtime).secret;
-  const encoded = (text: string): string => Buffer.from(text).toString("base64");
+  const files = { ...sources, [LAUNCH_FILES.settings]: JSON.stringify(launchSettings(blueprint, plan, region)) };
   return {
     metadata: { name, namespace, labels: runtimeLabels(blueprint) },
     immutable: true,
-    data: {
-      [LAUNCH_FILES.script]: encoded(script),
-      [LAUNCH_FILES.settings]: encoded(JSON.stringify(launchSettings(blueprint, plan, region))),
-    },
+    data: Object.fromEntries(Object.entries(files).map(([file, text]) => [file, Buffer.from(text).toString("base64")])),
   };
 }

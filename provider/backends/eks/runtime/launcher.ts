@@ -12,21 +12,23 @@ import { launchSecret } from "./launch-secret";
 import { RUNTIME_LABEL, runtimeRefs, runtimeSelector } from "./names";
 import { driverPod, workerTemplate } from "./pod-specs";
 import { endPrewarm, prewarmJob } from "./prewarm";
+import type { Runners } from "./runners";
 import { ageMs, type Pod } from "./shapes";
 import { haveGathered } from "./workers";
 
 /** A pod that is this far past its grace period is on a node that will never confirm its end. */
 const ABANDON_AFTER_MS = 30_000;
 
-/** Runs each engine as a pod in its profile's namespace. It remembers nothing: all is read from Kubernetes. */
+/** Runs each engine as a pod in its profile's namespace. All that it knows can be read again from Kubernetes. */
 export class PodLauncher implements Launcher {
   readonly pollMs = 500;
 
-  /** `script` is the text of bootstrap.py. */
+  /** `sources` is the Python that the pods run, by file name. */
   constructor(
     private readonly kube: KubeClient,
     private readonly cluster: { readonly key: string; readonly region: string },
-    private readonly script: string,
+    private readonly sources: Readonly<Record<string, string>>,
+    private readonly runners: Runners,
   ) {}
 
   async start(launch: Launch): Promise<void> {
@@ -35,7 +37,7 @@ export class PodLauncher implements Launcher {
     if (blueprint.worker) {
       await admit(this.kube, baseName(launch.runtime.group), workerTemplate(blueprint, blueprint.worker));
     }
-    const secret = await this.ensure("Secret", launchSecret(blueprint, launch.plan, this.cluster.region, this.script));
+    const secret = await this.ensure("Secret", launchSecret(blueprint, launch.plan, this.cluster.region, this.sources));
     const prewarm = launch.runtime.facts.prewarmed ? undefined : prewarmJob(blueprint, launch.cluster.spec, secret);
     // The driver comes last, so that a start that was cut off looks gone and is repeated.
     if (prewarm) await this.ensure("Job", prewarm);
@@ -43,7 +45,7 @@ export class PodLauncher implements Launcher {
   }
 
   inspect(runtime: RuntimeRecord): Promise<Inspection> {
-    return this.unlessNamespaceGone(runtime, { status: "gone" }, () => inspectPods(this.kube, runtime));
+    return this.unlessNamespaceGone(runtime, { status: "gone" }, () => inspectPods(this.kube, this.runners, runtime));
   }
 
   async workersReady(runtime: RuntimeRecord, session: { id: string; since: number }): Promise<boolean> {
@@ -51,11 +53,13 @@ export class PodLauncher implements Launcher {
     return haveGathered(runtime, pods, session, Date.now());
   }
 
-  stop(engine: EngineRef): Promise<boolean> {
-    return this.unlessNamespaceGone(engine, true, async () => {
+  async stop(engine: EngineRef): Promise<boolean> {
+    const isGone = await this.unlessNamespaceGone(engine, true, async () => {
       await endPrewarm(this.kube, engine);
-      const { secret } = runtimeRefs(engine);
+      const { secret, driver } = runtimeRefs(engine);
       const pods = await this.kube.list<Pod>("Pod", secret.namespace, runtimeSelector(engine));
+      const pod = pods.find(({ metadata }) => metadata.name === driver.name);
+      if (!(await this.runners.finish(engine, pod))) return false;
       if (pods.length > 0) {
         await this.deletePods(engine, pods);
         return false;
@@ -63,6 +67,12 @@ export class PodLauncher implements Launcher {
       await this.kube.delete(secret);
       return true;
     });
+    if (isGone) this.runners.release(engine);
+    return isGone;
+  }
+
+  forget(engine: EngineRef): Promise<void> {
+    return this.runners.forget(engine);
   }
 
   async list(): Promise<EngineRef[]> {

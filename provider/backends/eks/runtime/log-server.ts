@@ -7,16 +7,20 @@ import { profileKeyOf, TOKEN_HEADER } from "../../../model/tokens";
 import type { Store } from "../../backend";
 import type { KubeClient } from "../kube/client";
 import { runtimeLogs } from "./logs";
+import type { Runners } from "./runners";
 
-const REQUEST = /^\/logs\/([^/?]+)\?lines=(\d{1,16})$/;
+const REQUEST = /^\/(logs|output)\/([^/?]+)\?(?:lines|from)=(\d{1,16})$/;
 const MAX_LINES = 100_000;
 
 const digest = (text: string): Buffer => createHash("sha256").update(text).digest();
 
-/** Answers `GET /logs/RUNTIME?lines=N`. The token says whose runtime it is, so it opens no other profile's logs. */
-export function logServer(kube: KubeClient, vault: Store, cluster: string) {
+/**
+ * Answers `GET /logs/RUNTIME?lines=N` with the pods' logs, and `GET /output/RUNTIME?from=N` with the runner's output.
+ * The token says whose runtime it is, so it opens no other profile's.
+ */
+export function logServer(kube: KubeClient, runners: Runners, vault: Store, cluster: string) {
   async function answer({ method, url = "", headers }: IncomingMessage): Promise<[status: number, body: string]> {
-    const [, key = "", lines] = REQUEST.exec(url) ?? [];
+    const [, page, key = "", count] = REQUEST.exec(url) ?? [];
     if (method !== "GET" || !isKey(key)) return [404, "There is no such page."];
     const token = String(headers[TOKEN_HEADER] ?? "");
     const group = profileKeyOf(token);
@@ -25,7 +29,11 @@ export function logServer(kube: KubeClient, vault: Store, cluster: string) {
     if (group === undefined || expected === undefined || !timingSafeEqual(digest(token), digest(expected))) {
       return [403, "The token is not that of a profile."];
     }
-    const logs = await runtimeLogs(kube, { key, group }, Math.min(Number(lines), MAX_LINES));
+    if (page === "output") {
+      const output = await runners.output({ key, group }, Number(count));
+      return output ? [200, JSON.stringify(output)] : [410, "The runtime has no runner."];
+    }
+    const logs = await runtimeLogs(kube, { key, group }, Math.min(Number(count), MAX_LINES));
     return logs === undefined ? [410, "The runtime has no pods."] : [200, logs];
   }
 

@@ -13,6 +13,13 @@ export const ZONE_LABEL = "topology.kubernetes.io/zone";
 
 /** Where a driver serves Spark Connect, and where a worker serves its driver and its peers. */
 export const ENGINE_PORT = 50051;
+/** Where the driver of a job or a notebook tells the gateway about its runner. */
+export const RUNNER_PORT = 50052;
+export const NOTEBOOK_PORT = 2718;
+
+export function runnerPath(runtimeKey: string): string {
+  return `/runners/${runtimeKey}`;
+}
 
 export function runtimeRefs({ key, group }: EngineRef): Record<"secret" | "driver" | "prewarm", Required<ObjectRef>> {
   const namespace = baseName(group);

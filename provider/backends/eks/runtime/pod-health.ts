@@ -1,3 +1,4 @@
+import { member } from "../../../model/json";
 import type { Failure } from "../../launcher";
 import type { NodeRole } from "../names";
 import { ageMs, conditionOf, excerpt, type KubeEvent, type Pod, type Termination, type WithConditions } from "./shapes";
@@ -21,6 +22,23 @@ function lost(problem: string, fix = "Start a new session."): Failure {
   return { code: "runtime.lost", problem, fix };
 }
 
+/** The installer's own account, which the bootstrap leaves as the container's last message. */
+function installFailure(role: NodeRole, message = ""): Failure {
+  try {
+    const account: unknown = JSON.parse(message);
+    const [code, problem, fix] = ["code", "problem", "fix"].map((name) => member(account, name));
+    if (typeof code === "string" && typeof problem === "string" && typeof fix === "string")
+      return { code, problem, fix };
+  } catch {
+    // Without one, the message is the end of the log.
+  }
+  return {
+    code: "runtime.install_failed",
+    problem: `Its libraries could not be installed on the ${role}.`,
+    fix: "Check the profile's libraries and sailVersion, and the cluster's pipIndexUrl.",
+  };
+}
+
 function exitFailure(pod: Pod, role: NodeRole, { exitCode, reason, message }: Termination): Failure {
   if (reason === "OOMKilled") {
     const limit = pod.spec.containers.find(({ name }) => name === role)?.resources?.limits?.memory;
@@ -31,13 +49,7 @@ function exitFailure(pod: Pod, role: NodeRole, { exitCode, reason, message }: Te
     };
   }
   if (reason === "StartError" || reason === "ContainerCannotRun") return cannotStart(role, message);
-  if (exitCode === INSTALL_FAILED) {
-    return {
-      code: "runtime.install_failed",
-      problem: `Its libraries could not be installed on the ${role}.`,
-      fix: "Check the profile's libraries and sailVersion, and the cluster's pipIndexUrl.",
-    };
-  }
+  if (exitCode === INSTALL_FAILED) return installFailure(role, message);
   return lost(
     `Sail ended on its ${role}, with exit code ${exitCode}.`,
     "If it happens again, check the profile's env and catalogs.",

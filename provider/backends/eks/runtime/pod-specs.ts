@@ -1,7 +1,8 @@
-import type { RuntimeRecord } from "../../../model/runtimes";
+import { hasRunner, type RuntimeRecord } from "../../../model/runtimes";
+import { RUNNER_STOP_SECONDS } from "../../../runner/contract";
 import type { KubeObject } from "../kube/kinds";
 import { LABELS, type NodeRole, ownerLabels, SAIL_ACCOUNT } from "../names";
-import { ENGINE_PORT, type Part, PART_LABEL, RUNTIME_LABEL, runtimeRefs, ZONE_LABEL } from "./names";
+import { ENGINE_PORT, type Part, PART_LABEL, RUNNER_PORT, RUNTIME_LABEL, runtimeRefs, ZONE_LABEL } from "./names";
 import { type Amount, asRequests } from "./quantities";
 
 /** Where a driver or a worker runs, and how much it has there. */
@@ -21,7 +22,7 @@ export interface Blueprint {
 
 export const LAUNCH_FILES = { script: "bootstrap.py", settings: "launch.json" } as const;
 const LAUNCH_DIR = "/opt/pulumi-sail/launch";
-const SCRATCH_DIR = "/opt/pulumi-sail/scratch";
+export const SCRATCH_DIR = "/opt/pulumi-sail/scratch";
 
 /** The gateway stops a runtime on time and can say why. The kubelet steps in only if it has not. */
 const BACKSTOP_SECONDS = 300;
@@ -62,6 +63,8 @@ export function seated({ runtime }: Blueprint, { nodeSelector }: Seat): object {
 function sailPodSpec(blueprint: Blueprint, role: NodeRole, seat: Seat): object {
   const { runtime, image } = blueprint;
   const requests = asRequests(seat.size);
+  // It shares the engine's container, so there is one install, and either can use the memory that the other leaves.
+  const withRunner = role === "driver" && hasRunner(runtime);
   const container = {
     // Sail merges the template's container into its own by this name.
     name: role,
@@ -71,7 +74,10 @@ function sailPodSpec(blueprint: Blueprint, role: NodeRole, seat: Seat): object {
     env: [{ name: "PULUMI_SAIL_POD_IP", valueFrom: { fieldRef: { fieldPath: "status.podIP" } } }],
     // With a limit, too much memory ends this container with a clear cause, rather than the node's own services.
     resources: { requests, limits: { memory: requests.memory } },
-    ports: [{ name: "sail", containerPort: ENGINE_PORT }],
+    ports: [
+      { name: "sail", containerPort: ENGINE_PORT },
+      ...(withRunner ? [{ name: "runner", containerPort: RUNNER_PORT }] : []),
+    ],
     readinessProbe: { tcpSocket: { port: ENGINE_PORT }, periodSeconds: 1, timeoutSeconds: 5, failureThreshold: 10 },
     terminationMessagePolicy: "FallbackToLogsOnError",
     securityContext: CONFINED,
@@ -85,7 +91,7 @@ function sailPodSpec(blueprint: Blueprint, role: NodeRole, seat: Seat): object {
     serviceAccountName: SAIL_ACCOUNT,
     automountServiceAccountToken: role === "driver" && blueprint.worker !== undefined,
     activeDeadlineSeconds: Math.ceil((runtime.expiresAt - runtime.createdAt) / 1000) + BACKSTOP_SECONDS,
-    terminationGracePeriodSeconds: GRACE_SECONDS,
+    terminationGracePeriodSeconds: GRACE_SECONDS + (withRunner ? RUNNER_STOP_SECONDS : 0),
     containers: [container],
     volumes: [
       { name: "launch", secret: { secretName: runtimeRefs(runtime).secret.name } },

@@ -5,6 +5,7 @@ import { messageOf, SailError } from "../../../model/errors";
 import type { Id } from "../../../model/ids";
 import { member } from "../../../model/json";
 import type { VaultEntry } from "../../../model/records";
+import type { RuntimeRecord } from "../../../model/runtimes";
 import { TOKEN_HEADER } from "../../../model/tokens";
 import { type EngineRef, TUNNEL_PROTOCOL } from "../../launcher";
 import { retry } from "../../waiting";
@@ -13,6 +14,7 @@ import { objectPath } from "../kube/kinds";
 import { KubeStore } from "../kube/store";
 import { baseName } from "../names";
 import { TUNNEL_PORT, TUNNEL_TARGET } from "./gateway-contract";
+import { keptOutput, type OutputText, textFrom } from "./output";
 
 /** Longer than the API server takes to give up on a pod, so that its own explanation arrives. */
 const TIMEOUT_MS = 45_000;
@@ -81,29 +83,41 @@ function ask(kube: KubeClient, cluster: Id, path: string, headers: object, expec
   );
 }
 
-/** A plaintext Spark Connect connection to the gateway, inside the API server's TLS. */
-export async function dialGateway(kube: KubeClient, cluster: Id<"cluster">): Promise<Duplex> {
-  const answer = await ask(kube, cluster, "/tunnel", { connection: "Upgrade", upgrade: TUNNEL_PROTOCOL }, [101]);
+/** A plaintext connection to the gateway, for Spark Connect unless `path` says otherwise, inside the API server's TLS. */
+export async function dialGateway(kube: KubeClient, cluster: Id<"cluster">, path = "/tunnel"): Promise<Duplex> {
+  const answer = await ask(kube, cluster, path, { connection: "Upgrade", upgrade: TUNNEL_PROTOCOL }, [101]);
   if (answer.socket) return answer.socket;
   throw refusal(answer);
 }
 
-/** A runtime's logs, which the gateway reads for whoever can read the profile's token. `undefined` once they are gone. */
-export async function engineLogs(
+/** A page that the gateway serves to whoever can read the profile's token. `undefined` once its subject is gone. */
+async function profilePage(kube: KubeClient, cluster: Id, profile: string, path: string): Promise<string | undefined> {
+  const vault = await new KubeStore(kube, "Secret").get({ cluster: cluster.key, kind: "profile", key: profile });
+  const token = (vault?.value as VaultEntry | undefined)?.token?.value;
+  if (token === undefined) return undefined;
+  const { status, body } = await ask(kube, cluster, path, { [TOKEN_HEADER]: token }, [200, 410]);
+  return status === 200 ? body : undefined;
+}
+
+/** A runtime's logs, or `undefined` once they are gone. */
+export function engineLogs(
   kube: KubeClient,
   cluster: Id<"cluster">,
   { key, group }: EngineRef,
   lines: number,
 ): Promise<string | undefined> {
-  const vault = await new KubeStore(kube, "Secret").get({ cluster: cluster.key, kind: "profile", key: group });
-  const token = (vault?.value as VaultEntry | undefined)?.token?.value;
-  if (token === undefined) return undefined;
-  const { status, body } = await ask(
-    kube,
-    cluster,
-    `/logs/${key}?lines=${lines}`,
-    { [TOKEN_HEADER]: token },
-    [200, 410],
-  );
-  return status === 200 ? body : undefined;
+  return profilePage(kube, cluster, group, `/logs/${key}?lines=${lines}`);
+}
+
+/** A runner's output from the byte `from` on: through the gateway while it has a pod, and then what was kept. */
+export async function runnerOutput(
+  kube: KubeClient,
+  cluster: Id<"cluster">,
+  runtime: RuntimeRecord,
+  from: number,
+): Promise<OutputText> {
+  const { key, group, state } = runtime;
+  const live = state === "stopped" ? undefined : await profilePage(kube, cluster, group, `/output/${key}?from=${from}`);
+  if (live !== undefined) return JSON.parse(live) as OutputText;
+  return textFrom(await keptOutput(new KubeStore(kube, "ConfigMap"), cluster.key, runtime), from);
 }

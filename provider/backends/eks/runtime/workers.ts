@@ -3,12 +3,12 @@ import type { Failure } from "../../launcher";
 import type { KubeClient } from "../kube/client";
 import { diagnose, withOutput } from "./diagnosis";
 import { hasCredentials, NO_CREDENTIALS } from "./identity";
-import { WORKER_POOL_LABEL } from "./names";
+import { PART_LABEL, WORKER_POOL_LABEL } from "./names";
 import { endOf } from "./pod-health";
 import { ageMs, conditionOf, type Pod } from "./shapes";
 
 /** Another worker would meet these too, and Sail would go on trying without ever naming the cause. */
-const RECURRING = ["runtime.install_failed", "runtime.out_of_memory"];
+const RECURRING = /^runtime\.(install_failed|library_\w+|file_unavailable|out_of_memory)$/;
 /** A pool's workers are alike, so a few of them speak for a thousand. */
 const MAX_DIAGNOSED = 4;
 /** Sail creates a session's pods at once. */
@@ -18,6 +18,15 @@ const STRAGGLER_MS = 90_000;
 
 export function isWorking(pod: Pod): boolean {
   return conditionOf(pod, "Ready")?.status === "True" && !endOf(pod, "worker");
+}
+
+/** How many nodes a runtime's workers and placeholders hold. A worker beside a placeholder adds none. */
+export function workerNodes(pods: readonly Pod[]): number {
+  const holders = pods.filter(
+    ({ metadata, status }) =>
+      metadata.labels?.[PART_LABEL] !== "driver" && status?.phase !== "Succeeded" && status?.phase !== "Failed",
+  );
+  return new Set(holders.flatMap(({ spec }) => spec.nodeName ?? [])).size;
 }
 
 /** Sail lets an idle worker exit, and deletes a session's workers when it ends. */
@@ -31,7 +40,7 @@ async function poolFailure(kube: KubeClient, runtime: RuntimeRecord, pool: Pod[]
   if (!pods.every(hasCredentials)) return NO_CREDENTIALS;
   for (const pod of pods) {
     const ending = endOf(pod, "worker");
-    if (ending && RECURRING.includes(ending.code)) return withOutput(kube, pod, "worker", ending);
+    if (ending && RECURRING.test(ending.code)) return withOutput(kube, pod, "worker", ending);
   }
   // While one worker is left or on its way, the session is worth keeping: Sail drops a lost worker by itself.
   if (pods.some(isWorking)) return undefined;

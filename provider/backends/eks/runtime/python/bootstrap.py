@@ -10,6 +10,7 @@ from __future__ import annotations
 import contextlib
 import json
 import os
+import select
 import shutil
 import signal
 import subprocess
@@ -20,7 +21,7 @@ from pathlib import Path
 from pod_libraries import install, version_of
 from pod_runner import DRAIN_SECONDS, Runner
 from pod_server import serve
-from pod_settings import Installed, Settings, say
+from pod_settings import RUNNER_SCRIPT, Installed, Settings, say
 
 
 def prepend(env: dict[str, str], name: str, folder: Path) -> None:
@@ -36,6 +37,20 @@ def sail_command(installed: Installed, env: dict[str, str]) -> list[str]:
         if program:
             prepend(env, "PYTHONPATH", installed.packages)
     return [program] if program else [installed.python, "-m", "pysail"]
+
+
+def start_sail(
+    command: list[str], env: dict[str, str], folder: Path, secrets: list[str]
+) -> tuple[subprocess.Popen[bytes], int]:
+    """Starts Sail behind a filter, since a UDF may print a secret. Also returns a pipe that ends with the filter."""
+    (source, sink), (done, held) = os.pipe(), os.pipe()
+    subprocess.Popen([sys.executable, "-I", str(RUNNER_SCRIPT), "redact"], stdin=source, pass_fds=[held])
+    os.close(source)
+    os.close(held)
+    with open(sink, "wb") as log:
+        log.write(json.dumps({"secrets": secrets}).encode() + b"\n")
+        log.flush()
+        return subprocess.Popen(command, env=env, cwd=folder, stdin=subprocess.DEVNULL, stdout=log, stderr=log), done
 
 
 def supervise(sail: subprocess.Popen[bytes], stop: signal.Signals, runner: Runner | None) -> int:
@@ -93,9 +108,12 @@ def main(role: str, settings_file: str, scratch_dir: str) -> int:
     folder = scratch / "work"
     folder.mkdir(exist_ok=True)
     say("starting Sail")
-    sail = subprocess.Popen(command, env=env, cwd=folder, stdin=subprocess.DEVNULL)
+    sail, filtered = start_sail(command, env, folder, settings["libraries"]["secrets"])
     # Only on SIGINT does a driver end its sessions and delete their workers.
-    return supervise(sail, signal.SIGTERM if role == "worker" else signal.SIGINT, runner)
+    code = supervise(sail, signal.SIGTERM if role == "worker" else signal.SIGINT, runner)
+    # Sail's last words say why it ended, and would be lost with the container.
+    select.select([filtered], [], [], DRAIN_SECONDS)
+    return code
 
 
 if __name__ == "__main__":

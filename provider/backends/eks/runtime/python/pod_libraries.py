@@ -63,8 +63,8 @@ def installer_env(env: dict[str, str], scratch: Path) -> dict[str, str]:
         "UV_CACHE_DIR": str(scratch / "cache"),
         # Trust what the image trusts, as an index behind a company's own authority needs.
         "UV_SYSTEM_CERTS": "1",
-        **env,
-        "UV_PYTHON_DOWNLOADS": "never",
+        # Sail sets this for its workers, and uv would take it for a request to show its own workings.
+        **{name: value for name, value in env.items() if name != "RUST_LOG"},
         "PIP_NO_INPUT": "1",
         "PIP_DISABLE_PIP_VERSION_CHECK": "1",
         "PIP_ROOT_USER_ACTION": "ignore",
@@ -90,16 +90,9 @@ def install(libraries: Document, env: dict[str, str], scratch: Path) -> Installe
         return Installed()
     say("installing libraries")
     env = installer_env(env, scratch)
-    venv, status = scratch / "venv", scratch / "install.json"
-    task = {
-        **libraries,
-        "provided": missing,
-        "statusFile": str(status),
-        "folder": str(scratch / "install"),
-        "toolsFolder": str(scratch / "tools"),
-        "environment": str(venv),
-        "uv": shutil.which("uv") or fetch_uv(libraries["indexUrl"], env, scratch),
-    }
+    venv, status = Path(libraries["environment"]), Path(libraries["statusFile"])
+    uv = shutil.which("uv") or fetch_uv(libraries.get("indexUrl"), env, scratch)
+    task = {**libraries, "provided": missing, "uv": uv}
     command = [sys.executable, "-I", str(RUNNER_SCRIPT), "install"]
     if subprocess.run(command, input=json.dumps(task).encode(), env=env, cwd=scratch).returncode != 0:
         fail(read_status(status).get("failure"))

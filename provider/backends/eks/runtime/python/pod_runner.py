@@ -48,7 +48,7 @@ class Runner:
 
     def __init__(self, settings: RunnerSettings, python: str, env: dict[str, str], scratch: Path) -> None:
         self.settings, self.python, self.env, self.scratch = settings, python, env, scratch
-        self.status_file = scratch / "runner.json"
+        self.status_file = Path(settings["task"]["statusFile"])
         self.output = Output()
         self.lock = threading.Lock()
         self.process: subprocess.Popen[bytes] | None = None
@@ -58,7 +58,7 @@ class Runner:
         self.ended = threading.Event()
 
     def start(self) -> None:
-        task = {**self.settings["task"], "statusFile": str(self.status_file), "folder": str(self.scratch / "runner")}
+        task = dict(self.settings["task"])
         if self.settings["command"] == "notebook":
             task["host"] = os.environ["PULUMI_SAIL_POD_IP"]
         with self.lock:
