@@ -17,7 +17,7 @@ from sail_tasks import WorkloadTask
 
 GRACE_SECONDS = 3
 # A process that has left the group may hold the pipe open for good.
-DRAIN_SECONDS = 1
+DRAIN_SECONDS = 2
 
 # Its input closes when this process ends in any way, even by SIGKILL.
 GUARD = "import os, sys; os.read(0, 1); os.killpg(int(sys.argv[1]), 9)"

@@ -77,8 +77,11 @@ class Installer:
     def create(self) -> None:
         if self.uv:
             self.run(self.uv, "venv", "--quiet", "--no-project", "--python", sys.executable, str(self.environment))
-        else:
-            self.run(sys.executable, "-I", "-m", "venv", str(self.environment))
+            return
+        self.run(sys.executable, "-I", "-m", "venv", str(self.environment))
+        # Python 3.10 and 3.11 come with a pip that does not say which library needs a package.
+        if sys.version_info < (3, 12):
+            self.add(["pip>=23.2"])
 
     def resolve(self, requirements: Sequence[str]) -> Dependents:
         """What would be installed, with stand-ins for copies of PySpark. pip cannot tell without fetching them."""

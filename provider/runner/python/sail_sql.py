@@ -16,6 +16,8 @@ TOKEN = re.compile(
     """,
     re.VERBOSE | re.DOTALL,
 )
+# Sail's SQL cannot change Spark's settings, but its sessions can.
+SETTING = re.compile(r"(?i:SET)\s+(spark\.[\w.-]+)\s*=\s*(.*)", re.DOTALL)
 COMMENT_EDGE = re.compile(r"/\*|\*/")
 
 
@@ -59,6 +61,9 @@ def main() -> int:
     for number, (line, statement) in enumerate(found, 1):
         print(f"pulumi-sail: Statement {number} of {len(found)}, from line {line}")
         try:
+            if setting := SETTING.fullmatch(statement):
+                spark.conf.set(setting[1], setting[2])
+                continue
             result = spark.sql(statement)
             if result.columns:
                 # A value that is cut short could be most of a secret, which would then not be recognized.
