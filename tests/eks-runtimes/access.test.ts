@@ -52,6 +52,14 @@ describe("rights on EKS", () => {
     expect((await signedIn("bob", ["finance"])).can(`get configmaps -n ${home}`)).toBe(false);
   });
 
+  it("lets only the gateway write usage and kept output", () => {
+    for (const kind of ["usage", "output"]) {
+      const create = `create configmap ${kind}.example -n ${home} --dry-run=server`;
+      expect(gateway.run(create)).toContain("created");
+      expect(() => member.run(create)).toThrow("only runtime records");
+    }
+  });
+
   it("lets a team and the gateway write runtime records, and no other", () => {
     const names = kubectl(`get configmaps -n ${home} -o name`)
       .split("\n")

@@ -18,7 +18,7 @@ export function stateOf(pod: Pod, role: NodeRole) {
   return pod.status?.containerStatuses?.find(({ name }) => name === role)?.state;
 }
 
-function lost(problem: string, fix = "Start a new session."): Failure {
+function lost(problem: string, fix = "Start the session, run or notebook again."): Failure {
   return { code: "runtime.lost", problem, fix };
 }
 

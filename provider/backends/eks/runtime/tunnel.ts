@@ -99,14 +99,17 @@ async function profilePage(kube: KubeClient, cluster: Id, profile: string, path:
   return status === 200 ? body : undefined;
 }
 
-/** A runtime's logs, or `undefined` once they are gone. */
-export function engineLogs(
+/** A runtime's logs. Once they are gone, what was kept of its runner's output, which may say that a last save failed. */
+export async function engineLogs(
   kube: KubeClient,
   cluster: Id<"cluster">,
-  { key, group }: EngineRef,
+  engine: EngineRef,
   lines: number,
 ): Promise<string | undefined> {
-  return profilePage(kube, cluster, group, `/logs/${key}?lines=${lines}`);
+  const logs = await profilePage(kube, cluster, engine.group, `/logs/${engine.key}?lines=${lines}`);
+  if (logs !== undefined) return logs;
+  const { text: kept } = textFrom(await keptOutput(new KubeStore(kube, "ConfigMap"), cluster.key, engine), 0);
+  return kept === "" ? undefined : kept.trimEnd().split("\n").slice(-lines).join("\n");
 }
 
 /** A runner's output from the byte `from` on: through the gateway while it has a pod, and then what was kept. */
