@@ -121,9 +121,12 @@ describe("failures on EKS", () => {
       "namespaces,nodepools,ec2nodeclasses,clusterroles,clusterrolebindings,validatingadmissionpolicies,validatingadmissionpolicybindings";
     kubectl(`delete ${kinds} -l ${label} --wait=false`);
 
-    expect([await doomed.refresh(), await lake.refresh()]).toEqual([undefined, undefined]);
+    expect(await lake.refresh()).toBeUndefined();
+    expect(await doomed.refresh()).toEqual([expect.stringMatching(/these remain: Glue database sail_\w+$/)]);
     expect(await etl.refresh()).toEqual([`Its record is missing, and these remain: IAM role ${baseNameOf(made)}`]);
     await etl.destroy();
     expect(await roleExists(made)).toBe(false);
+    await doomed.provider.delete(doomed.id, doomed.state);
+    expect(await doomed.refresh()).toBeUndefined();
   });
 });

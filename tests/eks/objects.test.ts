@@ -4,6 +4,7 @@ import { ACCOUNT, CLUSTER_ARN } from "../rig/names";
 import {
   associationsOf,
   baseNameOf,
+  glue,
   iam,
   kubectl,
   kubeObject,
@@ -198,12 +199,15 @@ describe("what a profile is made of on EKS", () => {
     await expectSettled(etl);
   });
 
-  it("is all gone after destroy, but for the private workspace bucket", async () => {
+  it("is all gone after destroy, but for the private workspace bucket and a Glue database with tables", async () => {
+    const DatabaseName = cluster.state.glueDatabase;
+    await glue.createTable({ DatabaseName, TableInput: { Name: "kept" } });
     const made = [{ id: cluster.id }, { id: etl.id }];
     const Bucket = cluster.state.workspaceUri.replace("s3://", "");
     expect((await objectsOf(made[1])).length).toBeGreaterThan(4);
     await stack.destroy();
-    expect([await objectsOf(made[0]), await objectsOf(made[1])]).toEqual([[], []]);
+    expect((await glue.getTables({ DatabaseName })).TableList).toHaveLength(1);
+    expect([await objectsOf(made[0]), await objectsOf(made[1])]).toEqual([[DatabaseName], []]);
     expect((await s3.getPublicAccessBlock({ Bucket })).PublicAccessBlockConfiguration.BlockPublicPolicy).toBe(true);
   });
 });

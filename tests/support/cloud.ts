@@ -1,5 +1,6 @@
 // Looks at the rig, and edits it by hand, without going through the product.
 import { EKS } from "@aws-sdk/client-eks";
+import { Glue } from "@aws-sdk/client-glue";
 import { IAM } from "@aws-sdk/client-iam";
 import { S3 } from "@aws-sdk/client-s3";
 import { awsCalls, kubeWrites } from "../rig/control";
@@ -9,6 +10,7 @@ import { kubectl } from "../rig/support/kubectl";
 export { kubectl };
 export const iam = new IAM({ region: REGION });
 export const eks = new EKS({ region: REGION });
+export const glue = new Glue({ region: REGION });
 export const s3 = new S3({ region: REGION });
 
 /** The name of a cluster's or profile's namespace, which is also that of a profile's role. */
@@ -68,6 +70,9 @@ export async function objectsOf(resource) {
   return [
     ...kubectl(`get ${kinds} -A -l pulumi-sail/${label}=${key} -o name`).split("\n").filter(Boolean),
     ...[...Roles, ...Policies].map(({ Arn }) => Arn).filter((arn) => arn.includes(key)),
+    ...(await glue.getDatabases({})).DatabaseList.map(({ Name }) => Name).filter((name) =>
+      name.includes(key.replaceAll("-", "_")),
+    ),
     ...(await associationsOf(resource)).map(({ associationArn }) => associationArn),
   ];
 }

@@ -1,12 +1,11 @@
 import fs from "node:fs";
 import path from "node:path";
-import { Glue } from "@aws-sdk/client-glue";
 import { expect } from "expect";
 import { ControlPlane } from "../../dist/sdk/nodejs";
 import { processesOf } from "../gateway/local-place";
 import { BUCKET, REGION } from "../rig/names";
 import { waitFor } from "../rig/support/wait";
-import { baseNameOf, kubectl, s3 } from "../support/cloud";
+import { baseNameOf, glue, kubectl, s3 } from "../support/cloud";
 import { deleteAll, failureOf, places, uniqueName } from "../support/places";
 import { run as runCommand, succeed } from "../support/pulumi";
 import { scratchFolder } from "../support/setup";
@@ -45,7 +44,6 @@ for (const place of places) {
   describe(`runs on ${place.title}`, function () {
     this.timeout(300_000);
     const plane = new ControlPlane();
-    const glue = new Glue({ region: REGION });
     let cluster, secret, etl, database;
 
     const job = (inputs) =>
