@@ -8,7 +8,6 @@ import { isJob, type WorkloadRecord } from "../model/overrides";
 import { nameOf, type ResourceRecord } from "../model/records";
 import type { RuntimeRecord } from "../model/runtimes";
 import { formatToken } from "../model/tokens";
-import { MARIMO_REQUIREMENT } from "../runner/contract";
 import type { Tables } from "./tables";
 import { sealedInputs } from "./vault";
 
@@ -69,8 +68,7 @@ async function workloadInputs(
     const { env } = (await sealedOf(tables, home, record)) as Pick<WorkloadInputs, "env">;
     return { record, runnerToken, env };
   }
-  const server = { token: await tokenOf(tables, home, record), requirement: MARIMO_REQUIREMENT };
-  return { record, runnerToken, server };
+  return { record, runnerToken, notebookToken: await tokenOf(tables, home, record) };
 }
 
 /** Reads all that a runtime's start needs. Its job or notebook is read too, unless it is `given`. */

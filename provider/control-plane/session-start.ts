@@ -1,16 +1,17 @@
 import { randomUUID } from "node:crypto";
-import { retry, waitUntil } from "../backends/waiting";
+import { retry } from "../backends/waiting";
 import { durationSeconds } from "../model/durations";
-import { endings, errorOf, PASSING_REFUSALS, profileFull, refusalOf } from "../model/endings";
+import { errorOf, PASSING_REFUSALS, profileFull, refusalOf } from "../model/endings";
 import { LAUNCH_TIMEOUT_SECONDS } from "../model/engine-settings";
 import { asSailError, hasCode, type Problem, quote, refuse, SailError } from "../model/errors";
-import type { Id } from "../model/ids";
+import { clusterOf, type Id } from "../model/ids";
 import { pick } from "../model/json";
-import { isServing, type Lifetimes, newRuntime, newSession, type RuntimeRecord, stopping } from "../model/runtimes";
+import { isServing, type Lifetimes, newRuntime, newSession, type RuntimeRecord } from "../model/runtimes";
+import { watchRuntime } from "./runtime-watch";
 import { activeRuntimes } from "./runtimes";
 import { accessTo, remoteOf } from "./session-address";
-import { hashToken, historyAddress, newRuntimeKey, runtimeAddress } from "./session-keys";
-import { type SessionSummary, stepsOf, summaryOf } from "./session-summary";
+import { hashToken, newRuntimeKey, runtimeAddress } from "./session-keys";
+import { type SessionSummary, summaryOf } from "./session-summary";
 import type { Site } from "./site";
 
 /** Durations such as `"30m"`. The profile gives those that are left out. */
@@ -48,29 +49,17 @@ function* problemsOf(options: SessionOptions): Iterable<Problem> {
 }
 
 /** Reports each step as it ends, and returns the runtime once it has stopped starting. */
-async function follow(site: Site, { cluster }: Id, first: RuntimeRecord): Promise<RuntimeRecord> {
-  const { runtimes } = site.tables;
-  const address = runtimeAddress(cluster, first.key);
-  const settings = { ...site.settings, waitMs: LAUNCH_TIMEOUT_SECONDS * 1000 + PICK_UP_MS };
-  let runtime = first;
-  let reported = 0;
-  await waitUntil(settings, `\`sailctl sessions close ${first.key}\` calls it off.`, async () => {
-    const entry = (await runtimes.get(address)) ?? (await runtimes.get(historyAddress(cluster, first.key)));
-    runtime = entry?.value ?? stopping(runtime, endings.recordLost, Date.now());
-    const steps = stepsOf(runtime, Date.now());
-    for (const { step, seconds } of steps.slice(reported, -1)) settings.progress(`${step}: ${seconds.toFixed(1)}s`);
-    reported = steps.length - 1;
-    if (runtime.state !== "starting") return undefined;
-    if (entry && steps.length === 1 && Date.now() > runtime.createdAt + PICK_UP_MS) {
-      await runtimes.delete(address, entry.version);
-      throw new SailError("gateway.unreachable", {
-        problem: "The cluster's gateway did not take up the session.",
-        fix: "`sailctl profiles` shows whether the cluster is ready, and why not.",
-      });
-    }
-    return `the step "${steps.at(-1)?.step}"${runtime.detail ? `: ${runtime.detail}` : ""}`;
-  });
-  return runtime;
+function follow(site: Site, id: Id, first: RuntimeRecord): Promise<RuntimeRecord> {
+  const onLook = async ({ steps, createdAt, key }: RuntimeRecord): Promise<void> => {
+    if (steps.length > 1 || Date.now() < createdAt + PICK_UP_MS) return;
+    await site.tables.runtimes.delete(runtimeAddress(id.cluster, key));
+    throw new SailError("gateway.unreachable", {
+      problem: "The cluster's gateway did not take up the session.",
+      fix: "`sailctl profiles` shows whether the cluster is ready, and why not.",
+    });
+  };
+  const deadline = first.createdAt + LAUNCH_TIMEOUT_SECONDS * 1000 + PICK_UP_MS;
+  return watchRuntime(site, clusterOf(id), first, { isOver: ({ state }) => state !== "starting", deadline, onLook });
 }
 
 async function attemptStart(site: Site, id: Id<"profile">, options: SessionOptions): Promise<StartedSession> {

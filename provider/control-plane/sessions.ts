@@ -4,8 +4,7 @@ import { quote, SailError } from "../model/errors";
 import type { Id } from "../model/ids";
 import { redact } from "../model/launch-plan";
 import { hasRunner, type RuntimeRecord, type SessionRecord, stopping, withSessionClosed } from "../model/runtimes";
-import { reviveGateway } from "./revive";
-import { notFound } from "./scenes";
+import { requireCluster } from "./runtime-watch";
 import { runtimeAddress } from "./session-keys";
 import { loadLaunch } from "./session-launch";
 import { type SessionSummary, summaryOf } from "./session-summary";
@@ -16,9 +15,7 @@ const SHORTEST_PREFIX = 4;
 const DEFAULT_LOG_LINES = 200;
 
 async function runtimesOf(site: Site, cluster: Id<"cluster">, withEnded: boolean): Promise<RuntimeRecord[]> {
-  if (!(await site.tables.resources().get(cluster))) throw notFound(cluster);
-  // The records of a local cluster are stale while its gateway is down.
-  await reviveGateway(site, cluster);
+  await requireCluster(site, cluster);
   const byKey = new Map<string, RuntimeRecord>();
   // In this order, a runtime that is moving to the history is not missed.
   for (const kind of withEnded ? ["runtime", "history"] : ["runtime"]) {

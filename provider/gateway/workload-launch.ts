@@ -4,6 +4,7 @@ import { loadLaunch } from "../control-plane/session-launch";
 import { onLatest } from "../model/overrides";
 import type { RunnerPlan } from "../model/runner-plan";
 import { isServing, type RuntimeRecord, stopping } from "../model/runtimes";
+import { MARIMO_REQUIREMENT } from "../runner/contract";
 import type { Context } from "./context";
 import type { KeptRecord } from "./kept-record";
 import { settle } from "./settling";
@@ -53,11 +54,15 @@ export class WorkloadLaunch {
     this.waitingSince = undefined;
     this.record.change((current) => onLatest(current, settled.record, settled.profile));
     const launch = await loadLaunch(tables, cluster, this.record.value, settled.record);
-    const { runner } = launch.plan;
+    const { runner, provided } = launch.plan;
     if (!runner || launch.profile.revision !== settled.profile.revision) return undefined;
     this.record.change((current) => withTokens(current, runner));
     // The next gateway must know the runner's token, and which version it runs.
     await this.record.save();
-    return isServing(this.record.value) ? { ...launch, runtime: this.record.value } : undefined;
+    const plan = {
+      ...launch.plan,
+      provided: runner.command === "notebook" ? [...provided, MARIMO_REQUIREMENT] : provided,
+    };
+    return isServing(this.record.value) ? { ...launch, plan, runtime: this.record.value } : undefined;
   }
 }

@@ -14,7 +14,7 @@ import { PYSPARK_CLIENT_VERSION } from "./versions";
 /** What to install and how to set Sail up, on any kind of cluster. It holds secrets, and is never stored. */
 export interface LaunchPlan {
   readonly sailVersion: string;
-  /** What every runtime has: pysail, the PySpark client and boto3. A notebook's has its server too. */
+  /** What every runtime has: pysail, the PySpark client and boto3. The gateway adds a notebook's server. */
   readonly provided: readonly string[];
   /** The libraries, one requirement each, without hashes. Install them together with `provided`. */
   readonly requirements: readonly string[];
@@ -41,8 +41,7 @@ export interface WorkloadInputs {
   readonly record: WorkloadRecord;
   readonly env?: ComputeProfileSpec["env"];
   readonly runnerToken: string;
-  /** For a notebook: its token, and the requirement that installs its server. */
-  readonly server?: { readonly token: string; readonly requirement: string };
+  readonly notebookToken?: string;
 }
 
 export interface LaunchInputs {
@@ -102,7 +101,7 @@ export function secretIdsOf(inputs: Pick<LaunchInputs, "profile" | "env" | "work
 }
 
 function runnerOf(
-  { record, runnerToken: token, server }: WorkloadInputs,
+  { record, runnerToken: token, notebookToken }: WorkloadInputs,
   { automaticRestarts }: Overridable,
   env: RunnerPlan["env"],
   workspaceUri: string,
@@ -111,9 +110,9 @@ function runnerOf(
     const work = workOf(record, workspaceUri);
     return { command: "job", token, env, work, args: record.spec.args, automaticRestarts };
   }
-  if (!server) throw new Error("A bug in pulumi-sail: a notebook needs a token.");
+  if (!notebookToken) throw new Error("A bug in pulumi-sail: a notebook needs a token.");
   const contentsUri = `${workspaceUri}/notebooks/${record.key}`;
-  return { command: "notebook", token, env, notebookToken: server.token, contentsUri };
+  return { command: "notebook", token, env, notebookToken, contentsUri };
 }
 
 export function launchPlan(inputs: LaunchInputs): LaunchPlan {
@@ -128,14 +127,13 @@ export function launchPlan(inputs: LaunchInputs): LaunchPlan {
   };
   const { sailVersion } = profile.spec;
   const { workspaceUri } = cluster.resolved;
-  const { record, runnerToken, server } = workload ?? {};
+  const { record, runnerToken, notebookToken } = workload ?? {};
   const settings = settingsOf(inputs);
   const own = userEnv(settings.env, secretValue);
-  const provided = [`pysail==${sailVersion}`, `pyspark-client==${PYSPARK_CLIENT_VERSION}`, "boto3"];
-  const tokens = [runnerToken, server?.token].filter((token) => token !== undefined);
+  const tokens = [runnerToken, notebookToken].filter((token) => token !== undefined);
   return {
     sailVersion,
-    provided: server ? [...provided, server.requirement] : provided,
+    provided: [`pysail==${sailVersion}`, `pyspark-client==${PYSPARK_CLIENT_VERSION}`, "boto3"],
     ...libraries(settings.libraries),
     files: filesOf(settings.libraries.files, isJob(record) ? record : undefined, workspaceUri),
     indexUrl,

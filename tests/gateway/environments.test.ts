@@ -1,6 +1,7 @@
 import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import path from "node:path";
+import { pathToFileURL } from "node:url";
 import { expect } from "expect";
 import { buildEnvironment, cachedEnvironment } from "../../dist/provider/backends/local/environments";
 import { findPython } from "../../dist/provider/backends/local/python";
@@ -21,12 +22,13 @@ describe("the cache of Python environments", () => {
     provided: ["tiny"],
     requirements: [],
     hashed: [],
+    files: [],
     indexUrl: index.url,
     secrets: [index.password],
     ...more,
   });
   const build = (plan = planOf(), signal = new AbortController().signal) =>
-    buildEnvironment({ python, plan, signal, fileName: "requirements.txt", log: (line) => output.push(line) });
+    buildEnvironment({ python, plan, signal, tag: "test", log: (line) => output.push(line) });
   const inCache = (work, env = {}) => withEnv({ XDG_CACHE_HOME: cache, ...env }, work);
   const entries = () => fs.readdirSync(path.join(cache, "pulumi-sail", "envs"));
   const answerIn = (folder: string) =>
@@ -76,6 +78,20 @@ describe("the cache of Python environments", () => {
       expect(entries()).toEqual([]);
       index.stalls = false;
       expect(answerIn(await build())).toBe("42\n");
+    }));
+
+  it("knows a requirements file by its content, wherever it is", () =>
+    inCache(async () => {
+      const withFile = (text: string) => {
+        const file = path.join(scratchFolder("files"), "r.txt");
+        fs.writeFileSync(file, text);
+        return build(planOf({ files: [{ uri: pathToFileURL(file).href, name: "r.txt" }] }));
+      };
+      const first = await withFile("tiny\n");
+
+      expect(await withFile("tiny\n")).toBe(first);
+      expect(await withFile("tiny==1.0\n")).not.toBe(first);
+      expect(entries()).toHaveLength(4);
     }));
 
   it("builds again an environment that was deleted by hand", () =>

@@ -7,8 +7,13 @@ function planFor({ spec = {}, resolved = {}, lifetimes = {}, ...inputs }) {
   const full = { ...defaults, driver: {}, libraries: { pypi: [], files: [] }, ...spec };
   const profile = { key: "etl", group: "etl", resolved, spec: full };
   const own = { ...full, ...lifetimes };
-  const runtime = newRuntime({ key: "etl-1", sessions: [newSession("id", "hash", own, 0)] }, profile, own, 0);
-  const cluster = { spec: { eks: { region: "eu-west-1" } } };
+  const runtime = newRuntime(
+    { key: "etl-1", workload: { kind: "session" }, sessions: [newSession("id", "hash", own, 0)] },
+    profile,
+    own,
+    0,
+  );
+  const cluster = { spec: { eks: { region: "eu-west-1" } }, resolved: {} };
   return launchPlan({ runtime, cluster, profile, env: {}, secrets: new Map(), ...inputs });
 }
 
@@ -44,13 +49,13 @@ describe("the plan of a launch", () => {
     );
   });
 
-  it("refuses library files and a missing secret, rather than start without them", () => {
-    expect(() => planFor({ spec: { libraries: { pypi: [], files: ["s3://b/r.txt"] } } })).toThrow("libraries.files");
+  it("refuses a missing secret, rather than start without it", () => {
     expect(() => planFor({ env: { A: { json: [{ secret: "s" }] } } })).toThrow("[secret.not_found]");
   });
 
-  it("hides the index's password, in either spelling, and the values of env", () => {
-    const plan = planFor({ indexUrl: "https://me:p%40ss+word@index.test/simple", env: { A: 'tok"en-1', B: "1" } });
+  it("hides the index's password, in either spelling, and the values of secrets", () => {
+    const secrets = new Map(Object.entries({ a: 'tok"en-1', b: "1" }));
+    const plan = planFor({ indexUrl: "https://me:p%40ss+word@index.test/simple", secrets });
 
     const text = redact('p%40ss+word p@ss+word tok"en-1 tok\\"en-1 https://me:x@index.test/six/ exit 1', plan);
 

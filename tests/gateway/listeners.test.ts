@@ -6,6 +6,8 @@ import { expect } from "expect";
 import { ControlPlane } from "../../dist/sdk/nodejs";
 import { settingsFrom } from "../../dist/provider/backends/settings";
 import { tryPort } from "../../dist/provider/backends/local/ports";
+import { openNotebook } from "../../dist/provider/control-plane/notebook-address";
+import { startNotebook, stopNotebook } from "../../dist/provider/control-plane/notebooks";
 import { connect } from "../../dist/provider/control-plane/session-address";
 import { openSite } from "../../dist/provider/control-plane/site";
 import { parseId } from "../../dist/provider/model/ids";
@@ -21,6 +23,22 @@ describe("a gateway with TLS and a tunnel port", () => {
   const plane = new ControlPlane();
   let cluster, profile, gateway, client: SparkClient, port: number, tunnelPort: number;
   const attempt = (remote: string) => `spark = connect("${remote}")\nvalue = ${ONE}\nspark.stop()\nvalue`;
+
+  async function siteWithTunnel() {
+    const site = await openSite(parseId(cluster.id, "cluster").location, settingsFrom({}, "waitTimeout"));
+    const headers = { connection: "Upgrade", upgrade: "sail-tunnel" };
+    // The cluster's own gateway has to stay down.
+    site.backend.desired = async () => [];
+    site.backend.owned = () => [];
+    site.backend.readiness = async () => ({ ready: true });
+    site.backend.dialGateway = async (_cluster, path) => {
+      const request = http.get({ host: "127.0.0.1", port: tunnelPort, path, headers });
+      const [, socket, head] = await once(request, "upgrade");
+      socket.unshift(head);
+      return socket;
+    };
+    return site;
+  }
 
   before(async () => {
     const certificates = scratchFolder("tls");
@@ -55,18 +73,26 @@ describe("a gateway with TLS and a tunnel port", () => {
     expect(await client.failure(attempt(remote))).toContain("Add use_ssl=true");
   });
 
+  it("takes plaintext clients on the tunnel port, as runners are", async () => {
+    expect(await client.run(attempt(`sc://127.0.0.1:${tunnelPort}/;x-sail-token=${profile.connection.token}`))).toBe(1);
+  });
+
+  it("leads to a notebook through the tunnel", async function () {
+    this.timeout(180_000);
+    const site = await siteWithTunnel();
+    const notebook = await plane.createNotebook({ name: "n", clusterId: cluster.id, profileId: profile.id });
+    const id = parseId(notebook.id, "notebook");
+    await startNotebook(site, id);
+
+    const address = await openNotebook(site, id);
+
+    const { headers } = await fetch(address.url, { redirect: "manual" }).finally(() => address.close());
+    await stopNotebook(site, id);
+    expect([address.isTunnel, headers.has("set-cookie")]).toEqual([true, true]);
+  });
+
   it("serves a loopback port that is forwarded through the tunnel", async () => {
-    const id = parseId(profile.id, "profile");
-    const site = await openSite(id.location, settingsFrom({}, "waitTimeout"));
-    const headers = { connection: "Upgrade", upgrade: "sail-tunnel" };
-    // The cluster's own gateway has to stay down.
-    site.backend.desired = async () => [];
-    site.backend.owned = () => [];
-    site.backend.dialGateway = async () => {
-      const [, socket, head] = await once(http.get({ host: "127.0.0.1", port: tunnelPort, headers }), "upgrade");
-      socket.unshift(head);
-      return socket;
-    };
+    const [site, id] = [await siteWithTunnel(), parseId(profile.id, "profile")];
 
     const address = await connect(site, id);
 
