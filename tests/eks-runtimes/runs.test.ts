@@ -4,7 +4,7 @@ import { expect } from "expect";
 import { ControlPlane } from "../../dist/sdk/nodejs";
 import { containerPid, kubeconfigFor, oomKill } from "../rig/control";
 import { waitFor } from "../rig/support/wait";
-import { baseNameOf, kubectl } from "../support/cloud";
+import { baseNameOf, kubectl, s3 } from "../support/cloud";
 import { uniqueName, withEnv } from "../support/places";
 import { scratchFolder } from "../support/setup";
 import { makeWheel } from "../workloads/wheels";
@@ -16,7 +16,11 @@ from pyspark.sql import SparkSession, functions as F
 spark = SparkSession.builder.getOrCreate()
 `;
 
-describe("runs as pods", function () {
+async function asMember(work) {
+  return withEnv({ KUBECONFIG: await kubeconfigFor("ana", ["data-eng"]) }, () => work(new ControlPlane()));
+}
+
+describe("jobs and notebooks as pods", function () {
   this.timeout(300_000);
   const fixture = useCluster();
 
@@ -34,16 +38,12 @@ describe("runs as pods", function () {
     const { id } = await job(profile, "for line in range(30_000): print(line, 'größer')");
     const lines = Array.from({ length: 30_000 }, (_, line) => `${line} größer\n`).join("");
 
-    const [result, followed, kept] = await withEnv(
-      { KUBECONFIG: await kubeconfigFor("ana", ["data-eng"]) },
-      async () => {
-        const member = new ControlPlane();
-        const run = await member.startRun(id);
-        let output = "";
-        const ended = await member.waitForRun(fixture.cluster.id, run.id, { onOutput: (text) => (output += text) });
-        return [ended, output, await member.getRunLogs(fixture.cluster.id, run.id)];
-      },
-    );
+    const [result, followed, kept] = await asMember(async (member) => {
+      const run = await member.startRun(id);
+      let output = "";
+      const ended = await member.waitForRun(fixture.cluster.id, run.id, { onOutput: (text) => (output += text) });
+      return [ended, output, await member.getRunLogs(fixture.cluster.id, run.id)];
+    });
 
     expect(result.state).toBe("succeeded");
     expect(podsOf(profile)).toEqual([]);
@@ -98,5 +98,32 @@ while True:
     const result = await plane.waitForRun(fixture.cluster.id, run.id);
     expect(result).toMatchObject({ state: "failed", attempts: 1, error: { code: "runtime.out_of_memory" } });
     expect((await logs()).match(/begun/g)).toHaveLength(1);
+  });
+
+  it("lets a member reach a notebook through the tunnel, and saves it when its pod is deleted", async () => {
+    const profile = await fixture.profile();
+    const { id } = await plane.createNotebook({ clusterId: fixture.cluster.id, name: "notes", profileId: profile.id });
+    const { runtime } = await asMember(async (member) => {
+      const status = await member.startNotebook(id);
+      const address = await member.openNotebook(id);
+      const { origin, searchParams } = new URL(address.url);
+      const statusWith = async (token) =>
+        (await fetch(`${origin}/api/status`, { headers: { authorization: `Bearer ${token}` }, redirect: "manual" }))
+          .status;
+      const answers = Promise.all([searchParams.get("access_token"), "another"].map(statusWith));
+      expect(await answers.finally(() => address.close())).toEqual([200, 401]);
+      return status;
+    });
+
+    const pod = [baseNameOf(profile), `${runtime}-driver`] as const;
+    const scratch = `/proc/${await containerPid(...pod)}/root/opt/pulumi-sail/scratch/runner`;
+    const [folder] = fs.globSync("*/notebook", { cwd: scratch });
+    fs.writeFileSync(path.join(scratch, folder, "last.txt"), "just in time");
+    kubectl(`delete pod -n ${pod.join(" ")} --wait=false`);
+    await nothingLeftOf(profile);
+
+    const Bucket = fixture.cluster.workspaceUri.replace("s3://", "");
+    const { Contents } = await s3.listObjectsV2({ Bucket, Prefix: "notebooks/" });
+    expect(Contents.map(({ Key }) => path.basename(Key))).toEqual(["last.txt", "notebook.py"]);
   });
 });
