@@ -13,8 +13,8 @@ import type { Ending } from "../model/runtimes";
 
 export const RUNNER_SCRIPT = "sail_runner.py";
 
-/** Add it to `provided` for a notebook. */
-export const MARIMO_REQUIREMENT = "marimo==0.26.1";
+/** Add it to `provided` for a notebook. In 0.26.1, a cell that is run before the kernel is up never runs. */
+export const MARIMO_REQUIREMENT = "marimo==0.25.2";
 
 /** How long to wait between SIGTERM and SIGKILL. A job needs 5 seconds at most, and a notebook saves first. */
 export const RUNNER_STOP_SECONDS = 25;

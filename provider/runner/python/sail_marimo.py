@@ -49,17 +49,11 @@ auto_instantiate = false
 """
 
 
-def notebooks_in(folder: Path) -> list[Path]:
-    return [file for file in folder.rglob("*.py") if file.is_file() and b"marimo.App(" in file.read_bytes()]
-
-
-def what_to_open(folder: Path) -> Path:
-    """The only notebook, which is made if there is none, or else the folder, for which marimo shows a list."""
+def provide_first_notebook(folder: Path) -> None:
     first = folder / "notebook.py"
-    if not notebooks_in(folder) and not first.exists():
+    scripts = (file for file in folder.rglob("*.py") if file.is_file())
+    if not first.exists() and not any(b"marimo.App(" in file.read_bytes() for file in scripts):
         first.write_text(FIRST_NOTEBOOK, encoding="utf-8")
-    notebooks = notebooks_in(folder)
-    return notebooks[0] if len(notebooks) == 1 else folder
 
 
 def free_port(host: str, port: int) -> int:
@@ -82,17 +76,18 @@ def private_environment(folder: Path) -> Path:
 def start_marimo(task: NotebookTask, home: Path, folder: Path, port: int) -> Child:
     """`home` is the parent of `folder`. marimo finds its settings there, before those of this machine's user."""
     (home / ".marimo.toml").write_text(SETTINGS, encoding="utf-8")
+    provide_first_notebook(folder)
     environment = private_environment(home / "environment")
     env = workload_env(task, environment / "bin") | {
         "VIRTUAL_ENV": str(environment),
         "XDG_CACHE_HOME": str(home / "cache"),
         "XDG_STATE_HOME": str(home / "state"),
-        "MARIMO_SKIP_UPDATE_CHECK": "1",
     }
     # `-m` would let a file in the notebook's folder stand in for a module that the server needs.
     program = home / "serve.py"
     program.write_text('from marimo._cli.cli import main\n\nif __name__ == "__main__":\n    main()\n', encoding="ascii")
-    command = [str(environment / "bin" / "python"), str(program), "--quiet", "--yes", "edit", str(what_to_open(folder))]
+    # Given one file, marimo would open no other, and would not save it by itself if it is under /tmp.
+    command = [str(environment / "bin" / "python"), str(program), "--quiet", "--yes", "edit", str(folder)]
     options = ["--headless", "--no-sandbox", "--skip-update-check", "--host", task["host"], "--port", str(port)]
     return Child([*command, *options, "--token-password-file", "-"], env, folder, f"{task['token']}\n".encode())
 
