@@ -1,12 +1,13 @@
 import { once } from "node:events";
 import http from "node:http";
-import http2, { type Http2SecureServer, type Http2Server, type Http2Session } from "node:http2";
+import http2, { type Http2SecureServer, type Http2Server } from "node:http2";
 import net from "node:net";
 import { type GatewayHost, notebookPath, type TlsFiles, TUNNEL_PROTOCOL } from "../backends/launcher";
 import { retry } from "../backends/waiting";
 import { hasCode, SailError } from "../model/errors";
 import { Reply } from "./grpc";
 import { SESSION_OPTIONS, widenWindow } from "./http2-settings";
+import { keepAlive } from "./keep-alive";
 import { every } from "./pacing";
 import type { Router } from "./router";
 
@@ -29,22 +30,11 @@ const SERVER_OPTIONS = {
 
 const ignore = (): void => undefined;
 
-/** Also finds the clients that vanished without closing, whose open calls would keep their runtimes busy. */
-function keepAlive(connection: Http2Session): void {
-  let isAnswered = true;
-  const timer = setInterval(() => {
-    if (!isAnswered || connection.destroyed) return connection.destroy();
-    isAnswered = false;
-    connection.ping((error) => (isAnswered = !error));
-  }, PING_MS);
-  connection.once("close", () => clearInterval(timer));
-}
-
 function serving<S extends Http2Server | Http2SecureServer>(server: S, router: Pick<Router, "handle">): S {
   const events: Http2Server = server;
   events.on("session", (connection) => {
     widenWindow(connection);
-    keepAlive(connection);
+    keepAlive(connection, PING_MS);
   });
   events.on("stream", (stream, headers) => router.handle(stream, headers));
   return server;

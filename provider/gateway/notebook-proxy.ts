@@ -5,7 +5,7 @@ import { type Duplex, pipeline } from "node:stream";
 import type { EngineAddress } from "../model/runtimes";
 
 /** What an open page asks for by itself. It also polls with GET, so no GET counts as use. */
-const POLLED = /^\/api\/(home\/running_notebooks|usage|status)\b/;
+const POLLED = /^\/api\/(home|usage|status)\b/;
 const PING = 0x89;
 const PONG = 0x8a;
 const WEBSOCKET_ACCEPTED = "HTTP/1.1 101";

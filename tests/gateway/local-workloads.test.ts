@@ -76,6 +76,28 @@ print("rows", spark.table("kept").count())`,
     expect(processesOf(fixture.cluster)).toHaveLength(1);
   });
 
+  it("close the session of an attempt that crashed, and keep a run out of other sessions", async () => {
+    const other = await fixture.start(profile);
+    const code = `${SPARK}import pathlib, sys
+spark.range(1).count()
+marker = pathlib.Path(sys.argv[1])
+if not marker.exists():
+    marker.write_text(spark.session_id)
+    os._exit(1)
+time.sleep(1)  # The gateway has to see that this attempt has begun.
+for session in [marker.read_text(), sys.argv[2]]:
+    try:
+        again = SparkSession.builder.remote(f"{os.environ['SPARK_REMOTE']};session_id={session}").create()
+        again.range(1).count()
+    except Exception as error:
+        print(error)`;
+    const args = [path.join(scratchFolder(), "marker"), other.id];
+    const run = await plane.startRun((await jobWith(code, { args, automaticRestarts: 1 })).id);
+
+    expect(await resultOf(run)).toMatchObject({ state: "succeeded", attempts: 2 });
+    expect(await outputOf(run)).toMatch(/\[session.closed\][^]*\[session.forbidden\]/);
+  });
+
   it("fail a run whose runner was killed", async () => {
     const run = await plane.startRun((await jobWith('import time\nprint("waiting")\ntime.sleep(100)')).id);
     await printed(run, "waiting");

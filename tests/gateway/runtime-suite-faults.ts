@@ -17,8 +17,13 @@ export function faultSuite(fixture) {
     expect(await client.failure(ONE)).toBe(message);
   });
 
-  it("tells the client why Sail would not start, without the values of its env", async () => {
-    const env = { SAIL_CLUSTER__WORKER_TASK_SLOTS: "hush-hush-value" };
+  it("tells the client why Sail would not start, without the value of its secret", async () => {
+    const secret = await fixture.plane.createSecret({
+      clusterId: fixture.cluster.id,
+      name: "slots",
+      value: "hush-hush-value",
+    });
+    const env = { SAIL_CLUSTER__WORKER_TASK_SLOTS: { secret: secret.id } };
     const profile = await fixture.profile({ env });
     const client = await fixture.client(profile.remote);
 

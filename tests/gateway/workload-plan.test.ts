@@ -1,5 +1,6 @@
 import { expect } from "expect";
 import { parseStatus } from "../../dist/provider/backends/runner-tasks";
+import { endingFor } from "../../dist/provider/gateway/failures";
 import { launchPlan, secretIdsOf } from "../../dist/provider/model/launch-plan";
 import { workloadRuntime } from "../../dist/provider/model/overrides";
 import { withWorkerCount } from "../../dist/provider/model/worker-counts";
@@ -59,6 +60,12 @@ describe("the plan of a run", () => {
     expect(secretIdsOf(inputs)).toEqual(["new"]);
     expect(plan.runner.env).toEqual({ A: '["pass\\"word"]', TZ: "Asia/Tokyo" });
     expect(plan.secrets).toEqual(['pass"word', "j-1.token"]);
+  });
+
+  it("keeps even a literal of env out of the failure that its record holds", () => {
+    const failure = { code: "runtime.lost", problem: "It ended.", fix: "", output: "bad value hush-hush" };
+
+    expect(endingFor(failure, planFor({ env: { A: "hush-hush" } })).problem).toContain("bad value ***");
   });
 
   it("ends at the job's timeout or the profile's maximum duration, whichever is first", () => {

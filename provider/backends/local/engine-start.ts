@@ -28,6 +28,8 @@ export class EngineStart {
   error?: unknown;
   /** How the process ended, such as `signal SIGKILL`. */
   exit?: string;
+  /** Settles once the last words of a process that has ended are in its log. */
+  logWritten?: Promise<unknown>;
   isSettled = false;
   private readonly abort = new AbortController();
 
@@ -90,7 +92,7 @@ export class EngineStart {
       cwd: this.layout.workspace,
       // In a process group of its own, and writing to its log without the gateway, it outlives that.
       detached: true,
-      stdio: ["ignore", filter ?? logFd, filter ?? logFd],
+      stdio: ["ignore", filter?.input ?? logFd, filter?.input ?? logFd],
       env: {
         ...environmentWithout(NOT_INHERITED),
         PATH: [path.join(environment, "bin"), process.env.PATH].filter(Boolean).join(path.delimiter),
@@ -101,7 +103,8 @@ export class EngineStart {
         SAIL_MODE: runtime.size.worker ? "local-cluster" : "local",
       },
     });
-    filter?.destroy();
+    filter?.input.destroy();
+    this.logWritten = filter?.ended;
     child.once("exit", (code, signal) => {
       this.exit = signal ? `signal ${signal}` : `exit code ${code}`;
       // A UDF may have started processes of its own.

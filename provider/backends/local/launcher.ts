@@ -18,6 +18,7 @@ import { engineIn, runnerIn } from "./tags";
 /** An idle engine ends at once on SIGINT. A busy one would first finish its query. */
 const STOP_GRACE_MS = 2000;
 const EXIT_NOTICE_MS = 200;
+const LAST_WORDS_MS = 3000;
 const OUTPUT_LINES = 20;
 
 /** Runs each engine, and each runner, as a process on this machine. */
@@ -120,6 +121,7 @@ export class ProcessLauncher implements Launcher {
   }
 
   private async failed({ key, state }: RuntimeRecord, failure: Failure): Promise<Inspection> {
+    await Promise.race([this.starts.get(key)?.logWritten, sleep(LAST_WORDS_MS)]);
     const log = await lastLines(runtimeLog(this.layout, key), state === "starting" ? OUTPUT_LINES : 5);
     return { status: "failed", failure: { ...failure, output: log } };
   }

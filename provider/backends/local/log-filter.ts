@@ -5,18 +5,25 @@ import type { LaunchPlan } from "../../model/launch-plan";
 import { pythonOf } from "./installer";
 import { runnerScript } from "./runner-script";
 
+export interface LogFilter {
+  readonly input: Writable;
+  /** Settles once it has written all that it was given. */
+  readonly ended: Promise<unknown>;
+}
+
 /**
- * Starts a process that copies to the log what it is given, without the plan's secrets, and returns its input.
- * It outlives the gateway, and ends when the last process that holds that input has closed it.
+ * Starts a process that copies to the log what it is given, without the plan's secrets.
+ * It outlives the gateway, and ends when the last process that holds its input has closed that.
  */
-export async function startLogFilter({ secrets }: LaunchPlan, environment: string, logFd: number): Promise<Writable> {
-  const { stdin } = spawn(pythonOf(environment), ["-I", "-S", await runnerScript(), "redact"], {
+export async function startLogFilter({ secrets }: LaunchPlan, environment: string, logFd: number): Promise<LogFilter> {
+  const child = spawn(pythonOf(environment), ["-I", "-S", await runnerScript(), "redact"], {
     cwd: "/",
     detached: true,
     stdio: ["pipe", logFd, logFd],
-  }).on("error", () => undefined);
-  if (!stdin) throw new Error("no more files can be opened");
-  stdin.on("error", () => undefined);
-  await promisify<string, void>(stdin.write.bind(stdin))(`${JSON.stringify({ secrets })}\n`);
-  return stdin;
+  });
+  const ended = new Promise((resolve) => child.once("exit", resolve).on("error", resolve));
+  const input = child.stdin?.on("error", () => undefined);
+  if (!input) throw new Error("no more files can be opened");
+  await promisify<string, void>(input.write.bind(input))(`${JSON.stringify({ secrets })}\n`);
+  return { input, ended };
 }
