@@ -141,20 +141,25 @@ describe("the processes and folder of a local cluster", () => {
     expect(await client.failure(ONE)).toContain("[session.unknown]");
   });
 
-  it("keeps the last 200 runtimes that have ended", async () => {
+  it("keeps the last 200 runtimes that have ended, and lets none of them push a run out", async () => {
     await create();
     await killLocalGateway(cluster);
     const history = path.dirname(recordFile(cluster, "history", "any"));
     fs.mkdirSync(history);
     for (let endedAt = 0; endedAt < 203; endedAt++) {
-      const record = { format: 1, group: "etl", key: `r${endedAt}`, state: "stopped", sessions: [], endedAt };
+      const workload = { kind: endedAt === 0 ? "job" : "connection" };
+      const record = { format: 1, group: "etl", key: `r${endedAt}`, state: "stopped", workload, sessions: [], endedAt };
       fs.writeFileSync(recordFile(cluster, "history", record.key), JSON.stringify(record));
     }
 
     await plane.updateCluster(cluster.id, {});
 
-    await waitFor("the history to be cut", () => fs.readdirSync(history).length === 200);
-    expect(["r2", "r3"].map((key) => fs.existsSync(recordFile(cluster, "history", key)))).toEqual([false, true]);
+    await waitFor("the history to be cut", () => fs.readdirSync(history).length === 201);
+    expect(["r0", "r2", "r3"].map((key) => fs.existsSync(recordFile(cluster, "history", key)))).toEqual([
+      true,
+      false,
+      true,
+    ]);
   });
 
   it("is destroyed after a job that just exited and a gateway that died, leaving only the workspace's data", async () => {
