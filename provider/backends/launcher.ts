@@ -60,8 +60,11 @@ export interface Launcher {
   start(launch: Launch): Promise<void>;
   /** May also do upkeep, such as ending a prewarm. An error means "unknown", and never ends a running runtime. */
   inspect(runtime: RuntimeRecord): Promise<Inspection>;
-  /** Pushes the stop along, and returns whether everything is gone. It is called until that is so. */
-  stop(engine: EngineRef): Promise<boolean>;
+  /**
+   * Pushes the stop along, and returns whether everything is gone. It is called until that is so.
+   * `onRunnerEnd` gets the last status of a runner that has ended, before that is removed.
+   */
+  stop(engine: EngineRef, onRunnerEnd?: (status: RunnerStatus) => void): Promise<boolean>;
   /** Every runtime of which anything exists. The gateway stops those that have no active record. */
   list(): Promise<EngineRef[]>;
   /**

@@ -1,4 +1,4 @@
-import { errorOf } from "../model/endings";
+import { errorOf, SAVE_FAILED } from "../model/endings";
 import { LAUNCH_TIMEOUT_SECONDS } from "../model/engine-settings";
 import { clusterOf, type Id } from "../model/ids";
 import { compareText } from "../model/json";
@@ -85,13 +85,14 @@ export async function startNotebook(site: Site, id: Id<"notebook">): Promise<Not
   return statusOf(runtime);
 }
 
-/** Returns once the contents are saved and the compute is gone. */
-export async function stopRuntimesOf(site: Site, id: Id<"notebook">): Promise<void> {
-  for (const runtime of await runtimesOf(site, id)) await stopRuntime(site, clusterOf(id), runtime, STOPPED);
+/** Returns the runtimes that it has stopped, once their compute is gone. */
+export async function stopRuntimesOf(site: Site, id: Id<"notebook">): Promise<RuntimeRecord[]> {
+  return Promise.all((await runtimesOf(site, id)).map((runtime) => stopRuntime(site, clusterOf(id), runtime, STOPPED)));
 }
 
+/** The notebook is stopped even if this throws that its last changes could not be saved. */
 export async function stopNotebook(site: Site, id: Id<"notebook">): Promise<NotebookStatus> {
   await requireNotebook(site, id);
-  await stopRuntimesOf(site, id);
+  for (const { ending } of await stopRuntimesOf(site, id)) if (ending?.code === SAVE_FAILED) throw errorOf(ending);
   return statusOf(undefined);
 }

@@ -1,9 +1,10 @@
 import { loadLaunch } from "../control-plane/session-launch";
-import { endings } from "../model/endings";
+import { endings, SAVE_FAILED } from "../model/endings";
 import { LAUNCH_TIMEOUT_SECONDS } from "../model/engine-settings";
 import { SailError } from "../model/errors";
 import type { LaunchPlan } from "../model/launch-plan";
 import { type Ending, hasRunner, isServing, type RuntimeRecord, stopping } from "../model/runtimes";
+import type { RunnerStatus } from "../runner/contract";
 import type { Context } from "./context";
 import { endingFor, startFailure } from "./failures";
 import { following, runnerEnding } from "./following";
@@ -48,7 +49,7 @@ export class Supervisor {
       const { launcher } = this.context;
       const runtime = this.record.value;
       try {
-        if (!isServing(runtime)) return (await launcher.stop(runtime)) ? undefined : launcher.pollMs;
+        if (!isServing(runtime)) return (await launcher.stop(runtime, this.noteLostWork)) ? undefined : launcher.pollMs;
         const everyMs = inspectEveryMs(runtime, launcher.pollMs);
         if (runtime.state === "starting") await this.advanceStart();
         else if (Date.now() - this.inspectedAt >= everyMs) await this.inspect();
@@ -114,6 +115,11 @@ export class Supervisor {
       else this.end(endings.engineGone);
     }
   }
+
+  /** That a notebook's last changes are lost matters more than why it was stopped. */
+  private readonly noteLostWork = ({ failure }: RunnerStatus): void => {
+    if (failure?.code === SAVE_FAILED) this.record.change((runtime) => ({ ...runtime, ending: failure }));
+  };
 
   private end(ending: Ending): void {
     const now = Date.now();

@@ -8,6 +8,9 @@ function ending(code: string, problem: string, fix = ""): Ending {
   return { code, problem, fix };
 }
 
+/** The code with which a notebook's runner reports that its last changes did not reach the workspace. */
+export const SAVE_FAILED = "notebook.save_failed";
+
 export const endings = {
   released: ending("session.released", "Its client stopped it."),
   closed: ending("session.closed", "It was closed on request, with sailctl or the library."),

@@ -1,8 +1,10 @@
 import fs from "node:fs";
 import path from "node:path";
+import { fileURLToPath } from "node:url";
 import { expect } from "expect";
 import { ControlPlane } from "../../dist/sdk/nodejs";
 import { processesOf } from "../gateway/local-place";
+import { clearFaults, injectFault } from "../rig/control";
 import { BUCKET, REGION } from "../rig/names";
 import { waitFor } from "../rig/support/wait";
 import { baseNameOf, glue, kubectl, s3 } from "../support/cloud";
@@ -250,6 +252,30 @@ for (const place of places) {
       expect((await sailctl("notebooks", "stop", "scratch")).code).toBe(0);
       expect(compute()).toEqual([]);
       expect((await plane.updateNotebook(id, { profileId: other.id })).profileId).toBe(other.id);
+    });
+
+    it("say so when a notebook stops with changes that cannot be saved", async () => {
+      const { id } = await plane.createNotebook({ clusterId: cluster.id, name: "unsaved", profileId: etl.id });
+      const key = id.split("/").at(-1);
+      // The first save, of the notebook that it starts with, is the one that never succeeds.
+      if (cluster.eks)
+        await injectFault({
+          service: "s3",
+          writes: true,
+          containing: key,
+          times: 1000,
+          status: 403,
+          code: "AccessDenied",
+        });
+      else {
+        const folder = path.join(fileURLToPath(cluster.workspaceUri), "notebooks");
+        fs.mkdirSync(folder, { recursive: true });
+        fs.symlinkSync(path.join(scratchFolder(), "no", "such"), path.join(folder, key));
+      }
+      await plane.startNotebook(id);
+      const error = await failureOf(plane.stopNotebook(id)).finally(clearFaults);
+      expect(error.code).toBe("notebook.save_failed");
+      expect(compute()).toEqual([]);
     });
   });
 }

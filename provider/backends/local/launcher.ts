@@ -4,7 +4,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf, SailError } from "../../model/errors";
 import type { Instance } from "../../model/records";
 import { hasRunner, type RuntimeRecord } from "../../model/runtimes";
-import { RUNNER_STOP_SECONDS } from "../../runner/contract";
+import { RUNNER_STOP_SECONDS, type RunnerStatus } from "../../runner/contract";
 import type { EngineRef, Failure, Inspection, Launch, Launcher } from "../launcher";
 import { EngineStart } from "./engine-start";
 import { type Layout, runnerLog, runtimeLog } from "./layout";
@@ -53,12 +53,14 @@ export class ProcessLauncher implements Launcher {
     return { ...(await this.inspectEngine(runtime)), ...runner };
   }
 
-  async stop({ key }: EngineRef): Promise<boolean> {
+  async stop({ key }: EngineRef, onRunnerEnd?: (status: RunnerStatus) => void): Promise<boolean> {
     const start = this.starts.get(key);
     start?.cancel();
     if (start && !start.isSettled) return false;
     const left = await findProcesses((command) => this.runtimeIn(command)?.key === key);
     if (left.length === 0) {
+      const status = await this.runners.statusOf(key);
+      if (status) onRunnerEnd?.(status);
       if (!(await this.runners.clear(key))) return false;
       this.starts.delete(key);
       for (const [pid, asked] of this.askedToStop) if (asked.key === key) this.askedToStop.delete(pid);

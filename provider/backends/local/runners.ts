@@ -61,13 +61,17 @@ export class Runners {
     if (state === "starting" && !(await unlessMissing(fs.stat(this.folderOf(key))))) return {};
     // In this order, a runner that ends in between is not taken for one that was killed.
     const isAlive = await this.isAlive(key);
-    const status = parseStatus(await unlessMissing(fs.readFile(this.statusFile(key), "utf8")));
+    const status = await this.statusOf(key);
     const runner: RunnerStatus | undefined =
       isAlive || status?.step === "ended"
         ? status
         : { step: "ended", attempts: status?.attempts ?? 0, failure: endings.runnerLost };
     await trimOutput(runnerLog(this.layout, key));
     return { runner, server: runner?.port === undefined ? undefined : { host: LOOPBACK, port: runner.port } };
+  }
+
+  async statusOf(key: string): Promise<RunnerStatus | undefined> {
+    return parseStatus(await unlessMissing(fs.readFile(this.statusFile(key), "utf8")));
   }
 
   /** Removes what a runner needed. Returns whether it could, which is not so while its process lives. */
