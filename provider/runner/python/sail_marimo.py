@@ -39,6 +39,7 @@ if __name__ == "__main__":
 """
 
 # No cell runs merely because the notebook was opened: it might write a table.
+# uv can be set to install files as links, and marimo would then refuse to serve its own scripts.
 SETTINGS = """\
 [save]
 autosave = "after_delay"
@@ -46,6 +47,9 @@ autosave_delay = 1000
 
 [runtime]
 auto_instantiate = false
+
+[server]
+follow_symlink = true
 """
 
 
