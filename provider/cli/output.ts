@@ -22,3 +22,11 @@ export function printTable(rows: readonly Readonly<Record<string, string>>[], wh
 export function since(time: string): string {
   return formatDuration(Math.max(0, Date.now() - Date.parse(time)) / 1000);
 }
+
+const SHOWN_LENGTH = 300;
+
+/** A message as the last cell of a row. With --json it is whole. */
+export function inBrief(message: string): string {
+  const line = message.replace(/\s+/g, " ");
+  return line.length > SHOWN_LENGTH ? `${line.slice(0, SHOWN_LENGTH)}... (--json has the rest)` : line;
+}

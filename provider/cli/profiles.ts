@@ -17,7 +17,7 @@ export async function list(flags: CommonFlags): Promise<void> {
   if (flags.json) return printJson(all);
   const rows = all.map((profile) => ({
     NAME: profile.name,
-    READY: profile.readiness.ready ? "yes" : "no",
+    "CLUSTER READY": profile.readiness.ready ? "yes" : "no",
     MODE: profile.executionMode,
     SIZE: sizeOf(profile),
     "USED BY": profile.usedBy.map(({ type, name }) => `${type.toLowerCase()} ${name}`).join(", ") || "-",

@@ -1,6 +1,6 @@
 import { cancelRun, describeRun, listRuns, type Run, runLogs, startRun, waitForRun } from "../control-plane/runs";
 import { formatDuration } from "../model/durations";
-import { note, printJson, printTable, since } from "./output";
+import { inBrief, note, printJson, printTable, since } from "./output";
 import { type CommonFlags, findNamed, openPlace, type Place } from "./place";
 
 export interface RunFlags extends CommonFlags {
@@ -9,8 +9,6 @@ export interface RunFlags extends CommonFlags {
   readonly job?: string;
   readonly follow?: boolean;
 }
-
-const SHOWN_DETAIL_LENGTH = 100;
 
 function took({ createdAt, endedAt }: Run): string {
   return endedAt ? formatDuration((Date.parse(endedAt) - Date.parse(createdAt)) / 1000) : since(createdAt);
@@ -61,10 +59,7 @@ export async function list(flags: RunFlags): Promise<void> {
     ATTEMPTS: String(run.attempts),
     AGE: since(run.createdAt),
     TOOK: took(run),
-    DETAIL: (run.error?.message.split("\n")[0] ?? (run.state === "starting" ? run.steps.at(-1)?.step : "") ?? "").slice(
-      0,
-      SHOWN_DETAIL_LENGTH,
-    ),
+    DETAIL: inBrief(run.error?.message ?? (run.state === "starting" ? run.steps.at(-1)?.step : undefined) ?? ""),
   }));
   printTable(rows, "There are no runs.");
 }

@@ -2,7 +2,7 @@ import { startSession } from "../control-plane/session-start";
 import type { SessionSummary } from "../control-plane/session-summary";
 import { closeSession, listSessions, sessionLogs } from "../control-plane/sessions";
 import type { Lifetimes } from "../model/runtimes";
-import { note, printJson, printTable, since } from "./output";
+import { inBrief, note, printJson, printTable, since } from "./output";
 import { type CommonFlags, findNamed, openPlace } from "./place";
 
 export interface SessionFlags extends CommonFlags, Partial<Lifetimes> {
@@ -13,11 +13,10 @@ export interface SessionFlags extends CommonFlags, Partial<Lifetimes> {
 }
 
 const SHOWN_ID_LENGTH = 8;
-const SHOWN_DETAIL_LENGTH = 100;
 
 /** Why it ended, or else how its start went or is going. */
 function detailOf({ ending, steps, detail }: SessionSummary): string {
-  if (ending) return ending.message.split("\n")[0]?.slice(0, SHOWN_DETAIL_LENGTH) ?? "";
+  if (ending) return inBrief(ending.message);
   const start = steps.filter(({ step }) => step !== "running");
   return `${start.map(({ step, seconds }) => `${step} ${seconds.toFixed(1)}s`).join(", ")}${detail ? `: ${detail}` : ""}`;
 }

@@ -17,7 +17,9 @@ export function startFailure(error: unknown): Failure {
 export function endingFor({ output, ...failure }: Failure, plan: LaunchPlan | undefined): Ending {
   if (!plan) return failure;
   const hidden = { secrets: [...plan.secrets, ...plan.sealed] };
-  const words = redact(output ?? "", hidden).trim();
+  // An installer that explains its failure ends its output with that same explanation.
+  const isTold = failure.fix !== "" && output?.includes(failure.fix);
+  const words = isTold ? "" : redact(output ?? "", hidden).trim();
   const tail = words.length > MAX_OUTPUT_CHARACTERS ? `...${words.slice(-MAX_OUTPUT_CHARACTERS)}` : words;
   return { ...failure, problem: `${redact(failure.problem, hidden)}${tail && ` Its last output:\n${tail}\n`}` };
 }

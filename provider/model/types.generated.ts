@@ -47,8 +47,8 @@ export interface DataTargetInputs {
   /** The cluster that holds it. A change replaces the resource. */
   clusterId: string;
   /**
-   * An S3 bucket or prefix, taken literally, with no wildcards. On a local cluster it may be a folder, such as
-   * `./data`. The output is normalized: `s3://bucket/prefix` or `file:///path`.
+   * An S3 bucket or prefix, in which `*` and `?` are ordinary characters. On a local cluster it may be a folder,
+   * such as `./data`. The output is normalized: `s3://bucket/prefix` or `file:///path`.
    */
   uri: string;
   /**
@@ -516,8 +516,8 @@ export interface DataTargetSpec {
   /** The cluster that holds it. A change replaces the resource. */
   clusterId: string;
   /**
-   * An S3 bucket or prefix, taken literally, with no wildcards. On a local cluster it may be a folder, such as
-   * `./data`. The output is normalized: `s3://bucket/prefix` or `file:///path`.
+   * An S3 bucket or prefix, in which `*` and `?` are ordinary characters. On a local cluster it may be a folder,
+   * such as `./data`. The output is normalized: `s3://bucket/prefix` or `file:///path`.
    */
   uri: string;
   /**

@@ -31,8 +31,11 @@ export function parseS3Uri(text: string): S3Location {
   const segments = rest.split("/");
   while (segments.at(-1) === "") segments.pop();
   const key = segments.join("/");
-  if (segments.at(-1) === "*") {
-    throw badValue(`${quote(text)} ends in a wildcard.`, 'Remove "/*": a prefix covers everything under it.');
+  if (segments.at(-1)?.startsWith("*")) {
+    throw badValue(
+      `${quote(text)} ends in a wildcard.`,
+      `Remove ${quote(`/${segments.at(-1)}`)}: a prefix covers everything under it.`,
+    );
   }
   if (segments.some((segment) => ["", ".", ".."].includes(segment)) || /\p{Cc}|\s$/u.test(key)) {
     throw badValue(

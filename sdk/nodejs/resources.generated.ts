@@ -401,8 +401,8 @@ export interface DataTargetArgs {
   /** The cluster that holds it. A change replaces the resource. */
   clusterId: pulumi.Input<string>;
   /**
-   * An S3 bucket or prefix, taken literally, with no wildcards. On a local cluster it may be a folder, such as
-   * `./data`. The output is normalized: `s3://bucket/prefix` or `file:///path`.
+   * An S3 bucket or prefix, in which `*` and `?` are ordinary characters. On a local cluster it may be a folder,
+   * such as `./data`. The output is normalized: `s3://bucket/prefix` or `file:///path`.
    */
   uri: pulumi.Input<string>;
   /**
@@ -431,8 +431,8 @@ export class DataTarget extends SailResource {
   /** The cluster that holds it. A change replaces the resource. */
   declare readonly clusterId: pulumi.Output<string>;
   /**
-   * An S3 bucket or prefix, taken literally, with no wildcards. On a local cluster it may be a folder, such as
-   * `./data`. The output is normalized: `s3://bucket/prefix` or `file:///path`.
+   * An S3 bucket or prefix, in which `*` and `?` are ordinary characters. On a local cluster it may be a folder,
+   * such as `./data`. The output is normalized: `s3://bucket/prefix` or `file:///path`.
    */
   declare readonly uri: pulumi.Output<string>;
   /**

@@ -133,6 +133,7 @@ const refusals = {
     ["a wildcard bucket", { uri: "s3://*" }, /^uri: .*S3 bucket/],
     ["keys in the URI", { uri: "s3://AKIA:hunter2@acme/x" }, /^uri: .*S3 bucket/],
     ["a trailing wildcard", { uri: "s3://acme-lake/a/*" }, /^uri: .*Remove "\/\*"/],
+    ["a pattern of files", { uri: "s3://acme-lake/*.parquet" }, /^uri: .*ends in a wildcard/],
     ["a way out of the prefix", { uri: "s3://acme-lake/a/../b" }, /^uri: .*segment/],
     ["a folder on EKS", { uri: "./data" }, /^uri: Pods on EKS cannot reach a folder/],
     ["a key on a folder", { clusterId: LOCAL, uri: "/data", accountId: "123456789012" }, /^accountId: /],

@@ -39,7 +39,7 @@ export const dataTarget = describeResource({
   inputs: {
     uri: field.string({
       doc:
-        "An S3 bucket or prefix, taken literally, with no wildcards. On a local cluster it may be a folder, " +
+        "An S3 bucket or prefix, in which `*` and `?` are ordinary characters. On a local cluster it may be a folder, " +
         "such as `./data`. The output is normalized: `s3://bucket/prefix` or `file:///path`.",
       required: true,
       parse: normalizeTargetUri,

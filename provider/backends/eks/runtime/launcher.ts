@@ -1,5 +1,6 @@
 import { isKey } from "../../../model/ids";
 import type { RuntimeRecord } from "../../../model/runtimes";
+import type { RunnerStatus } from "../../../runner/contract";
 import type { EngineRef, Inspection, Launch, Launcher } from "../../launcher";
 import { conflict, mapBounded } from "../../waiting";
 import { hasStatus, type KubeClient } from "../kube/client";
@@ -53,13 +54,13 @@ export class PodLauncher implements Launcher {
     return haveGathered(runtime, pods, session, Date.now());
   }
 
-  async stop(engine: EngineRef): Promise<boolean> {
+  async stop(engine: EngineRef, onRunnerEnd?: (status: RunnerStatus) => void): Promise<boolean> {
     const isGone = await this.unlessNamespaceGone(engine, true, async () => {
       await endPrewarm(this.kube, engine);
       const { secret, driver } = runtimeRefs(engine);
       const pods = await this.kube.list<Pod>("Pod", secret.namespace, runtimeSelector(engine));
       const pod = pods.find(({ metadata }) => metadata.name === driver.name);
-      if (!(await this.runners.finish(engine, pod))) return false;
+      if (!(await this.runners.finish(engine, pod, onRunnerEnd))) return false;
       if (pods.length > 0) {
         await this.deletePods(engine, pods);
         return false;

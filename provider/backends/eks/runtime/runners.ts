@@ -30,6 +30,7 @@ interface Watch {
   /** A copy of the last output, for when the pod is killed or its node is lost. */
   tail: Stretch;
   readTo: number;
+  status?: RunnerStatus;
   silentSince?: number;
   stopAskedAt?: number;
   isOver?: boolean;
@@ -88,11 +89,12 @@ export class Runners {
   }
 
   /** Ends the runner and keeps its output. Returns whether the pod may go, which within a bounded time it may. */
-  async finish(engine: EngineRef, driver: Pod | undefined): Promise<boolean> {
+  async finish(engine: EngineRef, driver: Pod | undefined, onEnd?: (status: RunnerStatus) => void): Promise<boolean> {
     const watch = this.watchOf(engine, driver);
     if (!watch) return true;
     watch.isOver ||= !runnerHost(driver) || (await this.hasEnded(engine, watch));
     if (!watch.isOver) return false;
+    if (watch.status) onEnd?.(watch.status);
     if (watch.isKept || watch.tail.data.length === 0) return true;
     try {
       await keepOutput(this.records, this.cluster, engine, watch.tail);
@@ -145,6 +147,7 @@ export class Runners {
     const from = endOffset(watch.tail);
     const report = await askRunner(watch.host, key, { action, from, limit: KEPT_BYTES, tail: true });
     watch.tail = extended(watch.tail, report.output);
+    watch.status = report.status;
     return report;
   }
 }
