@@ -9,7 +9,8 @@ orders = f"{sys.argv[1]}/orders"
 spark = SparkSession.builder.getOrCreate()  # reads SPARK_REMOTE
 
 region = F.element_at(F.array(*map(F.lit, ["east", "north", "south", "west"])), (F.col("id") % 4 + 1).cast("int"))
-spark.range(100_000).select(region.alias("region"), (F.col("id") % 100).alias("amount")).write.parquet(orders, "overwrite")
+rows = spark.range(100_000).select(region.alias("region"), (F.col("id") % 100).alias("amount"))
+rows.write.parquet(orders, "overwrite")
 
 totals = spark.read.parquet(orders).groupBy("region").agg(F.count("*").alias("orders"), F.sum("amount").alias("total"))
 totals.orderBy("region").show()
