@@ -125,7 +125,7 @@ notebooks
   .command("open")
   .description("start a notebook if need be, and print its URL, which holds its token")
   .argument("<notebook>", "its name or id")
-  .option("--port <number>", "on EKS, the tunnel's loopback port (default: any free one)", Number)
+  .option("--port <number>", "forward the notebook to this loopback port", Number)
   .action(async (name: string, flags: NotebookFlags) => (await import("./notebooks")).open(name, flagsOf(flags)));
 
 notebooks

@@ -37,7 +37,9 @@ async function follow({ site, cluster }: Place, id: string, { json }: RunFlags):
 
 export async function start(job: string, flags: RunFlags): Promise<void> {
   const place = await openPlace(flags);
+  const askedAt = Date.now();
   const run = await startRun(place.site, await findNamed(place, "job", job), { idempotencyKey: flags.idempotencyKey });
+  if (Date.parse(run.createdAt) < askedAt) note("This key has been used already, so no new run was started.");
   note(`Run ${run.id} of version ${run.version} of ${run.job}: ${run.state}.`);
   if (flags.wait) return follow(place, run.id, flags);
   if (flags.json) printJson(run);

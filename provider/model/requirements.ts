@@ -61,6 +61,12 @@ export function withoutHashes(entry: string): string {
 }
 
 export function checkRequirementsFile(file: string, fileName?: string): string {
+  if (file.includes("\0")) {
+    throw badValue(
+      "This looks like UTF-16 that was read as UTF-8.",
+      'Read the file as "utf16le", or save it as UTF-8.',
+    );
+  }
   const problems = requirementLines(file).flatMap(({ number, text }): Problem[] => {
     try {
       parseRequirement(withoutHashes(text));

@@ -38,3 +38,14 @@ unpack_registry() {
   dpkg-deb --extract docker-registry_*.deb package
   rm -r lists cache docker-registry_*.deb
 }
+
+# The PySpark client is published only as source. Unless the index sends cache headers, uv builds it again, and
+# downloads Sail again, for every pod and every local environment.
+use_wheels() {
+  install_once wheels-0.7.2 "Sail's wheels, for the rig's pods" build_wheels
+  export UV_FIND_LINKS=${UV_FIND_LINKS:-$tools/wheels-0.7.2/wheels}
+}
+
+build_wheels() {
+  python -m pip wheel --wheel-dir "$1/wheels" pysail==0.7.2 pyspark-client==4.1.3 boto3
+}

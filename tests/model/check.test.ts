@@ -71,6 +71,11 @@ const refusals = {
       { libraries: { requirements: "a\r\n\r\nboto3 # aws\r\n" } },
       /^libraries\.requirements: Line 3: "boto3"/,
     ],
+    [
+      "UTF-16 read as UTF-8",
+      { libraries: { requirements: "a\0\n\0b\0" } },
+      /^libraries\.requirements: This looks like UTF-16/,
+    ],
     ["a local library file", { libraries: { files: ["./a.txt"] } }, /^libraries\.files\[0\]: .*not an S3 URI/],
     ["a jar", { libraries: { files: ["s3://libs/a.jar"] } }, /neither a wheel nor a requirements file/],
     ["a renamed wheel", { libraries: { files: ["s3://libs/a.whl"] } }, /not the name of a wheel/],

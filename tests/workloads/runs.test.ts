@@ -25,6 +25,7 @@ def seen(_):
     return f"{iniconfig.__name__}/{len(os.environ['KEY'])}/{is_same}"
 spark.range(3).select("id", seen("id").alias("seen")).write.format("parquet").saveAsTable(sys.argv[1])
 print("python", sys.version_info[:2], "leaks", os.environ["KEY"])
+spark.range(1).select(F.lit(os.environ["KEY"]).alias("cut")).show()
 `;
 
 /** Counts its attempts in S3, since each has a fresh folder. */
@@ -98,6 +99,7 @@ for (const place of places) {
       expect(written).toMatchObject({ state: "succeeded", attempts: 1, exitCode: 0, version: 1 });
       expect(written.output).toContain("python (3, 14) leaks ***");
       expect(await plane.getRunLogs(cluster.id, written.id)).toBe(written.output);
+      expect(written.output).toContain("|***|");
       expect(JSON.stringify(written)).not.toMatch(/hunter2|second-line/);
       const { Location } = (await glue.getTable({ DatabaseName: database, Name: "events" })).Table.StorageDescriptor;
       expect(Location).toContain(cluster.eks ? `${cluster.workspaceUri}/warehouse/` : `s3://${BUCKET}/`);

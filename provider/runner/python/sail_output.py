@@ -13,6 +13,8 @@ from urllib.parse import quote, unquote
 # Shorter values, such as `1` or `UTC`, are in every text by chance, and hiding them would garble it.
 SHORTEST_SECRET = 6
 CHUNK_BYTES = 65536
+# How much of a long value is left before "..." by PySpark's show(), and by pandas.
+SHOWN_LENGTHS = (17, 46)
 
 
 def secrets_of(task: Mapping[str, Any]) -> list[str]:
@@ -29,10 +31,11 @@ def without_credentials(text: str) -> str:
 
 
 def spellings(secret: str) -> set[bytes]:
-    """A program that prints a secret often has it inside JSON, a dict or a URL, or has trimmed it."""
+    """A program that prints a secret often has it inside JSON, a dict or a URL, or has trimmed or cut it."""
     escaped = (json.dumps(secret), json.dumps(secret, ensure_ascii=False), repr(secret))
     texts = (secret, secret.strip(), quote(encode(secret), safe=""), *(text[1:-1] for text in escaped))
-    return {encode(text) for text in texts if len(text) >= SHORTEST_SECRET}
+    cut = (f"{text[:length]}..." for text in texts for length in SHOWN_LENGTHS if len(text) > length)
+    return {encode(text) for text in (*texts, *cut) if len(text) >= SHORTEST_SECRET}
 
 
 class Redactor:
