@@ -14,7 +14,7 @@ import { checkHeirs, nameTaken, referenceError, rivalFor } from "./admission";
 import type { EditLock } from "./edit-lock";
 import { clusterScene, label, requireScene, sceneOf } from "./scenes";
 import type { Site } from "./site";
-import { sealedInputs, stageSealed } from "./vault";
+import { sealedInputs, stageSealed, tokenVersionOf } from "./vault";
 
 /** What a record is to become. */
 export interface Intent {
@@ -46,7 +46,8 @@ export interface Committed {
 export async function currentOf({ tables }: Site, id: Id<Kind>): Promise<Current | undefined> {
   const entry = await tables.resources().get(id);
   if (!entry) return undefined;
-  const vault = entry.value.sealedId === undefined ? undefined : await tables.vault.get(id);
+  const hasSecrets = entry.value.sealedId !== undefined || tokenVersionOf(entry.value) !== undefined;
+  const vault = hasSecrets ? await tables.vault.get(id) : undefined;
   const sealed = sealedInputs(entry.value, vault?.value);
   if (!sealed && (await tables.resources().get(id))?.value.sealedId !== entry.value.sealedId) {
     throw conflict(label(entry.value));

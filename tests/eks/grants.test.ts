@@ -180,7 +180,7 @@ describe("a profile's grants", () => {
   });
 
   describe("with many targets", () => {
-    const pathOf = (index) => `${"b".repeat(58)}-${index}/${"p".repeat(300)}`;
+    const pathOf = (index) => `${"b".repeat(58)}-${index}/${"p".repeat(298)}${index}`;
     let many;
     const ids = (from, to) => many.slice(from, to).map(({ id }) => id);
 

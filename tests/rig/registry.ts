@@ -30,8 +30,17 @@ const digestOf = (bytes: Buffer) => `sha256:${createHash("sha256").update(bytes)
 const describe = (mediaType: string, bytes: Buffer) => ({ mediaType, digest: digestOf(bytes), size: bytes.length });
 const encode = (value: object) => Buffer.from(JSON.stringify(value));
 
+let lastPush: Promise<unknown> = Promise.resolve();
+
 /** Pushes a tiny image, and returns the digest that its tag now names. The runtime defaults to Python. */
-export async function pushImage(image: Image, registry = rigRegistry()): Promise<string> {
+export function pushImage(image: Image, registry = rigRegistry()): Promise<string> {
+  // The registry's in-memory storage mixes up two uploads of one blob at the same time.
+  const pushed = lastPush.then(() => push(image, registry));
+  lastPush = pushed.catch(() => undefined);
+  return pushed;
+}
+
+async function push(image: Image, registry: string): Promise<string> {
   const { repository, tag, architectures = ["amd64", "arm64"], shape = "index", content = "", pypi } = image;
   const runtime = image.runtime ?? (/\bnode$/.test(repository) ? "node" : "python");
   const base = `http://${registry}/v2/${repository}`;
