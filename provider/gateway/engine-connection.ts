@@ -50,3 +50,8 @@ export function createSession(connection: ClientHttp2Session, sessionId: string,
 export function releaseSession(connection: ClientHttp2Session, sessionId: string): Promise<void> {
   return call(connection, "ReleaseSession", encode({ 1: sessionId }));
 }
+
+/** Passes on a client's own ReleaseExecute message. */
+export function releaseResponses(connection: ClientHttp2Session, message: Buffer): Promise<void> {
+  return call(connection, "ReleaseExecute", message);
+}

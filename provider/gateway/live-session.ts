@@ -1,8 +1,9 @@
 import type { ClientHttp2Session, Http2Session } from "node:http2";
 import type { SailError } from "../model/errors";
 import type { SessionRecord } from "../model/runtimes";
-import { isUsable } from "./engine-connection";
+import { isUsable, releaseResponses } from "./engine-connection";
 import type { Reply } from "./grpc";
+import { Acknowledgements } from "./releases";
 
 /** A client that has lost the gateway tries again at least once a minute. */
 const RECONNECT_MS = 75_000;
@@ -19,6 +20,7 @@ export function recordingLagMs({ idleMs }: SessionRecord): number {
 export class LiveSession {
   /** Settles when its queries may run, in cluster mode. */
   workers?: Promise<void>;
+  readonly acknowledgements = new Acknowledgements(async (message) => releaseResponses(await this.engine(), message));
   private readonly calls = new Set<Reply>();
   private readonly clients = new Set<Http2Session>();
   private lastCallAt: number;

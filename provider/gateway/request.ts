@@ -68,6 +68,13 @@ export class RequestHead {
     }
   }
 
+  /** The first message, unless it is more than may be held. */
+  async whole(): Promise<Buffer | undefined> {
+    // No message has a field 0, so this reads to the end.
+    await this.read(0);
+    return this.bytes.length >= this.messageEnd ? this.bytes.subarray(FRAME_HEADER_BYTES, this.messageEnd) : undefined;
+  }
+
   private get messageEnd(): number {
     return this.bytes.length < FRAME_HEADER_BYTES ? Infinity : FRAME_HEADER_BYTES + this.bytes.readUInt32BE(1);
   }

@@ -73,7 +73,8 @@ export class Router {
     } else if (found?.live && session) {
       session.track(reply);
       if (method === "ExecutePlan") await awaitWorkers(this.context, found.live, sessionId, head);
-      return forward(reply, headers, head.bytes, session);
+      const isAnswered = method === "ReleaseExecute" && (await session.acknowledgements.absorb(head));
+      if (!isAnswered) return forward(reply, headers, head.bytes, session);
     } else if (found && !RELEASES.has(method)) {
       const { runtime, session: ended } = this.keeper.find(sessionId) ?? found;
       throw sessionEnded(runtime, endingOf(runtime, ended) ?? endings.closed);
