@@ -65,9 +65,11 @@ describe("a pod with no node waits", () => {
     });
   }
 
-  it("and learns its zone from the launch, unless there are several", () => {
-    expect(judge(5, { claims: [claim(4, [], "us-east-1b")] }).zone).toBe("us-east-1b");
-    expect(judge(5, { claims: [claim(4, [], "us-east-1b"), claim(4, [], "us-east-1c")] }).zone).toBeUndefined();
+  it("and learns its zone from the launch, unless that may still be refused or there are several", () => {
+    const launchedIn = (zone) => claim(4, [{ type: "Launched", status: "True" }], zone);
+    expect(judge(5, { claims: [launchedIn("us-east-1b")] }).zone).toBe("us-east-1b");
+    expect(judge(5, { claims: [claim(4, [], "us-east-1b")] }).zone).toBeUndefined();
+    expect(judge(5, { claims: [launchedIn("us-east-1b"), launchedIn("us-east-1c")] }).zone).toBeUndefined();
   });
 });
 

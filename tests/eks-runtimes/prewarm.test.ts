@@ -30,11 +30,12 @@ describe("prewarming", () => {
     const profile = await fixture.profile(withWorkers(2));
     // This sends the driver to a zone that the workers would not pick by themselves.
     const outOfCapacity = ZONES.slice(0, -1).map((zone) => ({ instanceType: "c8g.large", zone }));
-    await configure({ nodeLaunchMs: 6000, outOfCapacity });
+    await configure({ nodeLaunchMs: 600_000, outOfCapacity });
     const counting = new Client(profile.sparkRemote).count();
 
-    await waitFor("the workers' nodes to be asked for", () => claimsOf(profile, "worker").length === 2);
+    await waitFor("the workers' nodes to be asked for", () => claimsOf(profile, "worker").length === 2, 60_000);
     expect(nodesOf(profile, "driver")).toEqual([]);
+    await configure({ nodeLaunchMs: 0 });
     expect(await counting).toBe(10);
 
     const nodesUnder = (pods) => pods.map(({ spec }) => spec.nodeName).sort();

@@ -88,8 +88,11 @@ function fromClaims(unplaced: Unplaced, claims: readonly WithConditions[], now: 
   const [first] = claims;
   const error = first && claims.every(launchError) ? launchError(first) : undefined;
   if (error === undefined) {
-    // With several on their way, there is no telling which one the pod will get.
-    const [zone, ...others] = new Set(claims.map(({ metadata }) => metadata.labels?.[ZONE_LABEL]));
+    // A claim's zone is only a wish until AWS has launched it. With several on their way, there is no telling which
+    // one the pod will get.
+    const zoneOf = (claim: WithConditions): string | undefined =>
+      conditionOf(claim, "Launched")?.status === "True" ? claim.metadata.labels?.[ZONE_LABEL] : undefined;
+    const [zone, ...others] = new Set(claims.map(zoneOf));
     return { detail, zone: others.length === 0 ? zone : undefined };
   }
   if (/^\w*(Quota|VCPULimit)/i.test(error)) return { failure: noCapacity(unplaced, error) };
