@@ -4,7 +4,7 @@ import { hasCode, quote, SailError } from "../model/errors";
 import { clusterOf, type Id, isKey } from "../model/ids";
 import { workloadRuntime } from "../model/overrides";
 import type { RuntimeRecord } from "../model/runtimes";
-import { findRuntime, requireCluster, stopRuntime, watchRuntime } from "./runtime-watch";
+import { allRuntimes, findRuntime, requireCluster, stopRuntime, watchRuntime } from "./runtime-watch";
 import { runtimeAddress } from "./session-keys";
 import { stepsOf, type StepSummary } from "./session-summary";
 import type { Site } from "./site";
@@ -120,15 +120,8 @@ async function requireRun(site: Site, cluster: Id<"cluster">, id: string): Promi
 
 /** The runs that are active or remembered, oldest first. */
 export async function listRuns(site: Site, id: Id<"cluster"> | Id<"job">): Promise<Run[]> {
-  await requireCluster(site, clusterOf(id));
-  const byKey = new Map<string, RunRecord>();
-  // In this order, a run that is moving to the history is not missed.
-  for (const kind of ["runtime", "history"]) {
-    for (const { value } of await site.tables.runtimes.list({ cluster: id.cluster, kind })) {
-      if (isRun(value) && (id.kind === "cluster" || value.workload.key === id.key)) byKey.set(value.key, value);
-    }
-  }
-  return [...byKey.values()].sort((one, other) => one.createdAt - other.createdAt).map(runOf);
+  const runs = (await allRuntimes(site, clusterOf(id), true)).filter(isRun);
+  return runs.filter(({ workload }) => id.kind === "cluster" || workload.key === id.key).map(runOf);
 }
 
 export async function describeRun(site: Site, cluster: Id<"cluster">, id: string): Promise<Run> {

@@ -27,6 +27,18 @@ export async function findRuntime({ tables }: Site, cluster: string, key: string
   )?.value;
 }
 
+/** The active runtimes of a cluster, oldest first. With `withEnded`, also those that are remembered. */
+export async function allRuntimes(site: Site, cluster: Id<"cluster">, withEnded: boolean): Promise<RuntimeRecord[]> {
+  await requireCluster(site, cluster);
+  const byKey = new Map<string, RuntimeRecord>();
+  // In this order, a runtime that is moving to the history is not missed.
+  for (const kind of withEnded ? ["runtime", "history"] : ["runtime"]) {
+    for (const { value } of await site.tables.runtimes.list({ cluster: cluster.key, kind }))
+      byKey.set(value.key, value);
+  }
+  return [...byKey.values()].sort((one, other) => one.createdAt - other.createdAt);
+}
+
 export interface Watch {
   readonly isOver: (runtime: RuntimeRecord) => boolean;
   /** Epoch milliseconds. */

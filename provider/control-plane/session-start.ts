@@ -13,6 +13,7 @@ import { accessTo, remoteOf } from "./session-address";
 import { hashToken, newRuntimeKey, runtimeAddress } from "./session-keys";
 import { type SessionSummary, summaryOf } from "./session-summary";
 import type { Site } from "./site";
+import { EDIT_BACKOFF } from "./workload-start";
 
 /** Durations such as `"30m"`. The profile gives those that are left out. */
 export type SessionOptions = Partial<Lifetimes>;
@@ -24,8 +25,6 @@ export interface StartedSession extends SessionSummary {
 
 /** The same bounds as a profile's. */
 const BOUNDS = { idleTimeout: ["1s", "30d"], closeDelay: ["0s", "30d"], maxDuration: ["1s", "365d"] } as const;
-/** Long enough for an editor's mark to expire. */
-const EDIT_BACKOFF = { attempts: 60, firstMs: 200, maxMs: 2000 };
 /** A gateway that is running takes up a new record within seconds. */
 const PICK_UP_MS = 60_000;
 

@@ -4,7 +4,7 @@ import { quote, SailError } from "../model/errors";
 import type { Id } from "../model/ids";
 import { redact } from "../model/launch-plan";
 import { hasRunner, type RuntimeRecord, type SessionRecord, stopping, withSessionClosed } from "../model/runtimes";
-import { requireCluster } from "./runtime-watch";
+import { allRuntimes } from "./runtime-watch";
 import { runtimeAddress } from "./session-keys";
 import { loadLaunch } from "./session-launch";
 import { type SessionSummary, summaryOf } from "./session-summary";
@@ -14,17 +14,6 @@ import type { Site } from "./site";
 const SHORTEST_PREFIX = 4;
 const DEFAULT_LOG_LINES = 200;
 
-async function runtimesOf(site: Site, cluster: Id<"cluster">, withEnded: boolean): Promise<RuntimeRecord[]> {
-  await requireCluster(site, cluster);
-  const byKey = new Map<string, RuntimeRecord>();
-  // In this order, a runtime that is moving to the history is not missed.
-  for (const kind of withEnded ? ["runtime", "history"] : ["runtime"]) {
-    for (const { value } of await site.tables.runtimes.list({ cluster: cluster.key, kind }))
-      byKey.set(value.key, value);
-  }
-  return [...byKey.values()].sort((one, other) => one.createdAt - other.createdAt);
-}
-
 /** The sessions that are open or still stopping, oldest first. With `ended`, also those that are remembered. */
 export async function listSessions(
   site: Site,
@@ -32,7 +21,7 @@ export async function listSessions(
   { ended = false }: { readonly ended?: boolean } = {},
 ): Promise<SessionSummary[]> {
   // The sessions that a job or a notebook makes are its own affair.
-  const runtimes = (await runtimesOf(site, cluster, ended)).filter((runtime) => !hasRunner(runtime));
+  const runtimes = (await allRuntimes(site, cluster, ended)).filter((runtime) => !hasRunner(runtime));
   const all = runtimes.flatMap((runtime) => runtime.sessions.map((session) => summaryOf(runtime, session, Date.now())));
   return all.filter(({ state }) => ended || state !== "ended");
 }
@@ -43,7 +32,7 @@ export async function findSession(
   cluster: Id<"cluster">,
   name: string,
 ): Promise<{ runtime: RuntimeRecord; session?: SessionRecord }> {
-  const runtimes = await runtimesOf(site, cluster, true);
+  const runtimes = await allRuntimes(site, cluster, true);
   const named = runtimes.find(({ key }) => key === name);
   if (named) return { runtime: named };
   const isMeant = ({ id }: SessionRecord): boolean =>

@@ -10,7 +10,7 @@ import { clusterScene, label, notFound, requireScene } from "./scenes";
 import type { Site } from "./site";
 
 /** Long enough for an editor's mark to expire. */
-const EDIT_BACKOFF = { attempts: 60, firstMs: 200, maxMs: 2000 };
+export const EDIT_BACKOFF = { attempts: 60, firstMs: 200, maxMs: 2000 };
 const UNSETTLED = "workload.unsettled";
 
 export interface Startable<K extends "job" | "notebook"> {

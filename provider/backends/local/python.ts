@@ -1,6 +1,4 @@
 import { execFile } from "node:child_process";
-import fs from "node:fs/promises";
-import path from "node:path";
 import { promisify } from "node:util";
 import { quote, SailError } from "../../model/errors";
 import { PYTHON_VERSION } from "../../model/versions";
@@ -15,18 +13,6 @@ export interface Python {
 const OLDEST_MINOR = 10;
 const DESCRIBE =
   "import os, sys; print('%d.%d' % sys.version_info[:2], os.path.realpath(getattr(sys, '_base_executable', sys.executable)))";
-
-export async function onPath(command: string): Promise<string | undefined> {
-  for (const folder of (process.env.PATH ?? "").split(path.delimiter).filter((each) => path.isAbsolute(each))) {
-    const file = path.join(folder, command);
-    const isRunnable = await fs.access(file, fs.constants.X_OK).then(
-      () => true,
-      () => false,
-    );
-    if (isRunnable) return file;
-  }
-  return undefined;
-}
 
 /** What a command prints, or nothing if it fails. It runs in `/`, so a project's own pin on a version has no say. */
 async function outputOf(command: string, args: string[]): Promise<string> {

@@ -49,10 +49,6 @@ const KINDS: Readonly<Record<string, readonly [string, string]>> = {
   EC2NodeClass: ["karpenter.k8s.aws/v1", "ec2nodeclasses"],
 };
 
-export function isKubeKind(kind: string): boolean {
-  return Object.hasOwn(KINDS, kind);
-}
-
 function entryOf(kind: string): readonly [string, string] {
   const entry = KINDS[kind];
   if (!entry) throw new Error(`${kind} is missing from the table of Kubernetes kinds.`);
