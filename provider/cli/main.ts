@@ -1,7 +1,8 @@
 #!/usr/bin/env node
 import { Command } from "commander";
 import { asSailError } from "../model/errors";
-import type { ConnectFlags } from "./connect";
+import { addCheckCommands } from "./check-commands";
+import { addJobCommands } from "./job-commands";
 import type { NotebookFlags } from "./notebooks";
 import type { RunFlags } from "./runs";
 import type { UsageFlags } from "./usage";
@@ -34,17 +35,7 @@ profiles
   .argument("<profile>", "its name or id")
   .action(async (name: string) => (await import("./profiles")).deleteProfile(name, common()));
 
-program
-  .command("connect")
-  .description("print a profile's SPARK_REMOTE, or run a command with it set")
-  .argument("<profile>", "its name or id")
-  .argument("[command...]", "after --, a command to run")
-  .option("--session <id>", "reach an open session instead of a new one")
-  .option("--tunnel", "go through the Kubernetes API even if the gateway has a hostname")
-  .option("--port <number>", "the tunnel's loopback port (default: any free one)", Number)
-  .action(async (profile: string, command: string[], flags: ConnectFlags) =>
-    (await import("./connect")).connect(profile, command, flagsOf(flags)),
-  );
+addJobCommands(program);
 
 const sessions = program.command("sessions").description("list, start and close sessions, and read their logs");
 const SESSION = "a session's id or the start of it, or a runtime's key";
@@ -140,6 +131,8 @@ program
   .option("--since <time>", "a date, a time, or a duration before now (default: 30d)")
   .option("--until <time>", "(default: now)")
   .action(async (flags: UsageFlags) => (await import("./usage")).usage(flagsOf(flags)));
+
+addCheckCommands(program);
 
 // A reader such as `head` may leave early.
 process.stdout.on("error", () => process.exit());

@@ -1,4 +1,6 @@
 export * from "./resources.generated";
+export * from "./catalogue";
+export * from "./job-outputs";
 export { ControlPlane } from "../../provider/control-plane";
 export { SailError } from "../../provider/model/errors";
 
