@@ -22,8 +22,12 @@ export class PodIdentityDriver implements Driver {
   }
 
   async observe(object: ObjectRef): Promise<Observed | undefined> {
+    return this.observeAmong(await this.list(object), object);
+  }
+
+  /** `all` are the associations of the object's namespace. */
+  async observeAmong(all: readonly PodIdentityAssociationSummary[], object: ObjectRef): Promise<Observed | undefined> {
     const { aws, eks, clusterName } = this;
-    const all = await this.list(object);
     if (all.length === 0) return undefined;
     const others = all
       .map(({ serviceAccount = "" }) => serviceAccount)
@@ -87,7 +91,7 @@ export class PodIdentityDriver implements Driver {
   }
 
   /** Associations go with their EKS cluster, so a cluster that is gone has none. */
-  private async list({ namespace }: ObjectRef): Promise<PodIdentityAssociationSummary[]> {
+  async list({ namespace }: Pick<ObjectRef, "namespace">): Promise<PodIdentityAssociationSummary[]> {
     const listing = this.aws.call("eks:ListPodIdentityAssociations", async () => {
       const found: PodIdentityAssociationSummary[] = [];
       const pages = paginateListPodIdentityAssociations(

@@ -1,4 +1,4 @@
-import type { IAM } from "@aws-sdk/client-iam";
+import type { IAM, Role } from "@aws-sdk/client-iam";
 import type { EksLocation, Id } from "../../../model/ids";
 import { compareText, same } from "../../../model/json";
 import type { ObjectRef, Observed, Wanted } from "../../../model/objects";
@@ -10,6 +10,13 @@ import { allPages, decodePolicy, iamOf } from "./iam";
 import { createPolicy, deletePolicy, policiesUnder, readPolicy } from "./managed-policies";
 import { type AwsSession, hasReason, unless, whileSpreading } from "./session";
 import { retag, tagList, tagMap } from "./tags";
+
+/** What IAM says of a role, whether it was asked about that role or about all of them. */
+export interface RoleFacts {
+  readonly role: Partial<Role>;
+  readonly inline: Record<string, object>;
+  readonly arns: readonly string[];
+}
 
 /** A profile's IAM role with all its policies, as one object. */
 export class RoleDriver implements Driver {
@@ -32,11 +39,15 @@ export class RoleDriver implements Driver {
     )?.Role;
     if (!role) return undefined;
     const [inline, arns] = await Promise.all([this.inlinePolicies(RoleName), this.attachedArns(RoleName)]);
+    return this.observedFrom({ role, inline, arns }, id);
+  }
+
+  async observedFrom({ role, inline, arns }: RoleFacts, id: Id): Promise<{ state: RoleState }> {
     const prefix = this.ownPrefix(id);
     const managed = await Promise.all(
       arns
         .filter((arn) => arn.startsWith(prefix))
-        .map(async (arn) => [arn.slice(prefix.length), await readPolicy(aws, arn)] as const),
+        .map(async (arn) => [arn.slice(prefix.length), await readPolicy(this.aws, arn)] as const),
     );
     const state = {
       path: role.Path ?? "/",
