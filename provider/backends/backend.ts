@@ -1,6 +1,6 @@
 import type { Duplex } from "node:stream";
 import type { Address, Id, Location } from "../model/ids";
-import type { ObjectRef, Observed, Wanted } from "../model/objects";
+import type { ObjectDrift, ObjectRef, Observed, Wanted } from "../model/objects";
 import type { Resolved, Scene, SceneOf, Stored } from "../model/records";
 import type { RuntimeRecord } from "../model/runtimes";
 import type { Kind, Readiness } from "../model/types.generated";
@@ -42,6 +42,15 @@ export interface Stores {
  */
 export type Occasion = "edited" | "repair" | "inherited";
 
+/** A real object that carries our tag. */
+export interface Tagged {
+  readonly object: ObjectRef;
+  /** The key of the cluster that the tag names. */
+  readonly cluster: string;
+  /** What a record knows it by, if not by itself: a policy by its role. */
+  readonly partOf?: ObjectRef;
+}
+
 /** A kind of place where Sail runs. The control plane decides; a backend looks up, observes and writes. */
 export interface Backend extends Stores {
   readonly location: Location;
@@ -62,6 +71,10 @@ export interface Backend extends Stores {
   owned(id: Id<Kind>): ObjectRef[];
   /** Returns `undefined` only when the service says that there is no such object. */
   observe(id: Id<Kind>, object: ObjectRef | Wanted): Promise<Observed | undefined>;
+  /** What carries the tag of this cluster or of a neighbour. Only a sweep has it. */
+  tagged?(cluster: Id<"cluster">): Promise<Tagged[]>;
+  /** Whether drift may let someone reach more than was declared. */
+  widensAccess?(drift: ObjectDrift, wanted?: object, actual?: object): boolean;
   /** Makes the object exactly as wanted. It throws `record.conflict` if `observed` is out of date. */
   apply(id: Id<Kind>, object: Wanted, observed: Observed | undefined): Promise<void>;
   /** Runs once a record's objects are all written: waits for them to come up, and clears what they superseded. */

@@ -1,7 +1,8 @@
 #!/usr/bin/env node
-import { Command } from "commander";
+import { Command, Option } from "commander";
 import { asSailError } from "../model/errors";
 import { addCheckCommands } from "./check-commands";
+import type { DriftFlags } from "./drift";
 import { addJobCommands } from "./job-commands";
 import type { NotebookFlags } from "./notebooks";
 import type { RunFlags } from "./runs";
@@ -131,6 +132,12 @@ program
   .option("--since <time>", "a date, a time, or a duration before now (default: 30d)")
   .option("--until <time>", "(default: now)")
   .action(async (flags: UsageFlags) => (await import("./usage")).usage(flagsOf(flags)));
+
+program
+  .command("drift")
+  .description("compare the cluster's records with its real objects: exits with 0 if clean, 2 on drift and 1 on error")
+  .addOption(new Option("--format <format>").choices(["text", "json", "markdown"]).default("text"))
+  .action(async (flags: DriftFlags) => (await import("./drift")).drift(flagsOf(flags)));
 
 addCheckCommands(program);
 

@@ -36,7 +36,8 @@ async function clusterInStack(stack: string | undefined, name: string | undefine
   });
 }
 
-export async function openPlace(flags: CommonFlags): Promise<Place> {
+/** It changes nothing. */
+export async function findPlace(flags: CommonFlags): Promise<Place> {
   // What is typed on the command line wins over the environment.
   const given = flags.cluster ?? (flags.stack === undefined ? process.env.SAILCTL_CLUSTER || undefined : undefined);
   const isId = given !== undefined && /^(local|eks):/.test(given);
@@ -45,9 +46,14 @@ export async function openPlace(flags: CommonFlags): Promise<Place> {
   const settings = usesStack
     ? stackSettings(await configOf(flags.stack), note)
     : settingsFrom({ onProgress: note }, "waitTimeout");
-  const site = await openSite(cluster.location, settings);
-  if (await reviveGateway(site, cluster)) note("The gateway was not running, and has been started.");
-  return { site, cluster };
+  return { site: await openSite(cluster.location, settings), cluster };
+}
+
+/** It also starts a local gateway that has stopped. */
+export async function openPlace(flags: CommonFlags): Promise<Place> {
+  const place = await findPlace(flags);
+  if (await reviveGateway(place.site, place.cluster)) note("The gateway was not running, and has been started.");
+  return place;
 }
 
 /** Finds a resource of the cluster by its name or id. */

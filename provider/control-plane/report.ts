@@ -36,11 +36,10 @@ export async function reportOf(
   return { id: formatId(scene.id), record: scene.record, inputs, outputs: plain({ ...outputs, drift }) };
 }
 
-/** What is wrong with the record itself, and with what is stored beside it. */
+/** What is wrong with the record itself, and with its `secrets` if those were read. */
 export function recordDrift(
   { record, referenced }: Scene,
-  hasLostSealed: boolean,
-  vault: VaultEntry | undefined,
+  secrets: Pick<Current, "hasLostSealed" | "vault"> | undefined,
 ): string[] {
   const lost = record.references.filter(
     ({ kind, key }) => !referenced.some((one) => one.kind === kind && one.key === key),
@@ -48,8 +47,8 @@ export function recordDrift(
   return [
     record.pending && "The last change to it did not finish",
     record.deleting && "Its deletion was started and did not finish",
-    hasLostSealed && "Its stored secret inputs are missing",
-    tokenVersionOf(record) !== vault?.token?.version && "Its token is missing or out of date",
+    secrets?.hasLostSealed && "Its stored secret inputs are missing",
+    secrets && tokenVersionOf(record) !== secrets.vault?.token?.version && "Its token is missing or out of date",
     ...lost.map(({ kind, key }) => `The record of the ${kind} ${key} is missing`),
   ].filter((line) => typeof line === "string");
 }
@@ -68,7 +67,7 @@ export async function inspect(site: Site, id: Id<Kind>): Promise<Report | Remain
   if (!scene) return remainsOf(site, id, current);
   const findings = await survey(site, id, await site.backend.desired(scene));
   const drift = [
-    ...recordDrift(scene, current.hasLostSealed, current.vault),
+    ...recordDrift(scene, current),
     ...findings.map((one) => describeDrift(one.drift)),
   ];
   return reportOf(site, scene, { inputs: current.inputs, vault: current.vault, drift });

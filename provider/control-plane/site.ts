@@ -1,7 +1,7 @@
-import type { Backend } from "../backends/backend";
+import type { Backend, Store } from "../backends/backend";
 import { withJobFiles } from "../backends/job-files";
 import type { Settings } from "../backends/settings";
-import type { Location } from "../model/ids";
+import type { Id, Location } from "../model/ids";
 import type { ClusterSpec } from "../model/types.generated";
 import type { Owner } from "../model/records";
 import { Tables } from "./tables";
@@ -15,21 +15,54 @@ export interface Site {
 
 // Each backend is loaded when it is first needed, so a laptop never loads the AWS SDK.
 
-async function openBackend(location: Location, settings: Settings): Promise<Backend> {
+async function openBackend(location: Location, settings: Settings, sweptCluster?: string): Promise<Backend> {
   if (location.type === "local") {
     const { openLocal } = await import("../backends/local/backend");
     return withJobFiles(openLocal(location, settings), async (uri) =>
       (await import("../backends/local/workspace")).folderWorkspace(uri),
     );
   }
-  const { openEks } = await import("../backends/eks/backend");
-  return withJobFiles(await openEks(location, settings), async (uri) =>
+  const backend =
+    sweptCluster === undefined
+      ? await (await import("../backends/eks/backend")).openEks(location, settings)
+      : await (await import("../backends/eks/sweep/backend")).sweepEks(location, sweptCluster, settings);
+  return withJobFiles(backend, async (uri) =>
     (await import("../backends/eks/aws/workspace")).bucketWorkspace(uri, location, settings),
   );
 }
 
+let writes = 0;
+
+/** How many writes this process has ended, well or badly. What was read before the last may be out of date. */
+export function writeCount(): number {
+  return writes;
+}
+
+function countingWrites(backend: Backend): Backend {
+  const counted = <T>(write: Promise<T>): Promise<T> => write.finally(() => writes++);
+  const counting = (store: Store): Store => ({
+    get: (address) => store.get(address),
+    list: (query) => store.list(query),
+    put: (...args) => counted(store.put(...args)),
+    delete: (...args) => counted(store.delete(...args)),
+  });
+  const overrides: Partial<Backend> = {
+    records: counting(backend.records),
+    vault: counting(backend.vault),
+    apply: (...args) => counted(backend.apply(...args)),
+    remove: (...args) => counted(backend.remove(...args)),
+  };
+  return Object.assign(Object.create(backend) as Backend, overrides);
+}
+
 export async function openSite(location: Location, settings: Settings): Promise<Site> {
-  const backend = await openBackend(location, settings);
+  const backend = countingWrites(await openBackend(location, settings));
+  return { backend, tables: new Tables(backend), settings };
+}
+
+/** A site for reading a whole cluster with few calls. It reads each thing once, so it is for one pass and no write. */
+export async function openSweep({ location, key }: Id<"cluster">, settings: Settings): Promise<Site> {
+  const backend = await openBackend(location, settings, key);
   return { backend, tables: new Tables(backend), settings };
 }
 

@@ -1,5 +1,5 @@
-import { quote } from "./errors";
-import { type Difference, differences } from "./json";
+import { quote, withoutPasswords } from "./errors";
+import { type Difference, differences, isObject, mapValues } from "./json";
 
 /** Names one real object, such as a node pool or an IAM role. */
 export interface ObjectRef {
@@ -54,6 +54,27 @@ export function compare(
 const PRIVATE_PATH = /(^|\.)(userData|data|binaryData|stringData|env|args|command)\b/;
 const SHOWN_DIFFERENCES = 5;
 
+const HIDDEN = "(hidden)";
+
+function concealed(value: unknown, path: string): unknown {
+  if (value !== undefined && PRIVATE_PATH.test(path)) return HIDDEN;
+  if (Array.isArray(value)) return value.map((item) => concealed(item, ""));
+  if (isObject(value)) return mapValues(value, concealed);
+  return typeof value === "string" ? withoutPasswords(value) : value;
+}
+
+/** A difference with both its values, less whatever in them may be a secret. */
+export function shownDifference({ path, wanted, actual }: Difference): Difference {
+  return { path, wanted: concealed(wanted, path), actual: concealed(actual, path) };
+}
+
+export const STATUS_WORDS: Readonly<Record<ObjectDrift["status"], string>> = {
+  missing: "is missing",
+  terminating: "is being deleted",
+  unwanted: "should not exist",
+  changed: "was changed",
+};
+
 function describeDifference({ path, wanted, actual }: Difference): string {
   if (wanted === undefined) return `${path} was added`;
   if (actual === undefined) return `${path} was removed`;
@@ -62,8 +83,7 @@ function describeDifference({ path, wanted, actual }: Difference): string {
 }
 
 export function describeDrift({ object, status, differences: found }: ObjectDrift): string {
-  const words = { missing: "is missing", terminating: "is being deleted", unwanted: "should not exist" };
-  if (status !== "changed") return `${objectName(object)} ${words[status]}`;
+  if (status !== "changed") return `${objectName(object)} ${STATUS_WORDS[status]}`;
   const more = found.length > SHOWN_DIFFERENCES ? [`and ${found.length - SHOWN_DIFFERENCES} more`] : [];
   return `${objectName(object)}: ${[...found.slice(0, SHOWN_DIFFERENCES).map(describeDifference), ...more].join("; ")}`;
 }

@@ -65,9 +65,11 @@ export function normalPolicy(document: object): object {
   return normal(document, "") as object;
 }
 
+export const ROLES_PATH = "/pulumi-sail/";
+
 /** The IAM path of all the roles of one cluster. */
 export function rolePath(clusterKey: string): string {
-  return `/pulumi-sail/${clusterKey}/`;
+  return `${ROLES_PATH}${clusterKey}/`;
 }
 
 /** Keeps IAM from reading a key's own characters as wildcards or variables. */

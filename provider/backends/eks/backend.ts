@@ -24,6 +24,7 @@ import { clusterReadiness, templateOf } from "./readiness";
 import { resolveCluster, resolveProfile } from "./resolve";
 import { dialGateway, engineLogs, runnerOutput } from "./runtime/tunnel";
 import { storesOf } from "./stores";
+import { widensAccess } from "./widening";
 
 export async function locateEks({ region, clusterName }: EksSettingsSpec, settings: Settings): Promise<EksLocation> {
   return { type: "eks", account: await (await AwsSession.open(settings, region)).account(), region, clusterName };
@@ -33,12 +34,13 @@ export async function openEks(location: EksLocation, settings: Settings): Promis
   return new EksBackend(await connect(location, settings));
 }
 
-class EksBackend implements Backend {
+export class EksBackend implements Backend {
   readonly location: EksLocation;
   readonly records: Store;
   readonly vault: Store;
+  readonly widensAccess = widensAccess;
 
-  constructor(private readonly connection: Connection) {
+  constructor(protected readonly connection: Connection) {
     this.location = connection.location;
     ({ records: this.records, vault: this.vault } = storesOf(connection));
   }

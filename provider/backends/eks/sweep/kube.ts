@@ -1,0 +1,77 @@
+import { omit } from "../../../model/json";
+import { objectName, type ObjectRef } from "../../../model/objects";
+import type { Entry, Store } from "../../backend";
+import { hasStatus, KubeClient } from "../kube/client";
+import type { KubeObject } from "../kube/kinds";
+import { baseName, LABELS } from "../names";
+import { fromBulk, once } from "./once";
+
+/** The kinds of which each profile has some. A cluster's own objects are few, and are read one by one. */
+export const PROFILE_KINDS = [
+  "Namespace",
+  "ServiceAccount",
+  "NetworkPolicy",
+  "Role",
+  "RoleBinding",
+  "EC2NodeClass",
+  "NodePool",
+];
+
+function hasOurName({ name, namespace }: Pick<ObjectRef, "name" | "namespace">): boolean {
+  return [name, namespace].some((each) => each?.startsWith(baseName("")));
+}
+
+/** A client that lists each kind once, and answers `get` from the list. */
+export class ListingClient extends KubeClient {
+  /**
+   * What has our name or our label, by `objectName`. The list has no label selector, since a hand edit may have
+   * removed the label, and an object that is not in the list must really be absent.
+   */
+  readonly ours = once(async (kind) => {
+    const found = new Map<string, KubeObject>();
+    for (const object of await this.listIfServed(kind)) {
+      if (!hasOurName(object.metadata) && !object.metadata.labels?.[LABELS.cluster]) continue;
+      const metadata = omit(object.metadata, ["managedFields"]) as KubeObject["metadata"];
+      found.set(objectName({ kind, ...metadata }), { ...object, metadata });
+    }
+    return found;
+  });
+
+  override get<T extends KubeObject = KubeObject>(object: ObjectRef): Promise<T | undefined> {
+    const ask = (): Promise<T | undefined> => super.get<T>(object);
+    if (!PROFILE_KINDS.includes(object.kind) || !hasOurName(object)) return ask();
+    return fromBulk(this.ours(object.kind), (all) => all.get(objectName(object)) as T | undefined, ask);
+  }
+
+  /** Without Karpenter, its kinds do not exist, and so neither does any object of them. */
+  private async listIfServed(kind: string): Promise<KubeObject[]> {
+    try {
+      return await this.list(kind, undefined);
+    } catch (error) {
+      if (hasStatus(error, 404) && (kind === "NodePool" || kind === "EC2NodeClass")) return [];
+      throw error;
+    }
+  }
+}
+
+/** A view of one cluster's documents that lists each kind once. */
+export function listedStore(store: Store, clusterKey: string): Store {
+  const listed = once(async (kind) => {
+    const entries = await store.list({ cluster: clusterKey, kind });
+    return new Map<string, Entry>(entries.map((entry) => [entry.address.key, entry]));
+  });
+  return {
+    get(address) {
+      const ask = (): Promise<Entry | undefined> => store.get(address);
+      if (address.cluster !== clusterKey) return ask();
+      // The list selects by label, so a miss is no proof of absence.
+      return fromBulk(listed(address.kind), (all) => all.get(address.key) ?? ask(), ask);
+    },
+    async list(query) {
+      if (query.cluster !== clusterKey || query.group !== undefined) return store.list(query);
+      return [...(await listed(query.kind)).values()];
+    },
+    put: (...args) => store.put(...args),
+    delete: (...args) => store.delete(...args),
+  };
+}

@@ -1,0 +1,117 @@
+import type { DriftedObject, DriftReport, Stray } from "../control-plane/drift";
+import { type Difference, same } from "../model/json";
+import { objectName, STATUS_WORDS } from "../model/objects";
+
+const WIDENS = "WIDENS ACCESS";
+const SHOWN_LENGTH = 600;
+/** GitHub takes 65,536 characters in an issue or a comment. */
+const MAX_MARKDOWN = 60_000;
+
+const count = (number: number, noun: string): string => `${number} ${noun}${number === 1 ? "" : "s"}`;
+
+/** Hand edits are anyone's text, and must not steer a terminal or start a new line. */
+function printable(text: string): string {
+  return text.replace(/[\p{Cc}\p{Cf}\u2028\u2029]/gu, (char) => `\\u{${char.codePointAt(0)?.toString(16)}}`);
+}
+
+/** One side of a difference. Of two lists, the items that both have are left out. */
+function shown(value: unknown, other: unknown): string {
+  if (value === undefined) return "(nothing)";
+  const own =
+    Array.isArray(value) && Array.isArray(other)
+      ? value.filter((item) => !other.some((each) => same(item, each)))
+      : undefined;
+  const common = own ? (value as unknown[]).length - own.length : 0;
+  const whole = JSON.stringify(own ?? value);
+  const text = whole.length > SHOWN_LENGTH ? `${whole.slice(0, SHOWN_LENGTH)}... (JSON has the rest)` : whole;
+  if (common === 0) return text;
+  return own?.length ? `${text} and ${count(common, "item")} in common` : `only the ${count(common, "item")} in common`;
+}
+
+function sidesOf({ wanted, actual }: Difference): [string, string] {
+  return [shown(wanted, actual), shown(actual, wanted)];
+}
+
+function summaryOf({ clean, checked, resources, strays }: DriftReport): string {
+  const scope = `${count(checked.resources, "resource")} with ${count(checked.objects, "object")}`;
+  if (clean) return `No drift in ${scope}.`;
+  const widening = [...resources.flatMap(({ objects }) => objects), ...strays].filter((one) => one.widensAccess).length;
+  return [
+    resources.length > 0 ? `Drift in ${resources.length} of ${scope}.` : `No drift in ${scope}.`,
+    ...(strays.length > 0 ? [`${count(strays.length, "object")} with no record.`] : []),
+    ...(widening > 0 ? [`Access is widened by ${count(widening, "object")}.`] : []),
+  ].join(" ");
+}
+
+function adviceFor({ resources, strays, unchecked }: DriftReport): string[] {
+  return [
+    ...(resources.length > 0 ? ["To repair a resource, run `pulumi up --refresh` in its stack."] : []),
+    ...(strays.length > 0
+      ? ["`pulumi up --refresh` brings back a lost record that a stack declares. Delete the other objects by hand."]
+      : []),
+    ...unchecked,
+  ];
+}
+
+function strayName(stray: Stray, { cluster }: DriftReport): string {
+  return `${objectName(stray)}${stray.cluster === cluster ? "" : ` (of ${stray.cluster})`}`;
+}
+
+export function asText(report: DriftReport): string {
+  const mark = ({ widensAccess }: { widensAccess: boolean }): string => (widensAccess ? `  [${WIDENS}]` : "");
+  const lines = report.resources.flatMap(({ type, name, problems, objects }) => [
+    `${type} ${JSON.stringify(name)}`,
+    ...problems.map((problem) => `  ${problem}.`),
+    ...objects.flatMap((object) => [
+      `  ${objectName(object)} ${STATUS_WORDS[object.status]}${mark(object)}`,
+      ...object.fields.flatMap((field) => {
+        const [wanted, actual] = sidesOf(field);
+        return [`    ${field.path}`, `      wanted: ${wanted}`, `      actual: ${actual}`];
+      }),
+    ]),
+    "",
+  ]);
+  const strays = report.strays.map((stray) => `  ${strayName(stray, report)}${mark(stray)}`);
+  if (strays.length > 0) lines.push("Objects that carry our tag, and have no record", ...strays, "");
+  return [...lines, summaryOf(report), ...adviceFor(report)].map(printable).join("\n");
+}
+
+/** A code span that no text can end early, and that is safe in a table. */
+function code(text: string): string {
+  const fence = "`".repeat(Math.max(0, ...(text.match(/`+/g) ?? []).map(({ length }) => length)) + 1);
+  // An even run of backslashes before a bar would undo its escape, in some renderers.
+  const cell = printable(text).replace(/(\\*)\|/g, (_all, slashes: string) => `${slashes}${slashes}\\|`);
+  return fence.length > 1 ? `${fence} ${cell} ${fence}` : `${fence}${cell}${fence}`;
+}
+
+function rowsOf(resource: string, object: DriftedObject): string[][] {
+  const start = [object.widensAccess ? "**yes**" : "no", resource, code(objectName(object))];
+  if (object.fields.length === 0) return [[...start, `(${STATUS_WORDS[object.status]})`, "", ""]];
+  return object.fields.map((field) => [...start, code(field.path), ...sidesOf(field).map(code)]);
+}
+
+export function asMarkdown(report: DriftReport): string {
+  const rows = [
+    ...report.resources.flatMap(({ type, name, problems, objects }) => [
+      ...problems.map((problem) => ["no", `${type} ${code(name)}`, "(its record)", "", "", code(problem)]),
+      ...objects.flatMap((object) => rowsOf(`${type} ${code(name)}`, object)),
+    ]),
+    ...report.strays.map((stray) => [
+      ...[stray.widensAccess ? "**yes**" : "no", "(no record)", code(strayName(stray, report))],
+      ...[`(${STATUS_WORDS.unwanted})`, "", ""],
+    ]),
+  ];
+  const line = (cells: string[]): string => `| ${cells.join(" | ")} |`;
+  // What widens access comes first, so that it is never among the rows that do not fit.
+  const all = [...rows.filter(([widens]) => widens !== "no"), ...rows.filter(([widens]) => widens === "no")].map(line);
+  let length = 0;
+  const kept = all.filter((row) => (length += row.length + 1) < MAX_MARKDOWN);
+  const header = ["Widens access", "Resource", "Object", "Field", "Wanted", "Actual"];
+  return [
+    `## Drift in ${code(report.cluster)}`,
+    summaryOf(report),
+    ...(all.length > 0 ? [[line(header), line(header.map(() => "---")), ...kept].join("\n")] : []),
+    ...(kept.length < all.length ? [`The JSON report has the other ${count(all.length - kept.length, "row")}.`] : []),
+    ...adviceFor(report),
+  ].join("\n\n");
+}
