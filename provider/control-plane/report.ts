@@ -66,9 +66,6 @@ export async function inspect(site: Site, id: Id<Kind>): Promise<Report | Remain
   const scene = current && (await sceneOf(site, id, current.entry.value));
   if (!scene) return remainsOf(site, id, current);
   const findings = await survey(site, id, await site.backend.desired(scene));
-  const drift = [
-    ...recordDrift(scene, current),
-    ...findings.map((one) => describeDrift(one.drift)),
-  ];
+  const drift = [...recordDrift(scene, current), ...findings.map((one) => describeDrift(one.drift))];
   return reportOf(site, scene, { inputs: current.inputs, vault: current.vault, drift });
 }

@@ -63,8 +63,12 @@ export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
 
+export function withoutPasswords(text: string): string {
+  return text.replace(/(:\/\/)[^/\s"]*@/g, "$1***@");
+}
+
 /** Quotes a user's value for a message, cut to a readable length and without the password of a URL. */
 export function quote(value: unknown): string {
-  const text = JSON.stringify(value ?? null).replace(/(:\/\/)[^/\s"]*@/g, "$1***@");
+  const text = withoutPasswords(JSON.stringify(value ?? null));
   return text.length > 160 ? `${text.slice(0, 157)}...` : text;
 }

@@ -2,8 +2,9 @@ import { createHash } from "node:crypto";
 import { gatewayBundle } from "../backends/gateway-bundle";
 import type { Settings } from "../backends/settings";
 import { checkContext, create, redeclare } from "../control-plane/operations";
+import { refresh } from "../control-plane/refresh";
 import { remove } from "../control-plane/remove";
-import { inspect, type Report } from "../control-plane/report";
+import type { Report } from "../control-plane/report";
 import { UnfinishedError } from "../control-plane/save";
 import { label } from "../control-plane/scenes";
 import { openSite } from "../control-plane/site";
@@ -95,7 +96,7 @@ export class Hooks {
   /** `undefined` means that the resource is gone, or has been adopted by another owner. */
   async read(text: string, olds: Properties): Promise<{ inputs?: Properties; state: Properties } | undefined> {
     const id = parseId(text, this.kind);
-    const found = await inspect(await openSite(id.location, this.settings), id);
+    const found = await refresh(id, this.settings);
     if (!found) return undefined;
     const claim = String(olds.__claim);
     if (!("record" in found)) return { state: this.stateOf(olds, { ...this.outputsIn(olds), ...found }, claim) };

@@ -70,5 +70,7 @@ function changeWidens(kind: string, wanted: object, actual: object): boolean {
 export function widensAccess({ object, status, differences }: ObjectDrift, wanted?: object, actual?: object): boolean {
   if (status === "unwanted") return GRANTS.includes(object.kind);
   if (status !== "changed" || !wanted || !actual) return GUARDS.includes(object.kind);
-  return differences.some(({ path }) => SENSITIVE[object.kind]?.test(path)) || changeWidens(object.kind, wanted, actual);
+  return (
+    differences.some(({ path }) => SENSITIVE[object.kind]?.test(path)) || changeWidens(object.kind, wanted, actual)
+  );
 }

@@ -72,7 +72,10 @@ class SweepingBackend extends EksBackend {
         return fromBulk(
           this.lists.associations(),
           (all) =>
-            new PodIdentityDriver(aws, location.clusterName).observeAmong(all.get(object.namespace ?? "") ?? [], object),
+            new PodIdentityDriver(aws, location.clusterName).observeAmong(
+              all.get(object.namespace ?? "") ?? [],
+              object,
+            ),
           ask,
         );
       default:
