@@ -33,6 +33,8 @@ export interface Settings {
   /** The bound of each wait: for runtimes to end, an object to go, a node group to scale. */
   readonly waitMs: number;
   readonly progress: (message: string) => void;
+  /** Ends every wait with the code `wait.cancelled`. */
+  readonly cancelled?: AbortSignal;
 }
 
 export const DEFAULT_WAIT_MS = 10 * 60_000;

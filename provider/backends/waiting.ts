@@ -12,7 +12,7 @@ const MAX_POLL_MS = 3000;
  * which goes into progress lines and, when time is up, into an error with the code `wait.timeout`.
  */
 export async function waitUntil(
-  { waitMs, progress }: Pick<Settings, "waitMs" | "progress">,
+  { waitMs, progress, cancelled }: Pick<Settings, "waitMs" | "progress" | "cancelled">,
   fix: string,
   waitingFor: () => Promise<string | undefined>,
 ): Promise<void> {
@@ -20,6 +20,12 @@ export async function waitUntil(
   let nextReport = FIRST_REPORT_MS;
   for (let awaited = await waitingFor(); awaited !== undefined; awaited = await waitingFor()) {
     const elapsed = Date.now() - start;
+    if (cancelled?.aborted) {
+      throw new SailError("wait.cancelled", {
+        problem: `Cancelled while waiting for ${awaited}.`,
+        fix: "Run the command again to resume.",
+      });
+    }
     if (elapsed >= waitMs) {
       throw new SailError("wait.timeout", { problem: `Waited ${formatDuration(waitMs / 1000)} for ${awaited}.`, fix });
     }

@@ -5,7 +5,17 @@ import { isObject, member } from "../model/json";
 /** Reads one key of a stack's configuration, such as `aws:region`. Structured values are JSON text. */
 export type StackConfig = (key: string) => string | undefined;
 
-function structured(config: StackConfig, key: string, example: string, fits: (value: unknown) => boolean): unknown {
+/** Pulumi shows a plugin no keys but its own, so each AWS setting has a twin: `sail:awsRegion` for `aws:region`. */
+export function pluginKey(awsSetting: string): string {
+  return `sail:aws${awsSetting.replace(/^./, (first) => first.toUpperCase())}`;
+}
+
+function keyOf(config: StackConfig, name: string): string {
+  return config(pluginKey(name)) === undefined ? `aws:${name}` : pluginKey(name);
+}
+
+function structured(config: StackConfig, name: string, example: string, fits: (value: unknown) => boolean): unknown {
+  const key = keyOf(config, name);
   const text = config(key);
   if (!text) return undefined;
   try {
@@ -17,7 +27,7 @@ function structured(config: StackConfig, key: string, example: string, fits: (va
   throw new SailError("settings.invalid", {
     field: key,
     problem: "This stack setting has the wrong shape.",
-    fix: `Set it like: pulumi config set --path ${example}`,
+    fix: `Set it like: pulumi config set --path ${example.replace("KEY", key)}`,
   });
 }
 
@@ -25,29 +35,29 @@ function isRole(value: unknown): boolean {
   return typeof member(value, "roleArn") === "string";
 }
 
-/** The settings that a stack gives, under the keys that Pulumi's AWS provider reads. */
+/** The settings that a stack gives, under the keys that Pulumi's AWS provider reads or their twins. */
 export function stackSettings(config: StackConfig, onProgress?: Settings["progress"]): Settings {
-  const role = structured(config, "aws:assumeRole", "aws:assumeRole.roleArn ARN", isRole) as AssumeRole | undefined;
+  const role = structured(config, "assumeRole", "KEY.roleArn ARN", isRole) as AssumeRole | undefined;
   const roles = structured(
     config,
-    "aws:assumeRoles",
-    "'aws:assumeRoles[0].roleArn' ARN",
+    "assumeRoles",
+    "'KEY[0].roleArn' ARN",
     (value) => Array.isArray(value) && value.every(isRole),
   ) as AssumeRole[] | undefined;
   const defaults = structured(
     config,
-    "aws:defaultTags",
-    "aws:defaultTags.tags.team data",
+    "defaultTags",
+    "KEY.tags.team data",
     (value) => isObject(value) && Object.entries(value).every(([key, tags]) => key === "tags" && isObject(tags)),
   );
   // `pulumi config set --path` stores 42 and true without quotes, but a tag is always text.
   const tags = Object.entries(member(defaults, "tags") ?? {}).map(([key, value]) => [key, String(value)] as const);
   const aws = {
-    region: config("aws:region"),
-    profile: config("aws:profile"),
-    accessKey: config("aws:accessKey"),
-    secretKey: config("aws:secretKey"),
-    token: config("aws:token"),
+    region: config(keyOf(config, "region")),
+    profile: config(keyOf(config, "profile")),
+    accessKey: config(keyOf(config, "accessKey")),
+    secretKey: config(keyOf(config, "secretKey")),
+    token: config(keyOf(config, "token")),
     assumeRoles: roles ?? (role && [role]),
     defaultTags: Object.fromEntries(tags),
   };

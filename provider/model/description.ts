@@ -121,6 +121,13 @@ export function referencesIn(root: Field, value: unknown, rootPath = ""): Refere
   );
 }
 
+/** Whether a value of the field can name a local file. */
+export function namesFiles(entry: Field): boolean {
+  if (entry.type === "list") return namesFiles(entry.items);
+  if (entry.type === "object") return Object.values(entry.fields).some(namesFiles);
+  return entry.type === "string" && entry.isFile === true;
+}
+
 /** Every known path on this machine that a checked value holds. */
 export function localFilesIn(root: Field, value: unknown): { field: string; file: string }[] {
   return leavesOf(root, value, "")

@@ -2,15 +2,10 @@
 // so both names, and the kinds that it takes, are permanent.
 import type { dynamic } from "@pulumi/pulumi";
 import { type StackConfig, stackSettings } from "../control-plane/stack-settings";
-import { asSailError, type Problem } from "../model/errors";
+import { asSailError } from "../model/errors";
 import type { Kind } from "../model/types.generated";
 import { Hooks, PartialFailure } from "./hooks";
-import type { Properties } from "./wire";
-
-function failure({ field = "", problem, fix }: Problem): dynamic.CheckFailure {
-  // Given a property, the engine would print its value, and it looks up only top-level keys.
-  return { property: "", reason: `${field ? `${field}: ` : ""}${problem} ${fix}` };
-}
+import { checkFailure, type Properties, topKeys } from "./wire";
 
 /** Pulumi's host prints the stack of what a hook throws, which tells a user nothing. */
 async function reported<T>(work: () => T | Promise<T>, news?: Properties): Promise<T> {
@@ -43,13 +38,12 @@ export function dynamicProvider(kind: Kind): dynamic.ResourceProvider<Properties
     check: (_olds, news) =>
       reported(() => {
         const { inputs, problems } = hooks().check(news);
-        return { inputs, failures: problems.map(failure) };
+        return { inputs, failures: problems.map(checkFailure) };
       }),
     diff: (_id, olds, news) =>
       reported(() => {
         const { changed, replacing } = hooks().diff(olds, news);
-        const replaces = [...new Set(replacing.map((path) => path.replace(/[.[].*/, "")))];
-        return { changes: changed.length > 0, replaces };
+        return { changes: changed.length > 0, replaces: topKeys(replacing) };
       }),
     create: (news) =>
       reported(async () => {

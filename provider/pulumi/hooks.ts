@@ -1,23 +1,25 @@
-import { createHash } from "node:crypto";
+import { createHash, randomUUID } from "node:crypto";
 import { gatewayBundle } from "../backends/gateway-bundle";
 import type { Settings } from "../backends/settings";
+import { ownerInWords } from "../control-plane/admission";
 import { checkContext, create, redeclare } from "../control-plane/operations";
 import { refresh } from "../control-plane/refresh";
 import { remove } from "../control-plane/remove";
-import type { Report } from "../control-plane/report";
+import type { Remains, Report } from "../control-plane/report";
 import { UnfinishedError } from "../control-plane/save";
 import { label } from "../control-plane/scenes";
 import { openSite } from "../control-plane/site";
 import { checkInputs } from "../model/check";
-import { type Description, keysWhere } from "../model/description";
+import { type Description, keysWhere, namesFiles } from "../model/description";
 import { diffInputs } from "../model/diff";
-import type { Problem } from "../model/errors";
-import { parseId } from "../model/ids";
+import type { Problem, SailError } from "../model/errors";
+import { clusterOf, parseId } from "../model/ids";
 import { isObject, mapValues, member, omit, pick, plain, same } from "../model/json";
+import type { Owner } from "../model/records";
 import { descriptions } from "../model/resources";
 import { tagProblems } from "../model/tags";
 import type { Kind } from "../model/types.generated";
-import { HIDDEN_INPUTS, type HiddenInputs, type Properties, secret } from "./wire";
+import { followedInputs, HIDDEN_INPUTS, type HiddenInputs, type Properties, secret } from "./wire";
 
 export interface Diff {
   /** The paths that differ, with `drift` among them if there is any. */
@@ -25,14 +27,20 @@ export interface Diff {
   readonly replacing: string[];
 }
 
+export interface Reading {
+  /** Absent if the record is lost, while some of the resource remains. */
+  readonly inputs?: Properties;
+  readonly state: Properties;
+}
+
 /** A create or update that failed after its record was written. Pulumi must keep `state`, and try again next time. */
 export class PartialFailure extends Error {
   constructor(
-    error: UnfinishedError,
+    override readonly cause: SailError,
     readonly id: string,
     readonly state: Properties,
   ) {
-    super(error.message);
+    super(cause.message);
   }
 }
 
@@ -52,7 +60,7 @@ export class Hooks {
 
   constructor(
     private readonly kind: Kind,
-    private readonly settings: Settings,
+    protected readonly settings: Settings,
   ) {
     this.description = descriptions[kind];
     this.writeOnly = keysWhere(this.description.inputs.fields, (field) => field.writeOnly);
@@ -88,17 +96,50 @@ export class Hooks {
 
   async update(id: string, olds: Properties, news: Properties): Promise<Properties> {
     const writer = { settings: this.settings, owner: (news as HiddenInputs).__owner };
-    const claim = String(olds.__claim);
+    const claim = typeof olds.__claim === "string" ? olds.__claim : randomUUID();
     const report = await this.saving(news, olds, redeclare(parseId(id, this.kind), this.declared(news), claim, writer));
     return this.stateOf(news, report.outputs, claim);
   }
 
   /** `undefined` means that the resource is gone, or has been adopted by another owner. */
-  async read(text: string, olds: Properties): Promise<{ inputs?: Properties; state: Properties } | undefined> {
+  async read(text: string, olds: Properties): Promise<Reading | undefined> {
+    const found = await refresh(parseId(text, this.kind), this.settings);
+    return found && this.readingOf(found, olds, String(olds.__claim));
+  }
+
+  /**
+   * Reads a resource that `owner` did not create, and writes nothing. The state is what a create would have left, so
+   * the same inputs plan no change. Another stack's claim is not passed on: only `adopt` takes a record from it.
+   */
+  async lookUp(text: string, owner: Owner, known: Properties): Promise<Reading | undefined> {
     const id = parseId(text, this.kind);
     const found = await refresh(id, this.settings);
-    if (!found) return undefined;
-    const claim = String(olds.__claim);
+    if (!found || !("record" in found)) return undefined;
+    const { record } = found;
+    const cluster = await (await openSite(id.location, this.settings)).tables.resources().get(clusterOf(id));
+    const hidden: HiddenInputs = {
+      __owner: owner,
+      __defaultTags: record.defaultTags,
+      __gateway: this.gateway,
+      __cluster: followedInputs(this.kind, { ...cluster?.value.spec }, member),
+      __files: namesFiles(this.description.inputs) ? {} : undefined,
+    };
+    const reading = this.readingOf(found, { ...known, adopt: false, ...hidden }, record.claim);
+    if (!reading) return undefined;
+    const inputs = plain(omit(reading.inputs ?? {}, this.writeOnly));
+    if (!record.owner || same(record.owner, owner)) return { inputs, state: reading.state };
+    this.settings.progress(
+      `${label(record)} belongs to ${ownerInWords(record)}. To change or delete it from here, set adopt: true.`,
+    );
+    return { inputs, state: omit(reading.state, ["__claim"]) };
+  }
+
+  async delete(text: string, olds: Properties): Promise<void> {
+    const id = parseId(text, this.kind);
+    await remove(await openSite(id.location, this.settings), id, String(olds.__claim));
+  }
+
+  private readingOf(found: Report | Remains, olds: Properties, claim: string): Reading | undefined {
     if (!("record" in found)) return { state: this.stateOf(olds, { ...this.outputsIn(olds), ...found }, claim) };
 
     const drift = [...found.outputs.drift];
@@ -119,11 +160,6 @@ export class Hooks {
     const inputs = { ...open, ...mapValues(sealed, (value, key) => concealNew(value, olds[key])) };
     const state = this.stateOf({ ...inputs, ...pick(open, this.writeOnly) }, { ...found.outputs, drift }, claim);
     return { inputs, state };
-  }
-
-  async delete(text: string, olds: Properties): Promise<void> {
-    const id = parseId(text, this.kind);
-    await remove(await openSite(id.location, this.settings), id, String(olds.__claim));
   }
 
   private async saving(news: Properties, olds: Properties, work: Promise<Report>): Promise<Report> {

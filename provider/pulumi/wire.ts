@@ -1,4 +1,5 @@
 import type { Problem } from "../model/errors";
+import { member } from "../model/json";
 import type { Owner } from "../model/records";
 
 /** The properties of a resource as Pulumi passes them. */
@@ -16,7 +17,7 @@ export interface HiddenInputs {
   __gateway?: string;
   /** The inputs of its Cluster that a profile or a job follows. */
   __cluster?: unknown;
-  /** The SHA-256 of each local file, and what is wrong with any. The SDK reads them, since `check` does no I/O. */
+  /** The SHA-256 of each local file, and what is wrong with any. The SDK or the plugin reads them. */
   __files?: { digests?: Record<string, string>; problems?: Problem[] };
 }
 
@@ -28,7 +29,40 @@ export const HIDDEN_INPUTS: readonly (keyof HiddenInputs)[] = [
   "__files",
 ];
 
+/** The inputs of a cluster that change a profile's outputs, or where a job's files go, as `__cluster` has them. */
+export function followedInputs(
+  kind: string,
+  cluster: Properties,
+  memberOf: (value: unknown, key: string) => unknown,
+): object | undefined {
+  const { gateway, eks, workspaceBucket } = cluster;
+  if (kind === "profile") return { hostname: memberOf(gateway, "hostname"), imageMirror: memberOf(eks, "imageMirror") };
+  return kind === "job" ? { workspaceBucket } : undefined;
+}
+
+/** The Pulumi name of a workload's inline profile, and by default its own name. */
+export function inlineProfileName(workload: string): string {
+  return `${workload}-profile`;
+}
+
+/** A problem as the reason of a check failure. Given a property, the engine would print its value. */
+export function checkFailure({ field = "", problem, fix }: Problem): { property: string; reason: string } {
+  return { property: "", reason: `${field ? `${field}: ` : ""}${problem} ${fix}` };
+}
+
+/** The top-level keys of some paths, each once. */
+export function topKeys(paths: readonly string[]): string[] {
+  return [...new Set(paths.map((path) => path.replace(/[.[].*/s, "")))];
+}
+
+const SIGNATURE_KEY = "4dabf18193072939515e22adb298388d";
+const SECRET_SIGNATURE = "1b47061264138c4ac30d75fd1eb44270";
+
 /** Pulumi's wire form of a secret. The engine encrypts it whatever the program declared. */
 export function secret(value: unknown): object {
-  return { "4dabf18193072939515e22adb298388d": "1b47061264138c4ac30d75fd1eb44270", value };
+  return { [SIGNATURE_KEY]: SECRET_SIGNATURE, value };
+}
+
+export function isSecret(value: unknown): value is { value: unknown } {
+  return member(value, SIGNATURE_KEY) === SECRET_SIGNATURE;
 }

@@ -1,9 +1,18 @@
 import { type Description, keysWhere } from "../../provider/model/description";
 import type { Field, Fields } from "../../provider/model/fields";
 import { omit } from "../../provider/model/json";
-import { fullDoc, inputObjects, isHidden, isNeeded, isPresent, outputObjects, resources } from "./named-types";
-
-const token = (name: string): string => `sail:index:${name}`;
+import { CONFIG, inPluginTerms } from "../../provider/pulumi/plugin/config";
+import { typeToken as token } from "../../provider/pulumi/plugin/urn";
+import {
+  fullDoc,
+  inputObjects,
+  isHidden,
+  isNeeded,
+  isPresent,
+  objectsUnder,
+  outputObjects,
+  resources,
+} from "./named-types";
 
 function typeOf(field: Field): object {
   switch (field.type) {
@@ -31,7 +40,7 @@ function propertiesOf(fields: Fields, asInputs = false): object {
       key,
       {
         ...typeOf(field),
-        description: fullDoc(field) + choices,
+        description: inPluginTerms(fullDoc(field)) + choices,
         secret: field.secret ?? field.writeOnly,
         willReplaceOnChanges,
       },
@@ -40,20 +49,22 @@ function propertiesOf(fields: Fields, asInputs = false): object {
   return Object.fromEntries(entries) as object;
 }
 
-function resourceOf({ doc, inputs, outputs }: Description): object {
+function resourceOf({ name, doc, inputs, outputs }: Description): object {
   const all = { ...(omit(inputs.fields, keysWhere(inputs.fields, isHidden)) as Fields), ...outputs };
   return {
     description: doc,
     inputProperties: propertiesOf(inputs.fields, true),
     requiredInputs: keysWhere(inputs.fields, isNeeded).filter((key) => key !== "name"),
     properties: propertiesOf(all),
-    required: keysWhere(all, isPresent),
+    // An inline profile's id stands in for it.
+    required: keysWhere(all, (field) => isPresent(field) || field === inputs.fields.profileId),
+    aliases: [{ type: `pulumi-nodejs:dynamic/sail:${name}` }],
   };
 }
 
 /** The Pulumi package schema. */
 export function packageSchema(about: { version: string; description: string; license: string }): string {
-  const types = [...inputObjects, ...outputObjects].map(({ name, doc, fields }) => [
+  const types = [...inputObjects, ...outputObjects, ...objectsUnder(CONFIG)].map(({ name, doc, fields }) => [
     token(name),
     { type: "object", description: doc, properties: propertiesOf(fields), required: keysWhere(fields, isNeeded) },
   ]);
@@ -63,6 +74,9 @@ export function packageSchema(about: { version: string; description: string; lic
     version: about.version,
     description: about.description,
     license: about.license,
+    language: { python: { respectSchemaVersion: true, pyproject: { enabled: true } } },
+    config: { variables: propertiesOf(CONFIG) },
+    provider: { description: "The settings of the sail plugin.", inputProperties: propertiesOf(CONFIG) },
     resources: Object.fromEntries(resources.map((resource) => [token(resource.name), resourceOf(resource)])),
     types: Object.fromEntries(types) as object,
   };

@@ -1,4 +1,4 @@
-import { type Description, keysWhere } from "../../provider/model/description";
+import { type Description, keysWhere, namesFiles } from "../../provider/model/description";
 import type { Field, Fields } from "../../provider/model/fields";
 import { omit } from "../../provider/model/json";
 import {
@@ -80,13 +80,6 @@ export function modelTypes(): string {
     `export interface Outputs {\n${byKind("Outputs")}\n}\n`,
     "export type Kind = keyof Specs;\n",
   ].join("\n");
-}
-
-function namesFiles(field: Field): boolean {
-  if (field.type === "list") return namesFiles(field.items);
-  return field.type === "object"
-    ? Object.values(field.fields).some(namesFiles)
-    : field.type === "string" && field.isFile === true;
 }
 
 function resourceClass({ name, kind, doc, example, inputs, outputs }: Description): string {

@@ -5,17 +5,18 @@ readonly PULUMI_CLI_VERSION=3.277.0
 
 use_pulumi() {
   if at_least "$(PULUMI_SKIP_UPDATE_CHECK=true pulumi version 2>/dev/null)" 3 216; then
-    has_language_host || prepend_path "$1/scripts/tools/language-host/bin"
+    has_language_host nodejs || prepend_path "$1/scripts/tools/language-host/bin"
   else
     install_pulumi
   fi
   default_backend
 }
 
+# has_language_host LANGUAGE
 has_language_host() {
   local cli
   cli=$(command -v pulumi)
-  have pulumi-language-nodejs || [ -x "$(dirname "$(realpath "$cli" 2>/dev/null || echo "$cli")")/pulumi-language-nodejs" ]
+  have "pulumi-language-$1" || [ -x "$(dirname "$(realpath "$cli" 2>/dev/null || echo "$cli")")/pulumi-language-$1" ]
 }
 
 install_pulumi() {

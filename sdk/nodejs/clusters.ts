@@ -2,6 +2,7 @@ import * as pulumi from "@pulumi/pulumi";
 import { asSailError } from "../../provider/model/errors";
 import { tryParseId } from "../../provider/model/ids";
 import { member } from "../../provider/model/json";
+import { followedInputs } from "../../provider/pulumi/wire";
 
 /** The inputs of this program's clusters, by their `id` outputs. */
 const declared = new WeakMap<object, Record<string, unknown>>();
@@ -11,13 +12,11 @@ function memberOf(input: unknown, key: string): pulumi.Output<unknown> {
 }
 
 /**
- * The inputs of a cluster that change a profile's outputs, or where a job's files go. Passing them on makes one `up`
- * update both. The cluster's own outputs would not do: a preview knows none of them while the cluster changes.
+ * Passing on the inputs of a cluster that a resource follows makes one `up` update both. The cluster's own outputs
+ * would not do: a preview knows none of them while the cluster changes.
  */
 export function followCluster(kind: string, clusterId: unknown): object | undefined {
-  const { gateway, eks, workspaceBucket } = declared.get(clusterId as object) ?? {};
-  if (kind === "profile") return { hostname: memberOf(gateway, "hostname"), imageMirror: memberOf(eks, "imageMirror") };
-  return kind === "job" ? { workspaceBucket } : undefined;
+  return followedInputs(kind, declared.get(clusterId as object) ?? {}, memberOf);
 }
 
 /** An unchanged `up` calls no hook that may do I/O, so it is the program that revives a local gateway. */

@@ -1,5 +1,6 @@
 import * as pulumi from "@pulumi/pulumi";
 import { isObject, omit, pick } from "../../provider/model/json";
+import { inlineProfileName } from "../../provider/pulumi/wire";
 
 type ProfileClass = new (name: string, args: never, opts?: pulumi.CustomResourceOptions) => pulumi.CustomResource;
 
@@ -21,10 +22,10 @@ export function withProfileDeclared(
       `${name}: profile: This is an Output or a Promise. Give a plain object, whose fields may be Outputs.`,
     );
   }
-  const profileName = profile.name ?? pulumi.interpolate`${given.name ?? name}-profile`;
+  const profileName = profile.name ?? pulumi.output((given.name ?? name) as string).apply(inlineProfileName);
   const inherited = pick(opts, ["parent", "provider", "protect", "dependsOn", "retainOnDelete"]);
   const declared = new Profile(
-    `${name}-profile`,
+    inlineProfileName(name),
     { adopt, ...profile, name: profileName, clusterId } as never,
     inherited,
   );

@@ -2,10 +2,11 @@ import { expect } from "expect";
 import { ControlPlane } from "../../dist/sdk/nodejs";
 import { expectSettled, HookStack } from "../support/hooks";
 import { failureOf, places, uniqueName } from "../support/places";
+import { adapters } from "../support/plugin";
 
-for (const place of places) {
-  describe(`the lifecycle of resources on ${place.title}`, () => {
-    const stack = new HookStack();
+for (const [place, adapter] of places.flatMap((each) => adapters.map((one) => [each, one]))) {
+  describe(`the lifecycle of resources on ${place.title}, through ${adapter.title}`, () => {
+    const stack = new HookStack(adapter.use());
     const plane = new ControlPlane();
     let cluster;
     const profile = (args = {}, name = uniqueName("etl")) => stack.profile(name, { clusterId: cluster.id, ...args });

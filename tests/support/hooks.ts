@@ -1,4 +1,4 @@
-// Calls the dynamic provider's hooks in the order that Pulumi's engine does, without the engine's start-up time.
+// Calls the dynamic provider's hooks, or the plugin's, in the order that Pulumi's engine does, without the engine's start-up time.
 // The journeys check against the real engine what is taken for granted here.
 import { expect } from "expect";
 import { filesNamedBy } from "../../dist/provider/control-plane/local-files";
@@ -37,12 +37,17 @@ export class Declared {
 
   /** Starts a new provider, as each run of the CLI does. */
   configure(config) {
+    if (this.options.plugin) {
+      this.provider = this.options.plugin().providerFor(this.kind, this.pulumiName, this.options);
+      return this;
+    }
     this.provider = dynamicProvider(this.kind);
     this.provider.configure({ config: { get: (key) => config[key] } });
     return this;
   }
 
   async check(args = this.args) {
+    if (this.options.plugin) return this.provider.check(this.inputs ?? {}, args);
     const __owner = { project: "tests", stack: this.options.stack ?? "dev", resource: this.pulumiName };
     const __files = this.kind === "job" ? await filesNamedBy("job", args) : undefined;
     return this.provider.check(this.inputs ?? {}, {

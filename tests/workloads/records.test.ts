@@ -5,11 +5,12 @@ import { ControlPlane } from "../../dist/sdk/nodejs";
 import { s3 } from "../support/cloud";
 import { expectSettled, HookStack } from "../support/hooks";
 import { deleteAll, failureOf, places, uniqueName } from "../support/places";
+import { adapters } from "../support/plugin";
 import { scratchFolder } from "../support/setup";
 
-for (const place of places) {
-  describe(`secrets, jobs and notebooks on ${place.title}`, () => {
-    const stack = new HookStack();
+for (const [place, adapter] of places.flatMap((each) => adapters.map((one) => [each, one]))) {
+  describe(`secrets, jobs and notebooks on ${place.title}, through ${adapter.title}`, () => {
+    const stack = new HookStack(adapter.use());
     const plane = new ControlPlane();
     let cluster, etl;
     const declare = (kind, args) => stack.declare(kind, uniqueName(kind)).up({ clusterId: cluster.id, ...args });
