@@ -8,7 +8,7 @@ export default [
   js.configs.recommended,
   ...typescript.configs.recommended,
   { languageOptions: { globals: globals.node }, rules: { eqeqeq: "error" } },
-  { files: ["**/*.cjs"], rules: { "@typescript-eslint/no-require-imports": "off" } },
+  { files: ["**/*.cjs", "examples/**/*.js"], rules: { "@typescript-eslint/no-require-imports": "off" } },
   { files: ["tests/**"], languageOptions: { globals: globals.mocha } },
   ...typescript.configs.recommendedTypeChecked.map((config) => ({ ...config, files: ["{provider,sdk}/**/*.ts"] })),
   {

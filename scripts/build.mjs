@@ -76,6 +76,20 @@ async function compile(sources) {
   }
 }
 
+/**
+ * An example with a package.json of its own cannot reach the package by self-reference, so it gets a copy that shares
+ * dist/. A link to the whole checkout would be a cycle for tools that walk node_modules.
+ */
+function installForExamples() {
+  const folder = path.join(root, "examples", "node_modules", "pulumi-sail");
+  publish(path.join(folder, "package.json"), fs.readFileSync(path.join(root, "package.json")));
+  try {
+    fs.symlinkSync(path.relative(folder, dist), path.join(folder, "dist"), "junction");
+  } catch (error) {
+    if (error.code !== "EEXIST") throw error;
+  }
+}
+
 const sources = ["provider", "sdk"].flatMap((folder) => filesUnder(path.join(root, folder)));
 const fingerprint = [...sources, fileURLToPath(import.meta.url), path.join(root, "package.json")]
   .map((file) => `${file} ${fs.statSync(file).mtimeMs}`)
@@ -88,4 +102,4 @@ if (!fs.existsSync(dist) || !fs.existsSync(stamp) || fs.readFileSync(stamp, "utf
 if (process.argv.includes("--types")) {
   const tsc = createRequire(import.meta.url).resolve("typescript/bin/tsc");
   execFileSync(process.execPath, [tsc, "--project", path.join(root, "tsconfig.build.json")], { stdio: "inherit" });
-}
+} else installForExamples();
