@@ -17,4 +17,6 @@ export default [
     plugins: { sail: { rules: { imports: importRule } } },
     rules: { "sail/imports": "error" },
   },
+  // The SDKs that the EKS component imports are not in node_modules, so tests/eks-component checks its types.
+  { ...typescript.configs.disableTypeChecked, files: ["sdk/nodejs/eks/**"] },
 ];
