@@ -43,10 +43,16 @@ function operationsOn({ dir, settings, traffic, kube, apiServer, tokens, crds, k
 
   return {
     /** The calls to AWS since the last `resetLogs`. */
-    awsCalls: () => traffic.calls.filter(({ service }) => service !== "kubernetes"),
+    awsCalls: () => traffic.calls.filter(({ service }) => service !== "kubernetes" && service !== "registry"),
 
     /** The requests to Kubernetes since the last `resetLogs`, reads too, from commands and pods. */
     kubeCalls: () => traffic.calls.filter(({ service }) => service === "kubernetes"),
+
+    /** The calls to any front since the last `resetLogs` that were signed with this key. */
+    callsOf: (accessKeyId: string) => traffic.calls.filter((call) => call.accessKeyId === accessKeyId),
+
+    /** The requests to the registry since the last `resetLogs`, without those of the rig's nodes and `pushImage`. */
+    registryCalls: () => traffic.calls.filter(({ service }) => service === "registry"),
 
     /** The API server's audit log since the last `resetLogs`, without the writes of its controllers and of the doubles. */
     kubeWrites: () => audit.writes(),
@@ -58,7 +64,14 @@ function operationsOn({ dir, settings, traffic, kube, apiServer, tokens, crds, k
 
     injectFault: (fault: Fault) => traffic.inject(fault),
 
-    clearFaults: () => traffic.clearFaults(),
+    /** With a key, only the faults that name it. */
+    clearFaults: (accessKeyId?: string) => traffic.clearFaults(accessKeyId),
+
+    /** The calls that a fault `holds`. */
+    heldCalls: (accessKeyId?: string) => traffic.held(accessKeyId),
+
+    /** Lets held calls go on, even if their caller is gone. */
+    release: (accessKeyId?: string) => traffic.release(accessKeyId),
 
     configure: (changes: Partial<Settings>) => void Object.assign(settings, changes),
 

@@ -39,16 +39,20 @@ async function start(): Promise<NodeJS.ProcessEnv> {
 
   const startingKube = startApiServer(dir, certificates.ca, tokens.url, adminToken);
   const startingAws = startMoto(dir).then(async (moto) => ({ moto, seeded: await seedAws(moto) }));
-  const [kube, { moto, seeded }, registry] = await Promise.all([startingKube, startingAws, startRegistry(dir)]);
+  const [kube, { moto, seeded }, registry] = await Promise.all([
+    startingKube,
+    startingAws,
+    startRegistry(dir, traffic),
+  ]);
 
-  const apiServer = { url: await startKubeFront(kube, certificates, traffic), ca: certificates.ca };
+  const apiServer = { url: await startKubeFront(kube, certificates, traffic, settings), ca: certificates.ca };
   const eks = new Eks(moto, settings, apiServer, signers.clusterNames);
   eks.observe("CreateCluster", seeded.cluster);
   eks.nodegroups.observe("CreateNodegroup", seeded.nodegroup);
 
   const crds = karpenterCrds(options.karpenterCrds);
   const addresses: Addresses = {
-    aws: await startAwsFront({ moto, eks, traffic, secretKeys: signers.secretKeys }),
+    aws: await startAwsFront({ moto, eks, traffic, settings, secretKeys: signers.secretKeys }),
     control: await startControlServer({
       dir,
       settings,

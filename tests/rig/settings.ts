@@ -16,6 +16,10 @@ export interface Settings {
   karpenterPaused: boolean;
   /** The first wait before a container that ended is restarted. It doubles each time. A kubelet's is 10 seconds. */
   restartBackoffMs: number;
+  /** The most items in a page of any list, whatever the caller asks for. 0 leaves lists as they are. */
+  pageSize: number;
+  /** How long IAM's reads, and EKS's check of a role, go on showing what was there before a write. */
+  iamDelayMs: number;
 }
 
 export const defaultSettings: Settings = {
@@ -27,4 +31,6 @@ export const defaultSettings: Settings = {
   outOfCapacity: [],
   karpenterPaused: false,
   restartBackoffMs: 1000,
+  pageSize: 0,
+  iamDelayMs: 0,
 };

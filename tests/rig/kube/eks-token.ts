@@ -41,6 +41,13 @@ export function checkEksToken(token: string, signers: Signers): string {
   return accessKeyId;
 }
 
+/** The access key id in the EKS token of an Authorization header, unchecked. */
+export function signerOf(authorization = ""): string | undefined {
+  const encoded = authorization.split(`Bearer ${EKS_TOKEN_PREFIX}`)[1] ?? "";
+  const url = URL.parse(Buffer.from(encoded, "base64url").toString());
+  return url?.searchParams.get("X-Amz-Credential")?.split("/")[0];
+}
+
 function signature(url: URL, cluster: string, secret: string): string {
   const sha256 = (text: string) => createHash("sha256").update(text).digest("hex");
   const hmac = (key: Buffer, text: string) => createHmac("sha256", key).update(text).digest();

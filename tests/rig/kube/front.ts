@@ -2,10 +2,12 @@ import * as http from "node:http";
 import * as https from "node:https";
 import { type Duplex, pipeline } from "node:stream";
 import { buffer } from "node:stream/consumers";
+import type { Settings } from "../settings";
 import type { Certificates } from "../support/certificates";
 import { endToEnd, json, listen, LOOPBACK, open, parse, type Reply, send, serve } from "../support/http";
 import type { Failure, Traffic } from "../traffic";
 import { type KubeClient, KubeError } from "./client";
+import { signerOf } from "./eks-token";
 import { resolveService, splice } from "./services";
 
 const SERVICE_PROXY = /^\/api\/v1\/namespaces\/([^/]+)\/services\/([^/]+)\/proxy(?=$|[/?])\/?(.*)$/;
@@ -16,7 +18,12 @@ const REASONS: Record<number, string> = { 401: "Unauthorized", 403: "Forbidden",
  * The API server's public address. It logs calls, applies faults, and doubles `services/proxy`, which the real
  * server will not point at loopback. Everything else passes through with the caller's own token.
  */
-export async function startKubeFront(kube: KubeClient, certificates: Certificates, traffic: Traffic): Promise<string> {
+export async function startKubeFront(
+  kube: KubeClient,
+  certificates: Certificates,
+  traffic: Traffic,
+  settings: Settings,
+): Promise<string> {
   async function route(request: http.IncomingMessage): Promise<{ url: string; options: https.RequestOptions }> {
     const { method, url: path = "/" } = request;
     const headers = endToEnd(request.headers);
@@ -37,24 +44,25 @@ export async function startKubeFront(kube: KubeClient, certificates: Certificate
     const { method: action = "GET", url: path = "/" } = request;
     const body = await buffer(request);
     const writes = action in VERBS && !/^\/apis\/auth\w+\.k8s\.io\/|dryRun=/.test(path);
-    const fault = traffic.admit(
-      { service: "kubernetes", action, writes, path, body: body.toString("utf8", 0, 16_384) },
-      response,
-    );
-    if (!fault || fault.when === "after") {
-      const { url, options } = await route(request);
-      const answer = await open(url, options, body);
-      if (!fault) {
+    const accessKeyId = signerOf(request.headers.authorization);
+    const call = { service: "kubernetes", action, writes, accessKeyId, path, body: body.toString("utf8", 0, 16_384) };
+    // The server may give fewer items than a list's limit.
+    if (settings.pageSize) request.url = path.replace(/(?<=[?&]limit=)\d+/, String(settings.pageSize));
+    return traffic.pass(call, response, {
+      async perform() {
+        const { url, options } = await route(request);
+        return open(url, options, body);
+      },
+      deliver(answer) {
         response.writeHead(answer.statusCode ?? 502, endToEnd(answer.headers));
         // A watch has nothing to say at first, and its client waits for the headers.
         if (!answer.headers["content-length"]) response.flushHeaders();
         pipeline(answer, response, () => answer.complete || answer.destroy());
         return undefined;
-      }
-      answer.destroy();
-    }
-    const failure = traffic.strike(fault, response);
-    return failure && statusReply(failure);
+      },
+      discard: (answer) => answer.destroy(),
+      refuse: statusReply,
+    });
   }
 
   async function upgrade(request: http.IncomingMessage, client: Duplex, head: Buffer): Promise<void> {
