@@ -1,0 +1,63 @@
+import { createHash } from "node:crypto";
+
+export const FULL = process.env.FAULTS === "full";
+export const SEED = Number(process.env.FAULTS_SEED ?? 1);
+if (!Number.isSafeInteger(SEED)) throw new Error("FAULTS_SEED must be a whole number.");
+
+/** Choices that depend only on the seed and the label, and so not on which other tests run. */
+export class Dice {
+  private rolls = 0;
+
+  constructor(private readonly label: string) {}
+
+  below(bound: number) {
+    return createHash("sha256").update(`${SEED} ${this.label} ${this.rolls++}`).digest().readUInt32BE() % bound;
+  }
+
+  pick<T>(items: readonly T[]) {
+    return items[this.below(items.length)];
+  }
+
+  /** In the full set all the items, and otherwise `quick` of them, in a random order. */
+  sample<T>(items: readonly T[], quick: number) {
+    const shuffled = items.map((item) => ({ item, rank: this.below(2 ** 32) })).sort((a, b) => a.rank - b.rank);
+    return shuffled.slice(0, FULL ? undefined : quick).map(({ item }) => item);
+  }
+}
+
+/** A suite in which a failure is never tried again, and says how to repeat it. */
+export function faultSuite(title: string, body: () => void) {
+  describe(title, function () {
+    this.retries(0);
+    this.timeout(FULL ? 3_600_000 : 600_000);
+    afterEach(function () {
+      if (this.currentTest.state !== "failed") return;
+      console.log(`      To repeat: FAULTS=${FULL ? "full" : "quick"} FAULTS_SEED=${SEED} npm run faults`);
+    });
+    body();
+  });
+}
+
+/** Runs every case, `lanes` at a time, and then fails with all that failed, each under its `title`. */
+export async function tryEach<T extends { title: string }>(
+  cases: readonly T[],
+  lanes: number,
+  work: (each: T, lane: number) => Promise<unknown>,
+) {
+  if (cases.length === 0) throw new Error("There is nothing to try.");
+  const failures = [];
+  const queue = cases.values();
+  let [done, reportAt] = [0, Date.now() + 30_000];
+  async function runLane(_, lane) {
+    for (const each of queue) {
+      await work(each, lane).catch((error) => failures.push(`${each.title}:\n${error.stack || error.message}`));
+      done++;
+      if (Date.now() < reportAt) continue;
+      console.log(`      ${done} of ${cases.length} tried, ${failures.length} failed`);
+      reportAt = Date.now() + 30_000;
+    }
+  }
+  await Promise.all(Array.from({ length: lanes }, runLane));
+  if (failures.length > 0) throw new Error(`${failures.length} of ${cases.length} failed.\n\n${failures.join("\n\n")}`);
+  if (FULL) console.log(`      ${cases.length} tried`);
+}
