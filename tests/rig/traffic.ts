@@ -9,6 +9,8 @@ export interface Call {
   writes: boolean;
   /** For Kubernetes, the key that signed an EKS token. The rig takes any key, so each caller can have its own. */
   accessKeyId?: string;
+  /** Whether a service account made it. */
+  fromPod?: boolean;
   /** With the query string. */
   path: string;
   /** As text, with forms decoded. Empty for S3 objects. */

@@ -44,8 +44,9 @@ export async function startKubeFront(
     const { method: action = "GET", url: path = "/" } = request;
     const body = await buffer(request);
     const writes = action in VERBS && !/^\/apis\/auth\w+\.k8s\.io\/|dryRun=/.test(path);
-    const accessKeyId = signerOf(request.headers.authorization);
-    const call = { service: "kubernetes", action, writes, accessKeyId, path, body: body.toString("utf8", 0, 16_384) };
+    const { authorization } = request.headers;
+    const caller = { accessKeyId: signerOf(authorization), fromPod: authorization?.startsWith("Bearer eyJ") };
+    const call = { service: "kubernetes", action, writes, ...caller, path, body: body.toString("utf8", 0, 16_384) };
     // The server may give fewer items than a list's limit.
     if (settings.pageSize) request.url = path.replace(/(?<=[?&]limit=)\d+/, String(settings.pageSize));
     return traffic.pass(call, response, {
