@@ -2,6 +2,7 @@
 import { Command, Option } from "commander";
 import { asSailError } from "../model/errors";
 import { addCheckCommands } from "./check-commands";
+import type { DoctorFlags } from "./doctor";
 import type { DriftFlags } from "./drift";
 import { addJobCommands } from "./job-commands";
 import type { NotebookFlags } from "./notebooks";
@@ -138,6 +139,21 @@ program
   .description("compare the cluster's records with its real objects: exits with 0 if clean, 2 on drift and 1 on error")
   .addOption(new Option("--format <format>").choices(["text", "json", "markdown"]).default("text"))
   .action(async (flags: DriftFlags) => (await import("./drift")).drift(flagsOf(flags)));
+
+program
+  .command("doctor")
+  .description("check what a laptop or an EKS cluster needs before the first up, and say how to close each gap")
+  .option("--local", "check this machine, even if the stack has a cluster")
+  .option("--python <python>", "as in local.python")
+  .option("--dir <folder>", "as in local.dir")
+  .option("--eks <name>", "check this EKS cluster")
+  .option("--region <region>", "as in eks.region")
+  .option("--node-class <name>", "as in eks.nodeClassFrom")
+  .option("--identity <kind>", "as in eks.identity")
+  .option("--image-mirror <registry>", "as in eks.imageMirror")
+  .option("--node-group <name>", "as in managementNodes.nodeGroup")
+  .option("--team <group...>", "as in teams")
+  .action(async (flags: DoctorFlags) => (await import("./doctor")).doctor(flagsOf(flags)));
 
 addCheckCommands(program);
 

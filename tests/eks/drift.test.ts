@@ -1,4 +1,5 @@
 import { expect } from "expect";
+import { objectName } from "../../dist/provider/model/objects";
 import { CLUSTER } from "../rig/names";
 import {
   associationsOf,
@@ -12,6 +13,7 @@ import {
   roleOf,
   s3,
 } from "../support/cloud";
+import { allowReader, driftOf } from "../support/drift";
 import { expectSettled, HookStack } from "../support/hooks";
 import { eksCluster, uniqueName } from "../support/places";
 
@@ -56,6 +58,7 @@ describe("drift on EKS", () => {
     name = baseNameOf(etl);
     strayPolicy = (await iam.createPolicy({ PolicyName: uniqueName("admin"), PolicyDocument: WIDE_OPEN })).Policy.Arn;
     clean = await snapshot();
+    await allowReader();
   });
   after(() => stack.destroy());
 
@@ -163,13 +166,31 @@ describe("drift on EKS", () => {
     ],
   ];
 
+  const widening = [
+    ...["added user data", "a removed owner label", "another role on the service account", "deleted network policies"],
+    ...["a widened grant", "an added inline policy", "an attached policy", "a widened trust policy"],
+    ...["an association for another service account", "a deleted record"],
+  ];
+
   for (const [title, edit, named] of handEdits) {
-    it(`names ${title}, and repairs it`, async () => {
+    it(`names ${title}, in a report and in a refresh, and repairs it`, async () => {
       const { sparkRemote } = etl.state;
       await edit();
+      const { code, report } = await driftOf(cluster);
+      const objects = [...report.resources.flatMap((resource) => resource.objects), ...report.strays];
+      expect([code, JSON.stringify(objects)]).toEqual([2, expect.stringContaining(name)]);
+      expect(JSON.stringify(report)).not.toContain("hunter2");
+      // Whether that namespace's network policy has gone yet depends on timing.
+      if (!title.includes("on its way out")) expect(report.widensAccess).toBe(widening.includes(title));
+
       const drift = await etl.refresh();
       expect(drift).toContainEqual(expect.stringMatching(named));
       expect(drift.join()).not.toContain("hunter2");
+      if (report.strays.length === 0 && !title.includes("on its way out")) {
+        expect(objects.map((object, index) => drift[index].startsWith(objectName(object)))).toEqual(
+          drift.map(() => true),
+        );
+      }
 
       expect((await etl.plan()).step).toBe("update");
       await etl.up();
@@ -211,6 +232,10 @@ describe("drift on EKS", () => {
       `S3 bucket ${Bucket}: blocksPublicAccess is false, not true`,
       expect.stringMatching(/^RoleBinding /),
     ]);
+    expect((await driftOf(cluster)).report.resources[0].objects).toMatchObject([
+      { kind: "S3 bucket", widensAccess: true },
+      { kind: "RoleBinding", widensAccess: true },
+    ]);
     await cluster.up();
     expect(kubeObject(binding)).toMatchObject({ subjects: teams.subjects, roleRef: teams.roleRef });
     await expectSettled(cluster);
@@ -219,6 +244,7 @@ describe("drift on EKS", () => {
   it("brings everything back under the same ids when the namespace of the records is deleted", async () => {
     const ids = [cluster.id, etl.id];
     kubectl(`delete namespace ${baseNameOf(cluster)}`);
+    expect((await driftOf(cluster)).report.strays).toContainEqual(expect.objectContaining({ kind: "IAM role", name }));
     await cluster.refresh();
     expect((await etl.refresh()).join()).toMatch(/record is missing/);
     await cluster.up();
@@ -226,5 +252,6 @@ describe("drift on EKS", () => {
     expect([cluster.id, etl.id]).toEqual(ids);
     expect(await snapshot()).toEqual(clean);
     await expectSettled(cluster, etl);
+    expect(await driftOf(cluster)).toMatchObject({ code: 0, report: { clean: true, resources: [], strays: [] } });
   });
 });

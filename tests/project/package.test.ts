@@ -1,9 +1,9 @@
 import fs from "node:fs";
 import path from "node:path";
-import { runSimulation } from "@cloud-copilot/iam-simulate";
 import { ESLint, Linter } from "eslint";
 import { expect } from "expect";
 import { codeBlock, readProjectFile } from "../support/docs";
+import { policyAllows, resourceFor } from "../support/policies";
 import { CHECKOUT, run, succeed } from "../support/pulumi";
 import { scratchFolder } from "../support/setup";
 
@@ -81,34 +81,8 @@ describe("the import rule", () => {
 describe("the deployer's documented IAM policy", () => {
   const policy = JSON.parse(codeBlock("docs/rights.md", "json"));
   const iam = "arn:aws:iam::123456789012";
-  const eks = "arn:aws:eks:us-east-1:123456789012";
-  const resources = [
-    [/^(ec2|ecr):|^iam:ListPolicies$/, "*"],
-    [/^iam:.*Role/, `${iam}:role/pulumi-sail/main-0123456789/sail-etl-0123456789`],
-    [/^iam:/, `${iam}:policy/pulumi-sail/main-0123456789/etl-0123456789/sail-etl-0123456789-abc`],
-    [/^eks:.*Nodegroup|^eks:DescribeUpdate/, `${eks}:nodegroup/data/management/1`],
-    [/^eks:(DescribeCluster|CreatePod|ListPod)/, `${eks}:cluster/data`],
-    [/^eks:/, `${eks}:podidentityassociation/data/a-1`],
-    [/^glue:/, "arn:aws:glue:us-east-1:123456789012:database/sail_main_0123456789"],
-    [/^s3:.*Object/, "arn:aws:s3:::sail-main-0123456789-123456789012/jobs/a/files/b"],
-    [/^s3:/, "arn:aws:s3:::sail-main-0123456789-123456789012"],
-  ];
 
-  async function allows(action, resource) {
-    const request = {
-      principal: `${iam}:role/deployer`,
-      action,
-      resource: { resource, accountId: "123456789012" },
-      contextVariables: {},
-    };
-    const simulation = {
-      request,
-      identityPolicies: [{ name: "deployer", policy }],
-      serviceControlPolicies: [],
-      resourceControlPolicies: [],
-    };
-    return (await runSimulation(simulation, {})).overallResult === "Allowed";
-  }
+  const allows = (action, resource) => policyAllows(policy, action, resource);
 
   it("allows every call that the backend makes, and no write to another role", async () => {
     const source = filesIn("provider/backends/eks", ".ts").map(readProjectFile).join("\n");
@@ -118,7 +92,7 @@ describe("the deployer's documented IAM policy", () => {
     expect(actions.size).toBeGreaterThan(35);
     const refused = [];
     for (const action of actions) {
-      if (!(await allows(action, resources.find(([pattern]) => pattern.test(action))[1]))) refused.push(action);
+      if (!(await allows(action, resourceFor(action)))) refused.push(action);
     }
     // The page names this one in its text, as needed only after a hand edit.
     expect(refused).toEqual(["iam:RemoveRoleFromInstanceProfile"]);

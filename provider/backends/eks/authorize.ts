@@ -8,7 +8,7 @@ import { collectionPath } from "./kube/kinds";
  */
 const ORGANIZATION_WIDE = { group: "pulumi-sail", resource: "workloadconfigs", verb: "create" };
 
-async function isAllowed(kube: KubeClient, resourceAttributes: object): Promise<boolean> {
+export async function isAllowed(kube: KubeClient, resourceAttributes: object): Promise<boolean> {
   const path = collectionPath("SelfSubjectAccessReview");
   const { status } = await kube.request<{ status: { allowed: boolean } }>("POST", path, {
     spec: { resourceAttributes },
@@ -16,15 +16,15 @@ async function isAllowed(kube: KubeClient, resourceAttributes: object): Promise<
   return status.allowed;
 }
 
+export async function whoAmI(kube: KubeClient): Promise<{ username?: string; groups?: string[] }> {
+  const path = collectionPath("SelfSubjectReview");
+  return (await kube.request<{ status: { userInfo: object } }>("POST", path, {})).status.userInfo;
+}
+
 /** Throws unless the caller is in one of the teams or has the organization-wide right, and can make the objects. */
 export async function authorizeProfiles(kube: KubeClient, teams: readonly string[]): Promise<void> {
   if (await isAllowed(kube, ORGANIZATION_WIDE)) return;
-  const { status } = await kube.request<{ status: { userInfo: { username?: string; groups?: string[] } } }>(
-    "POST",
-    collectionPath("SelfSubjectReview"),
-    {},
-  );
-  const { username, groups = [] } = status.userInfo;
+  const { username, groups = [] } = await whoAmI(kube);
   if (!teams.some((team) => groups.includes(team))) {
     throw new SailError("workload_config.forbidden", {
       problem: `${quote(username)} is in none of the cluster's teams (${teams.join(", ")}).`,

@@ -16,7 +16,7 @@ export function templateOf(
   return live.readShared("EC2NodeClass", eksOf(scene).nodeClassFrom);
 }
 
-async function hasKarpenter({ kube }: LiveCluster): Promise<boolean> {
+export async function hasKarpenter({ kube }: LiveCluster): Promise<boolean> {
   try {
     await kube.request("GET", `/apis/${apiVersionOf("EC2NodeClass")}`);
     return true;

@@ -1,0 +1,126 @@
+import { EKS } from "@aws-sdk/client-eks";
+import { GetCallerIdentityCommand } from "@aws-sdk/client-sts";
+import { type Checkup, checkup, failed, isAtLeast, ok, type Verdict, warning } from "../../../model/checkups";
+import { hasCode, quote } from "../../../model/errors";
+import { defaultSailImage, gatewayImage } from "../../../model/images";
+import { member } from "../../../model/json";
+import type { EksSettingsSpec } from "../../../model/types.generated";
+import type { Settings } from "../../settings";
+import { authorizeProfiles, whoAmI } from "../authorize";
+import { NodeGroupDriver } from "../aws/node-group";
+import { AwsSession } from "../aws/session";
+import { locateEks } from "../backend";
+import { connect, type Connection, requireLive } from "../connection";
+import { LABELS } from "../names";
+import { NODE_GROUP_LABEL } from "../objects/gateway-pod";
+import { conditionOf, type Toleration, type WithConditions } from "../runtime/shapes";
+import { irsa, karpenter, networkPolicies, podIdentity } from "./addons";
+import { iamRights } from "./iam-rights";
+import { kubeRights } from "./kube-rights";
+
+/** As much of a Cluster's inputs as bears on what it needs. */
+export interface EksPatient {
+  readonly eks: EksSettingsSpec;
+  readonly teams: readonly string[];
+  readonly nodeGroup?: string;
+  readonly workspaceBucket?: string;
+}
+
+/** The first with validating admission policies, which narrow what teams and drivers may write. */
+const OLDEST_KUBERNETES = "1.30";
+
+async function clusterVerdict(connection: Connection): Promise<Verdict> {
+  const { aws, location } = connection;
+  requireLive(connection);
+  const name = location.clusterName;
+  const { cluster } = await aws.call("eks:DescribeCluster", () => aws.client(EKS).describeCluster({ name }));
+  const { version = "", status } = cluster ?? {};
+  if (status !== "ACTIVE" && status !== "UPDATING") return failed(`It is ${status}.`, "Choose one that is ACTIVE.");
+  return isAtLeast(version, OLDEST_KUBERNETES)
+    ? ok(`${name} in ${location.region}, with Kubernetes ${version}`)
+    : failed(`It runs Kubernetes ${version}.`, `Upgrade it to ${OLDEST_KUBERNETES} or later.`);
+}
+
+function takesGateway(node: WithConditions): boolean {
+  const taints = (member(node.spec, "taints") ?? []) as Toleration[];
+  return (
+    conditionOf(node, "Ready")?.status === "True" &&
+    taints.every(({ key, effect }) => key === "CriticalAddonsOnly" || effect === "PreferNoSchedule")
+  );
+}
+
+async function managementNodes(connection: Connection, nodeGroup: string | undefined): Promise<Verdict> {
+  if (nodeGroup) await new NodeGroupDriver(connection.aws, connection.location.clusterName).require(nodeGroup);
+  const labelSelector = nodeGroup ? `${NODE_GROUP_LABEL}=${nodeGroup}` : `!${LABELS.profile}`;
+  const nodes = await requireLive(connection).kube.list<WithConditions>("Node", undefined, { labelSelector });
+  const count = nodes.filter(takesGateway).length;
+  if (count > 0) return ok(`${count} can run the gateway`);
+  return warning(
+    `No node${nodeGroup ? ` of ${quote(nodeGroup)}` : ""} can run the gateway now.`,
+    "Set managementNodes.desired to 1 or more, for a group with no taint but CriticalAddonsOnly.",
+  );
+}
+
+async function images({ registry }: Connection, mirror: string | undefined): Promise<Verdict> {
+  const names = [defaultSailImage(mirror), gatewayImage(mirror)];
+  const digests = await Promise.all(names.map((name) => registry.digestOf(name)));
+  const missing = names.filter((_name, index) => digests[index] === undefined);
+  return missing.length === 0
+    ? ok(names.join(", "))
+    : failed(`The registry lacks ${missing.join(" and ")}.`, "Copy that to the mirror, or correct eks.imageMirror.");
+}
+
+async function inKubernetes(connection: Connection, { eks, teams, nodeGroup }: EksPatient): Promise<Checkup[]> {
+  const { aws, location } = connection;
+  const live = requireLive(connection);
+  const signIn = await checkup("Kubernetes", async () => ok(`you are ${(await whoAmI(live.kube)).username}`), {
+    needsLook: true,
+  });
+  if (signIn.status !== "ok") return [signIn];
+  const membership = async (): Promise<Verdict> => {
+    try {
+      await authorizeProfiles(live.kube, teams);
+    } catch (error) {
+      if (teams.length > 0 || !hasCode(error, "workload_config.forbidden")) throw error;
+      return warning("To create a profile, you must be in one of the Cluster's teams.", "Check them with --team.");
+    }
+    return ok("you may create profiles");
+  };
+  const rest = await Promise.all([
+    checkup("Kubernetes rights", () => kubeRights(live.kube)),
+    checkup("Teams", membership, { needsLook: true }),
+    checkup("Karpenter", () => karpenter(live, eks.nodeClassFrom)),
+    checkup("Pod credentials", () =>
+      eks.identity === "irsa" ? irsa(aws, live, location) : podIdentity(aws, live, location.clusterName),
+    ),
+    checkup("Network policies", () => networkPolicies(live.kube)),
+    checkup("Management nodes", () => managementNodes(connection, nodeGroup)),
+  ]);
+  return [signIn, ...rest];
+}
+
+/** What a Cluster needs of an EKS cluster and of the caller. What a failure makes impossible to check is left out. */
+export async function examineEks(patient: EksPatient, settings: Settings, account?: string): Promise<Checkup[]> {
+  const { eks } = patient;
+  let caller = "";
+  const identify = async (): Promise<Verdict> => {
+    const aws = await AwsSession.open(settings, eks.region);
+    caller = (await aws.call("sts:GetCallerIdentity", () => aws.sts.send(new GetCallerIdentityCommand()))).Arn ?? "";
+    return ok(caller);
+  };
+  const credentials = await checkup("AWS credentials", identify, { needsLook: true });
+  if (credentials.status !== "ok") return [credentials];
+
+  const connecting = locateEks(eks, settings).then((found) =>
+    connect({ ...found, account: account ?? found.account }, settings),
+  );
+  const cluster = await checkup("EKS cluster", () => connecting.then(clusterVerdict), { needsLook: true });
+  const connection = await connecting.catch(() => undefined);
+  if (!connection?.live) return [credentials, cluster];
+  const rest = await Promise.all([
+    checkup("IAM rights", () => iamRights(connection.aws, caller, connection.location, patient.workspaceBucket)),
+    inKubernetes(connection, patient),
+    checkup("Images", () => images(connection, eks.imageMirror), { needsLook: true }),
+  ]);
+  return [credentials, cluster, ...rest.flat()];
+}

@@ -1,0 +1,44 @@
+import { asSailError } from "./errors";
+
+/** `warning` is for what `up` can do without, and for what could not be checked. */
+export interface Verdict {
+  readonly status: "ok" | "warning" | "failed";
+  readonly detail: string;
+  readonly fix?: string;
+}
+
+/** One thing that a cluster needs, and whether it is there. */
+export interface Checkup extends Verdict {
+  readonly name: string;
+}
+
+export const ok = (detail: string): Verdict => ({ status: "ok", detail });
+export const warning = (detail: string, fix: string): Verdict => ({ status: "warning", detail, fix });
+export const failed = (detail: string, fix: string): Verdict => ({ status: "failed", detail, fix });
+
+/** Being refused a look says nothing of the thing itself. */
+const MAY_NOT_LOOK = ["aws.denied", "kubernetes.forbidden"];
+
+/** An error ends one checkup and never the rest. Where the look is itself what is needed, any error is a failure. */
+export async function checkup(
+  name: string,
+  look: () => Promise<Verdict>,
+  { needsLook = false } = {},
+): Promise<Checkup> {
+  try {
+    return { name, ...(await look()) };
+  } catch (error) {
+    const { code, problem, fix } = asSailError(error);
+    return !needsLook && MAY_NOT_LOOK.includes(code)
+      ? { name, ...warning(`Not checked. ${problem}`, "Run this once with credentials that may read that.") }
+      : { name, ...failed(problem, fix) };
+  }
+}
+
+/** Whether the first version number in `text` is `oldest` or later. */
+export function isAtLeast(text: string, oldest: string): boolean {
+  const [found, wanted] = [text, oldest].map((each) => /(\d+)\.(\d+)/.exec(each)?.slice(1).map(Number) ?? []);
+  const [major = -1, minor = -1] = found ?? [];
+  const [oldestMajor = 0, oldestMinor = 0] = wanted ?? [];
+  return major > oldestMajor || (major === oldestMajor && minor >= oldestMinor);
+}
