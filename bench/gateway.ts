@@ -1,10 +1,9 @@
-// Compares Sail through a local gateway with Sail reached directly: `scripts/with-tools tsx bench/gateway.ts`.
+// Compares Sail through a local gateway with Sail reached directly.
 // The two sides take turns within one run, so a busy machine slows both, and only their ratio is judged.
 import "../tests/support/setup";
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import fs from "node:fs";
-import os from "node:os";
 import { setTimeout as sleep } from "node:timers/promises";
 import { ControlPlane } from "../dist/sdk/nodejs";
 import { accepts, tryPort } from "../dist/provider/backends/local/ports";
@@ -12,19 +11,12 @@ import { gatewaysOf, processesOf } from "../tests/gateway/local-place";
 import { waitFor } from "../tests/rig/support/wait";
 import { deleteAll, localCluster } from "../tests/support/places";
 import { killSparkClients, SparkClient } from "../tests/support/spark";
+import { atMost, describeMachine, median, report, timed } from "./figures";
 
 const CLIENTS = 20;
 const SMALL = "sql('select 1').collect()";
 /** Two columns of 8 bytes, one of which does not compress. */
 const collecting = (megabytes: number) => `range(${megabytes * 62_500}).select("id", F.rand(1)).toArrow().num_rows`;
-
-const median = (values: number[]) => values.toSorted((one, other) => one - other)[Math.floor(values.length / 2)];
-
-async function timed(work: () => Promise<unknown>) {
-  const start = performance.now();
-  await work();
-  return performance.now() - start;
-}
 
 /** The median milliseconds of each side. Which goes first alternates, and the first round only warms up. */
 async function interleaved(rounds: number, measure: (side: "direct" | "gateway") => Promise<number>) {
@@ -52,15 +44,14 @@ function peakMegabytes(pid: number) {
   return (Number(/^VmHWM:\s*(\d+) kB/m.exec(fs.readFileSync(`/proc/${pid}/status`, "utf8"))[1]) * 1024) / 1e6;
 }
 
-function report(what: string, figures: string, value: number, target: number, unit: string) {
-  const verdict = value <= target ? "met" : "MISSED";
-  const shown = value.toFixed(value < 10 ? 2 : 0);
-  console.log(`${what.padEnd(24)}${figures.padEnd(42)}${shown}${unit} (target ${target}${unit}: ${verdict})`);
-  if (value > target) process.exitCode = 1;
-}
-
 function compare(what: string, target: number, { direct, gateway }) {
-  report(what, `direct ${direct.toFixed(1)} ms, gateway ${gateway.toFixed(1)} ms`, gateway / direct, target, "x");
+  report(
+    what,
+    `direct ${direct.toFixed(1)} ms, gateway ${gateway.toFixed(1)} ms`,
+    gateway / direct,
+    atMost(target),
+    "x",
+  );
 }
 
 async function measure(cluster, remote: string) {
@@ -97,12 +88,11 @@ async function measure(cluster, remote: string) {
   await Promise.all(clients.map((each) => each.run(`spark.${SMALL}`)));
   await Promise.all(clients.map((each) => each.run(`[spark.${collecting(50)} for _ in range(3)]`)));
   const peak = peakMegabytes(gatewaysOf(cluster)[0].pid);
-  report("Gateway's peak memory", `${CLIENTS} clients collect 3 x 50 MB each`, peak, 300, " MB");
+  report("Gateway's peak memory", `${CLIENTS} clients collect 3 x 50 MB each`, peak, atMost(300), " MB");
 }
 
 async function main() {
-  const cores = `${os.availableParallelism()} cores (${os.cpus()[0].model})`;
-  console.log(`${cores}, load ${os.loadavg()[0].toFixed(1)}, Node ${process.version}`);
+  describeMachine();
   const plane = new ControlPlane();
   const cluster = await plane.createCluster(localCluster());
   try {

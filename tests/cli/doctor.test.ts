@@ -99,7 +99,7 @@ async function startSimulator(policy: object) {
       `<SimulatePrincipalPolicyResponse><SimulatePrincipalPolicyResult>${result}</SimulatePrincipalPolicyResult></SimulatePrincipalPolicyResponse>`,
     );
   });
-  await once(server.listen(0, "127.0.0.1"), "listening");
+  await once(server.listen(0, "127.0.0.1").unref(), "listening");
   return { env: { AWS_ENDPOINT_URL_IAM: `http://127.0.0.1:${server.address().port}` }, close: () => server.close() };
 }
 
@@ -123,17 +123,10 @@ describe("sailctl doctor on EKS", () => {
 
   it("passes a cluster that has all it needs, and writes nothing", async () => {
     const simulator = await startSimulator(deployer);
-    const labels = { app: "aws-node" };
-    const spec = {
-      nodeSelector: { on: "none" },
-      containers: [{ name: "aws-eks-nodeagent", image: "agent", args: ["--enable-network-policy=true"] }],
-    };
-    kubectl("create -n kube-system -f -", {
-      apiVersion: "apps/v1",
-      kind: "DaemonSet",
-      metadata: { name: "aws-node" },
-      spec: { selector: { matchLabels: labels }, template: { metadata: { labels }, spec } },
-    });
+    const args = "/spec/template/spec/containers/0/args";
+    const edit = (change) =>
+      kubectl(`patch daemonset aws-node -n kube-system --type json -p ${JSON.stringify([change])}`);
+    edit({ op: "add", path: args, value: ["--enable-network-policy=true"] });
     await resetLogs();
     try {
       const { code, ...checks } = await onEks(["--node-group", NODE_GROUP], simulator.env);
@@ -142,12 +135,13 @@ describe("sailctl doctor on EKS", () => {
       expect(await writesSoFar()).toEqual([]);
     } finally {
       simulator.close();
-      kubectl("delete daemonset aws-node -n kube-system");
+      edit({ op: "remove", path: args });
     }
   });
 
   it("names every gap of the cluster at once", async () => {
     await configure({ addons: [] });
+    await injectFault({ service: "kubernetes", containing: "eks-pod-identity-agent", status: 404, code: "NotFound" });
     const flags = [
       "--node-class",
       "other",
@@ -165,6 +159,7 @@ describe("sailctl doctor on EKS", () => {
       Images: gap("failed", "library/node", "eks.imageMirror"),
       "IAM rights": gap("warning", "Not checked", "iam:SimulatePrincipalPolicy"),
     });
+    expect((await onEks())["Pod credentials"].detail).toContain("not as an add-on");
     expect(await onEks(["--identity", "irsa"])).toMatchObject({ code: 0, "Pod credentials": OK });
     await injectFault({ action: "GetOpenIDConnectProvider", status: 404, code: "NoSuchEntity" });
     expect(await onEks(["--identity", "irsa"])).toMatchObject({

@@ -111,7 +111,7 @@ describe("a drift report", () => {
       const rows = markdown.stdout.split("\n").filter((line) => line.startsWith("|"));
       expect(rows.map((row) => row.split(/(?<!\\)\|/).length)).toEqual([8, 8, 8, 8, 8]);
       expect(rows[2]).toMatch(/^\| \*\*yes\*\* .* `3600` \| `7200` \|$/);
-      expect(text.stdout + markdown.stdout).not.toMatch(/\u{1b}|^#d/mu);
+      expect(text.stdout + markdown.stdout).not.toMatch(/(?!\n)\p{Cc}|^#d/mu);
       expect(JSON.parse(json.stdout).resources[0].objects[1].fields).toEqual([
         { path: "spec.tags.note", actual: nasty },
       ]);

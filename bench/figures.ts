@@ -1,0 +1,24 @@
+import os from "node:os";
+
+export const median = (values: number[]) => values.toSorted((one, other) => one - other)[Math.floor(values.length / 2)];
+
+export async function timed(work: () => Promise<unknown>) {
+  const start = performance.now();
+  await work();
+  return performance.now() - start;
+}
+
+export const atMost = (bound: number) => ({ bound, words: "at most", holds: (value: number) => value <= bound });
+export const atLeast = (bound: number) => ({ bound, words: "at least", holds: (value: number) => value >= bound });
+
+/** Prints one result. A missed target makes the benchmark exit with 1. */
+export function report(what: string, figures: string, value: number, target: ReturnType<typeof atMost>, unit: string) {
+  const verdict = `${target.words} ${target.bound}${unit}: ${target.holds(value) ? "met" : "MISSED"}`;
+  console.log(`${what.padEnd(26)}${figures.padEnd(42)}${value.toFixed(value < 10 ? 2 : 0)}${unit} (${verdict})`);
+  if (!target.holds(value)) process.exitCode = 1;
+}
+
+export function describeMachine() {
+  const cores = `${os.availableParallelism()} cores (${os.cpus()[0].model})`;
+  console.log(`${cores}, load ${os.loadavg()[0].toFixed(1)}, Node ${process.version}`);
+}
