@@ -24,7 +24,9 @@ async function resourcesLike(profile) {
     return { manifest: { apiVersion, kind, metadata: { name: metadata.name, labels: metadata.labels }, spec } };
   };
   const [network, rights, binding] = ["networkpolicy sail", "role gateway", "rolebinding gateway"].map(inside);
-  const { "kubernetes.io/metadata.name": _own, ...labels } = kubeObject(`namespace ${name}`).metadata.labels;
+  const { labels } = kubeObject(`namespace ${name}`).metadata;
+  // The server adds this one.
+  delete labels["kubernetes.io/metadata.name"];
   return {
     aws_iam_role: { it: { name, path: Path, tags, assume_role_policy: JSON.stringify(trust) } },
     aws_iam_role_policy: { it: { name: "grants", role: `${role}.name}`, policy: JSON.stringify(policy) } },
