@@ -126,12 +126,11 @@ export class Hooks {
     };
     const reading = this.readingOf(found, { ...known, adopt: false, ...hidden }, record.claim);
     if (!reading) return undefined;
-    const inputs = plain(omit(reading.inputs ?? {}, this.writeOnly));
-    if (!record.owner || same(record.owner, owner)) return { inputs, state: reading.state };
+    if (!record.owner || same(record.owner, owner)) return reading;
     this.settings.progress(
       `${label(record)} belongs to ${ownerInWords(record)}. To change or delete it from here, set adopt: true.`,
     );
-    return { inputs, state: omit(reading.state, ["__claim"]) };
+    return { ...reading, state: omit(reading.state, ["__claim"]) };
   }
 
   async delete(text: string, olds: Properties): Promise<void> {

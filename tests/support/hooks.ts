@@ -90,6 +90,12 @@ export class Declared {
     return this.up({ ...this.args, ...changes });
   }
 
+  /** Takes in a resource by its id, as `pulumi import` does, and then declares it with `args`. */
+  async import(id, args?) {
+    const { props, inputs } = await this.provider.read(id);
+    return Object.assign(this, { id, state: stored(props), inputs: revealed(inputs), args });
+  }
+
   /** Returns the drift, or `undefined` if the resource is gone. */
   async refresh() {
     const { id, props, inputs } = await this.provider.read(this.id, this.state);

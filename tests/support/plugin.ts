@@ -119,10 +119,10 @@ export const adapters = [
 ];
 
 /** Call it first in a `describe`. The plugin runs until that suite's own `after` hooks are done. */
-export function usePlugin() {
+export function usePlugin(config = {}) {
   let running;
   before(async function () {
-    running = await Plugin.start();
+    running = await Plugin.start(config);
     this.test.parent.afterAll(() => running.stop());
   });
   return { plugin: () => running };

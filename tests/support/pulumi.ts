@@ -96,7 +96,7 @@ export class Project {
   /** Our resources in the state, by Pulumi name. */
   async resources() {
     const { resources = [] } = JSON.parse(await this.stateText()).deployment;
-    const ours = resources.filter(({ type }) => type.includes("/sail:"));
+    const ours = resources.filter(({ type }) => /^(pulumi-nodejs:dynamic\/)?sail:/.test(type));
     return Object.fromEntries(ours.map((resource) => [resource.urn.split("::").at(-1), resource]));
   }
 }

@@ -4,12 +4,13 @@ import { notFound } from "../../control-plane/scenes";
 import { namesFiles } from "../../model/description";
 import type { Problem } from "../../model/errors";
 import { parseId } from "../../model/ids";
-import { member, plain } from "../../model/json";
+import { member } from "../../model/json";
 import { descriptions } from "../../model/resources";
 import type { Kind } from "../../model/types.generated";
 import { Hooks, PartialFailure, type Reading } from "../hooks";
 import { followedInputs, type HiddenInputs, type Properties } from "../wire";
 import { type FieldDiff, fieldDiffs } from "./field-diff";
+import { printable, withheldIn, withheldProblems } from "./imported";
 import { WorkloadHooks } from "./inline";
 import { previewState } from "./preview";
 import { markedMember, markLike, reveal } from "./secrets";
@@ -34,7 +35,7 @@ export class Provider {
 
   async check(who: Identity, olds: Properties, news: Properties): Promise<{ inputs: Properties; problems: Problem[] }> {
     const { kind, name, owner } = who;
-    // `pulumi import` has the inputs that `read` gave it checked, and those lack a secret's value.
+    // `pulumi import` has the inputs that `read` gave it checked, and those withhold a secret's value.
     if ("__owner" in news) return { inputs: news, problems: [] };
     const given = reveal(news);
     const cluster = this.clusters.get(String(given.clusterId));
@@ -45,7 +46,7 @@ export class Provider {
       __files: namesFiles(descriptions[kind].inputs) ? await filesNamedBy(kind, given) : undefined,
     };
     const { inputs, problems } = this.hooks(kind).check({ ...given, name: given.name ?? name, ...hidden });
-    return { inputs: markedAs(news, inputs), problems };
+    return { inputs: markedAs(news, inputs), problems: [...problems, ...withheldProblems(descriptions[kind], given)] };
   }
 
   async diff({ kind }: Identity, id: string, olds: Properties, news: Properties): Promise<FieldDiff[]> {
@@ -54,7 +55,9 @@ export class Provider {
       this.clusters.set(id, news);
       if (diff.changed.length === 0 && (await this.hasLocalDrift(id, olds))) diff.changed.push("drift");
     }
-    return fieldDiffs(descriptions[kind], diff, olds, news);
+    // The first refresh after an import compares with the inputs that the import gave.
+    const withheld = withheldIn(descriptions[kind], news);
+    return fieldDiffs(descriptions[kind], diff, olds, news).filter(({ path }) => !withheld.includes(path));
   }
 
   preview({ kind }: Identity, olds: Properties | undefined, news: Properties): Properties {
@@ -78,9 +81,12 @@ export class Provider {
   /** With no state, this is `pulumi import` or a `get`. */
   async read({ kind, owner }: Identity, id: string, olds: Properties): Promise<Reading | undefined> {
     const hooks = this.hooks(kind);
+    const isNew = !("__owner" in olds);
     const found = await ("__claim" in olds ? hooks.read(id, reveal(olds)) : hooks.lookUp(id, owner, reveal(olds)));
-    if (!found && !("__owner" in olds)) throw notFound(parseId(id, kind));
-    return found && plain({ inputs: markLike(olds, found.inputs), state: markLike(olds, found.state) });
+    if (!found && isNew) throw notFound(parseId(id, kind));
+    if (!found) return undefined;
+    const inputs = isNew && found.inputs ? printable(descriptions[kind], found.inputs) : found.inputs;
+    return { inputs: markLike(olds, inputs), state: markLike(olds, found.state) };
   }
 
   delete({ kind }: Identity, id: string, olds: Properties): Promise<void> {

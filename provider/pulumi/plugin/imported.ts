@@ -1,0 +1,34 @@
+// `pulumi import` prints a resource's inputs as code, secret or not.
+import { type Description, keysWhere } from "../../model/description";
+import type { Problem } from "../../model/errors";
+import { tryParseId } from "../../model/ids";
+import { isObject, mapValues, pick } from "../../model/json";
+import { isSecret, type Properties } from "../wire";
+
+/** Stands for a write-only input. Were it left out, Pulumi would print "", and the next `up` would store that. */
+const WITHHELD = "(not shown: give the current value here)";
+
+const writeOnlyKeys = ({ inputs }: Description): string[] => keysWhere(inputs.fields, (field) => field.writeOnly);
+
+/** A secret's id gives nothing away, and Pulumi cannot print a reference to another resource inside a secret. */
+function withIdsOpen(value: unknown): unknown {
+  if (isSecret(value)) return typeof value.value === "string" && tryParseId(value.value) ? value.value : value;
+  return isObject(value) ? mapValues(value, withIdsOpen) : value;
+}
+
+export function printable(description: Description, inputs: Properties): Properties {
+  return mapValues(inputs, (value, key) => (writeOnlyKeys(description).includes(key) ? WITHHELD : withIdsOpen(value)));
+}
+
+/** The inputs that still hold what an import printed in their place. */
+export function withheldIn(description: Description, inputs: Properties): string[] {
+  return Object.keys(pick(inputs, writeOnlyKeys(description))).filter((key) => inputs[key] === WITHHELD);
+}
+
+export function withheldProblems(description: Description, inputs: Properties): Problem[] {
+  return withheldIn(description, inputs).map((field) => ({
+    field,
+    problem: "An import does not print this value.",
+    fix: "Give the current value, or a new one to rotate it.",
+  }));
+}
