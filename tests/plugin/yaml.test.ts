@@ -57,6 +57,18 @@ describe("a Pulumi YAML program", function () {
     await project.expectEmptyPlan();
   });
 
+  it("changes nothing for a move to an explicit provider", async () => {
+    const program = structuredClone(project.program);
+    project.declare(structuredClone(program), (resources) => {
+      const properties = { waitTimeout: "1m", awsDefaultTags: { tags: { team: "data" } } };
+      resources.own = { type: "pulumi:providers:sail", properties };
+      resources.etl.options = { provider: "${own}" };
+    });
+    const { etl } = await project.steps();
+    project.declare(program);
+    expect(etl).toMatchObject({ op: "same", newState: { provider: expect.stringContaining("::own::") } });
+  });
+
   it("previews an edit field by field, and knows the address beforehand", async () => {
     project.change(({ etl }) => Object.assign(etl.properties.env, { TZ: "CET", KEY: { "fn::secret": "hunter3" } }));
     const { output } = await project.pulumi("preview", "--diff");
@@ -90,8 +102,26 @@ describe("a Pulumi YAML program", function () {
     expect(await client.run("spark.range(3).count()")).toBe(3);
   });
 
+  it("keeps in the state the half of an update that was made, however large", async () => {
+    const env = Object.fromEntries(["A", "B", "C"].map((name) => [name, name.repeat(60_000)]));
+    const properties = { clusterId: "${main.id}", sql: "select 1", profile: { env } };
+    project.change((resources) => {
+      resources.etl.properties.env = { TZ: "UTC", KEY: { "fn::secret": "hunter2" } };
+      resources.daily = { type: "sail:Job", properties };
+    });
+    await project.up();
+    project.change(() => {
+      properties.profile.env.KEY = { "fn::secret": "hunter4" };
+      properties.env = { KEY: { secret: "${main.id}/secret/gone" } };
+    });
+    expect((await project.attempt("up", "--skip-preview")).output).toContain("There is no Secret");
+    const { daily } = await project.resources();
+    expect(daily.initErrors).toEqual([expect.stringContaining("secret.not_found")]);
+    expect(daily.outputs.profile.env.KEY).toHaveProperty("ciphertext");
+  });
+
   it("lets sailctl find the stack's cluster", async () => {
     const { stdout } = await succeed("sailctl", ["profiles", "--json"], { cwd: project.dir, env: project.env });
-    expect(JSON.parse(stdout)).toMatchObject([{ name: "etl" }]);
+    expect(JSON.parse(stdout)).toContainEqual(expect.objectContaining({ name: "etl" }));
   });
 });
