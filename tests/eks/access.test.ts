@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import { expect } from "expect";
-import { parseAllDocuments } from "yaml";
+import { parseAllDocuments, stringify } from "yaml";
 import { ControlPlane } from "../../dist/sdk/nodejs";
 import { awsCalls, kubeconfigFor, kubeWrites, resetLogs } from "../rig/control";
 import { ACCESS_KEY_ID, ACCOUNT, NODE_GROUP, SECRET_ACCESS_KEY } from "../rig/names";
@@ -80,6 +80,34 @@ describe("who the caller is on EKS", () => {
     await resetLogs();
     await withEnv({ KUBECONFIG: kubeconfig }, () => lake.configure({}).edit({ uri: "s3://acme-lake/b" }));
     expect(await usersWhoWrote()).toContain(`aws:${ACCESS_KEY_ID}`);
+  });
+
+  it("comes from a kubeconfig's credential plugin, run once, with files that lie beside the kubeconfig", async () => {
+    const folder = scratchFolder();
+    const { clusters, users, contexts } = JSON.parse(
+      fs.readFileSync(await kubeconfigFor("plugged", ["data-eng"]), "utf8"),
+    );
+    const { server, "certificate-authority-data": authority } = clusters[0].cluster;
+    const credential = JSON.stringify({ kind: "ExecCredential", status: { token: users[0].user.token } });
+    const exec = { command: "sh", args: ["-c", 'echo ran >>"$0"; echo "$1"', path.join(folder, "runs"), credential] };
+    clusters[0].cluster = { server, "certificate-authority": "ca.pem" };
+    fs.writeFileSync(path.join(folder, "ca.pem"), Buffer.from(authority, "base64"));
+    fs.writeFileSync(path.join(folder, "one"), stringify({ clusters, contexts }));
+    const listWith = (user) => {
+      fs.writeFileSync(
+        path.join(folder, "two"),
+        `\ufeff${stringify({ users: [{ ...users[0], user }] })}`.replaceAll("\n", "\r\n"),
+      );
+      const plane = new ControlPlane();
+      const KUBECONFIG = ["one", "two"].map((name) => path.join(folder, name)).join(path.delimiter);
+      return withEnv({ KUBECONFIG }, () => Promise.all([1, 2, 3].map(() => plane.listDataTargets(cluster.id))));
+    };
+
+    expect((await listWith({ exec })).flat()).toHaveLength(3);
+    expect(fs.readFileSync(path.join(folder, "runs"), "utf8")).toBe("ran\n");
+    expect((await listWith({ "auth-provider": { name: "exec", config: { exec } } })).flat()).toHaveLength(3);
+    expect((await failureOf(listWith({ exec, as: "someone-else" }))).problem).toContain("cannot impersonate");
+    expect((await failureOf(listWith({ exec: { command: "no-such-plugin" } }))).code).toBe("kubernetes.unauthorized");
   });
 
   it("comes from the stack's aws:profile", async () => {
