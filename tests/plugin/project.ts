@@ -19,9 +19,9 @@ export class PluginProject extends Project {
   }
 
   /** Makes this the project's YAML program, after `change` has had it. */
-  declare(program = this.program, change = (_resources) => undefined) {
+  declare(program, change?) {
     this.program = program;
-    change(program.resources);
+    change?.(program.resources);
     const { plugins } = parse(codeBlock("docs/plugin.md", "yaml", "plugins:"));
     this.write("Pulumi.yaml", stringify({ ...program, name: "journey", runtime: "yaml", plugins }));
   }
