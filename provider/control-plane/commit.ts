@@ -4,8 +4,8 @@ import { conflict } from "../backends/waiting";
 import { behaviourOf } from "../model/behaviours";
 import { keysWhere, referencesIn } from "../model/description";
 import { diffInputs } from "../model/diff";
-import { refuse } from "../model/errors";
-import { type Id, parseId } from "../model/ids";
+import { hasCode, refuse } from "../model/errors";
+import { clusterOf, type Id, parseId } from "../model/ids";
 import { isWithin, omit, pick, same } from "../model/json";
 import { FORMAT, type Owner, type ResourceRecord, type Scene, type VaultEntry } from "../model/records";
 import { descriptions } from "../model/resources";
@@ -14,7 +14,7 @@ import { checkHeirs, nameTaken, referenceError, rivalFor } from "./admission";
 import type { EditLock } from "./edit-lock";
 import { clusterScene, label, requireScene, sceneOf } from "./scenes";
 import type { Site } from "./site";
-import { sealedInputs, stageSealed, tokenVersionOf } from "./vault";
+import { sealedInputs, stageSealed, tokenVersionOf, withdrawSealed } from "./vault";
 
 /** What a record is to become. */
 export interface Intent {
@@ -37,8 +37,6 @@ export interface Current {
 export interface Committed {
   readonly record: ResourceRecord;
   readonly sealed: Record<string, unknown>;
-  /** The sealed values that are no longer in use. */
-  readonly superseded?: string;
   /** Must follow the write. It undoes it and throws `record.conflict` if another writer has a better right. */
   readonly confirm?: () => Promise<void>;
 }
@@ -135,35 +133,53 @@ async function confirm(
   const entry = await table.get(id);
   if (entry?.value.revision === written.revision) {
     await (before ? table.put(id, before, entry.version) : table.delete(id, entry.version));
+    await withdrawSealed(site.tables, id, written.sealedId);
   }
   // The next attempt meets the other writer's record before writing, unless that writer backed off too.
   throw conflict(label(written));
 }
 
-/** Checks an intent and writes it as the record. It throws `record.conflict` if it must be tried again. */
+/** A cluster takes its folder or its namespace with it, and a write that comes too late fails as if denied. */
+async function isClusterLeaving({ tables }: Site, id: Id<Kind>): Promise<boolean> {
+  if (id.kind === "cluster") return false;
+  const cluster = await tables.resources().get(clusterOf(id));
+  return cluster === undefined || cluster.value.deleting === "removing";
+}
+
+/**
+ * Checks an intent and writes it as the record. It throws `record.conflict` if it must be tried again.
+ * After `onWriting`, another error leaves it open whether the record was written.
+ */
 export async function commit(
   site: Site,
   id: Id<Kind>,
   current: Current | undefined,
   intent: Intent,
-  lock: EditLock,
+  { lock, onWriting }: { lock: EditLock; onWriting: () => void },
 ): Promise<Committed> {
   const before = current?.entry.value;
   const draft = draftOf(id, current, intent);
   const { sealed } = draft;
   const admitted = await admit(site, id, draft, intent.inputs, !before);
-  if (same(admitted, before)) return { record: admitted, sealed };
+  // Unfinished work is taken over with a new revision, which its first writer, if still alive, can no longer undo.
+  if (same(admitted, before) && !admitted.pending) return { record: admitted, sealed };
 
   let base = current?.entry;
   if (before && draft.locked.length > 0) {
     base = await lock.acquire(id, before, intent.inputs.whenActive === "drain", draft.locked);
   }
-  const superseded = before?.sealedId === admitted.sealedId ? undefined : before?.sealedId;
+  // Its mark is taken over too, so that sessions are admitted as soon as the work is done.
+  const mark = base?.value.mark && before?.pending ? { ...base.value.mark, id: lock.markId } : base?.value.mark;
   // A new record goes before its secrets, so that none is ever left with no record to delete it by.
-  if (before && admitted.sealedId && admitted.sealedId !== before.sealedId) {
-    await stageSealed(site.tables, id, admitted.sealedId, sealed);
+  const staged = before && admitted.sealedId !== before.sealedId ? admitted.sealedId : undefined;
+  try {
+    if (staged) await stageSealed(site.tables, id, staged, { base: before?.revision, values: sealed });
+    onWriting();
+    const next = { ...admitted, revision: randomUUID(), mark };
+    const { value: record } = await site.tables.resources().put(id, next, base?.version);
+    return { record, sealed, confirm: () => confirm(site, id, record, intent.inputs, before) };
+  } catch (error) {
+    if (hasCode(error, "record.conflict") && staged) await withdrawSealed(site.tables, id, staged);
+    throw (await isClusterLeaving(site, id).catch(() => false)) ? conflict(label(admitted)) : error;
   }
-  const next = { ...admitted, revision: randomUUID(), mark: base?.value.mark };
-  const { value: record } = await site.tables.resources().put(id, next, base?.version);
-  return { record, sealed, superseded, confirm: () => confirm(site, id, record, intent.inputs, before) };
 }

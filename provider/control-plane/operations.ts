@@ -4,7 +4,7 @@ import path from "node:path";
 import type { Settings } from "../backends/settings";
 import { conflict } from "../backends/waiting";
 import { requireValid } from "../model/check";
-import { localFilesIn } from "../model/description";
+import { keysWhere, localFilesIn } from "../model/description";
 import { diffInputs } from "../model/diff";
 import { refuse, SailError } from "../model/errors";
 import type { CheckContext } from "../model/fields";
@@ -130,6 +130,15 @@ export async function amend(id: Id<Kind>, changes: object, settings: Settings): 
     if (!current) throw notFound(id);
     if ("clusterId" in current.inputs && (given.clusterId ?? current.inputs.clusterId) !== current.inputs.clusterId) {
       immutable(["clusterId"]);
+    }
+    const lost = keysWhere(description.inputs.fields, (field) => field.sealed).find((key) => !(key in given));
+    // Left out, it would be reset to its default, and nothing would show that it had been lost.
+    if (current.hasLostSealed && lost) {
+      throw new SailError("record.secrets_lost", {
+        field: lost,
+        problem: `The stored secrets of ${label(current.entry.value)} are missing, or its create has not finished.`,
+        fix: `Give ${lost} again with this change, or run \`pulumi up --refresh\` in its stack.`,
+      });
     }
     const merged = { ...current.inputs, ...omit(given, id.kind === "profile" ? ["workloadType"] : []) };
     // Only a file that the changes name is read again: the caller may be in another folder, or on another machine.

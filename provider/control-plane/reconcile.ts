@@ -9,6 +9,7 @@ import { requireScene } from "./scenes";
 import type { Site } from "./site";
 
 const MAX_ROUNDS = 8;
+const LET_IT_GO = "Let its controller finish, then run the command again.";
 
 export interface Finding {
   readonly object: Wanted;
@@ -40,7 +41,7 @@ async function applyScene(site: Site, scene: Scene): Promise<void> {
   await retryOnConflict(async () => {
     let findings: Finding[] = [];
     // An object that is on its way out cannot be repaired, and a namespace takes its contents with it.
-    await waitUntil(settings, "Let its controller finish, then run the command again.", async () => {
+    await waitUntil(settings, LET_IT_GO, async () => {
       findings = await survey(site, scene.id, wanted);
       const leaving = findings.find(({ drift }) => drift.status === "terminating");
       return leaving && `the old ${objectName(leaving.object)} to finish being deleted`;
@@ -49,6 +50,19 @@ async function applyScene(site: Site, scene: Scene): Promise<void> {
       await (object.state ? backend.apply(scene.id, object, observed) : backend.remove(scene.id, object));
     }
   });
+}
+
+/** Waits until none of a record's objects is on its way out, and says whether any was. */
+export async function awaitDepartures({ backend, settings }: Site, id: Id<Kind>): Promise<boolean> {
+  let hasWaited = false;
+  for (const object of backend.owned(id)) {
+    await waitUntil(settings, LET_IT_GO, async () => {
+      if (!(await backend.observe(id, object))?.terminating) return undefined;
+      hasWaited = true;
+      return `the old ${objectName(object)} to finish being deleted`;
+    });
+  }
+  return hasWaited;
 }
 
 export async function tearDown({ backend }: Site, id: Id<Kind>): Promise<void> {
@@ -82,8 +96,16 @@ export async function converge(site: Site, id: Id<Kind>): Promise<Scene | undefi
   const read = (): Promise<Scene | undefined> => retryOnConflict(() => currentScene(site, id));
   let scene = await read();
   for (let round = 0; round < MAX_ROUNDS; round++) {
-    await (scene ? applyScene(site, scene) : tearDown(site, id));
     const applied = revisionsOf(scene);
+    try {
+      await (scene ? applyScene(site, scene) : tearDown(site, id));
+    } catch (error) {
+      // Another writer may have caused the failure, and what this one has made so far may no longer be wanted.
+      const last = scene;
+      scene = await read().catch(() => last);
+      if (same(revisionsOf(scene), applied)) throw error;
+      continue;
+    }
     scene = await read();
     if (same(revisionsOf(scene), applied)) return scene;
   }

@@ -1,4 +1,4 @@
-import { SailError } from "../model/errors";
+import { hasCode, SailError } from "../model/errors";
 import type { Id } from "../model/ids";
 import { isKind, type ResourceRecord } from "../model/records";
 import { descriptions } from "../model/resources";
@@ -6,7 +6,7 @@ import type { Kind } from "../model/types.generated";
 import { conflict, retryOnConflict } from "../backends/waiting";
 import { awaitRuntimes, howToStop, lastingRuntimes, listRuntimes } from "./edit-lock";
 import { stopRuntimesOf } from "./notebooks";
-import { tearDown } from "./reconcile";
+import { converge, tearDown } from "./reconcile";
 import { dependentsOf, label } from "./scenes";
 import type { Site } from "./site";
 
@@ -47,6 +47,25 @@ async function setDeleting(
   if (entry && entry.value.revision !== seen.revision) throw conflict(label(seen));
 }
 
+/** Deletes the secrets and then the record, unless someone has written the record since it was `seen`. */
+async function forget({ tables }: Site, id: Id<Kind>, seen: ResourceRecord | undefined): Promise<void> {
+  const secrets = await tables.vault.get(id).catch((error: unknown) => {
+    if (!hasCode(error, "record.corrupt")) throw error;
+  });
+  const last = await tables.resources().get(id);
+  if (last && last.value.revision !== seen?.revision) throw conflict(label(last.value));
+  if (secrets || last) await tables.vault.delete(id, secrets?.version);
+  if (!last) return;
+  try {
+    await tables.resources().delete(id, last.version);
+  } catch (error) {
+    if (secrets && hasCode(error, "record.conflict")) {
+      await tables.vault.mutate(id, (current) => (current ? undefined : secrets.value));
+    }
+    throw error;
+  }
+}
+
 /**
  * Deletes a resource: first its objects, last its record, so that a later call resumes one that was cut off.
  * With a `claim`, a record that another create has claimed since is left alone.
@@ -70,10 +89,18 @@ export function remove(site: Site, id: Id<Kind>, claim?: string): Promise<void> 
       await awaitRuntimes(site, id, record ? label(record) : id.key);
       if (record) await setDeleting(site, id, record, "removing");
     }
-    await tearDown(site, id);
-    const last = await site.tables.resources().get(id);
-    if (last && last.value.revision !== record?.revision) throw conflict(label(last.value));
-    await site.tables.vault.delete(id);
-    if (last) await site.tables.resources().delete(id, last.version);
+    try {
+      await tearDown(site, id);
+      await forget(site, id, record);
+    } catch (error) {
+      const latest = await site.tables
+        .resources()
+        .get(id)
+        .catch(() => undefined);
+      if (!latest || latest.value.revision === record?.revision) throw error;
+      // Whoever wrote the record meanwhile may have found objects in place that have been removed since.
+      await converge(site, id);
+      throw conflict(label(latest.value));
+    }
   });
 }

@@ -87,7 +87,15 @@ export interface ResourceRecord<K extends Kind = Kind> extends Stored {
 /** The secrets of one record. */
 export interface VaultEntry extends Stored {
   readonly token?: { readonly value: string; readonly version: number };
-  readonly sealed: Readonly<Record<string, { readonly at: number; readonly values: Record<string, unknown> }>>;
+  readonly sealed: Readonly<Record<string, Sealed>>;
+}
+
+/** One version of a record's sealed inputs. */
+export interface Sealed {
+  readonly at: number;
+  /** The revision that the write which staged it is to replace. Once the record has another, that write has ended. */
+  readonly base?: string;
+  readonly values: Record<string, unknown>;
 }
 
 /** A record with all that its objects depend on. */
