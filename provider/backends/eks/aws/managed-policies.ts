@@ -1,6 +1,6 @@
 import { policyText } from "../../../model/policies";
 import { allPages, decodePolicy, iamOf } from "./iam";
-import { type AwsSession, unless, whileSpreading } from "./session";
+import { type AwsSession, hasReason, unless } from "./session";
 import { tagList, tagMap, type Tags } from "./tags";
 
 export interface ManagedPolicy {
@@ -52,18 +52,31 @@ export async function createPolicy(
   );
 }
 
-/** Deletes a policy with the older versions that hand edits leave, which would block it. */
+/**
+ * Deletes a policy, with the older versions that hand edits leave and that block it. Only the deletion's own answer
+ * counts as absence: a read may not see a new policy yet. It throws `DeleteConflict` while the policy is attached.
+ */
 export async function deletePolicy(aws: AwsSession, PolicyArn: string): Promise<void> {
   const iam = iamOf(aws);
-  const work = async (): Promise<void> => {
-    const { Versions = [] } = await aws.call("iam:ListPolicyVersions", () => iam.listPolicyVersions({ PolicyArn }));
-    for (const { VersionId } of Versions.filter(({ IsDefaultVersion }) => !IsDefaultVersion)) {
+  const attempt = (): Promise<unknown> =>
+    unless(
+      "NoSuchEntity",
+      aws.call("iam:DeletePolicy", () => iam.deletePolicy({ PolicyArn })),
+    );
+  try {
+    await attempt();
+  } catch (error) {
+    if (!hasReason(error, "DeleteConflict")) throw error;
+    const listing = allPages(
+      (Marker) => aws.call("iam:ListPolicyVersions", () => iam.listPolicyVersions({ PolicyArn, Marker })),
+      (page) => page.Versions?.filter(({ IsDefaultVersion }) => !IsDefaultVersion),
+    );
+    for (const { VersionId } of (await unless("NoSuchEntity", listing)) ?? []) {
       await unless(
         "NoSuchEntity",
         aws.call("iam:DeletePolicyVersion", () => iam.deletePolicyVersion({ PolicyArn, VersionId })),
       );
     }
-    await whileSpreading(["DeleteConflict"], () => aws.call("iam:DeletePolicy", () => iam.deletePolicy({ PolicyArn })));
-  };
-  await unless("NoSuchEntity", work());
+    await attempt();
+  }
 }

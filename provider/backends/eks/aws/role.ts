@@ -1,9 +1,10 @@
 import type { IAM, Role } from "@aws-sdk/client-iam";
+import { hasCode } from "../../../model/errors";
 import type { EksLocation, Id } from "../../../model/ids";
-import { compareText, same } from "../../../model/json";
+import { compareText, member, same } from "../../../model/json";
 import type { ObjectRef, Observed, Wanted } from "../../../model/objects";
 import { policyText } from "../../../model/policies";
-import { conflict } from "../../waiting";
+import { conflict, retry, waitUntil } from "../../waiting";
 import type { Driver } from "../driver";
 import { iamPrefix, MAX_ATTACHED, policyPath, type RoleState } from "../objects/role";
 import { allPages, decodePolicy, iamOf } from "./iam";
@@ -18,6 +19,27 @@ export interface RoleFacts {
   readonly arns: readonly string[];
 }
 
+/**
+ * On a role while its own managed policies change. One that is made and not yet attached, or detached and not yet
+ * deleted, does not show on the role, so after a cut this tag is the drift that has the next run look for such.
+ */
+const UNSWEPT_TAG = "pulumi-sail:changing";
+const VISIBLE_WITHIN_MS = 30_000;
+
+/** How IAM answers a write that rests on one which it has not yet spread, or which another writer has undone. */
+function isOutOfDate(error: unknown): boolean {
+  return hasReason(error, "NoSuchEntity", "DeleteConflict");
+}
+
+/** Gives IAM a moment to catch up. After that, the role has to be looked at again. */
+async function unlessOutOfDate(RoleName: string, write: () => Promise<unknown>): Promise<void> {
+  try {
+    await retry({ attempts: 4, firstMs: 250, maxMs: 1000 }, isOutOfDate, write);
+  } catch (error) {
+    throw isOutOfDate(error) ? conflict(`the IAM role ${RoleName}`) : error;
+  }
+}
+
 /** A profile's IAM role with all its policies, as one object. */
 export class RoleDriver implements Driver {
   private readonly iam: IAM;
@@ -29,20 +51,23 @@ export class RoleDriver implements Driver {
     this.iam = iamOf(aws);
   }
 
-  async observe({ name: RoleName }: ObjectRef, id: Id): Promise<{ state: RoleState } | undefined> {
-    const { aws, iam } = this;
-    const role = (
-      await unless(
-        "NoSuchEntity",
-        aws.call("iam:GetRole", () => iam.getRole({ RoleName })),
-      )
-    )?.Role;
-    if (!role) return undefined;
-    const [inline, arns] = await Promise.all([this.inlinePolicies(RoleName), this.attachedArns(RoleName)]);
-    return this.observedFrom({ role, inline, arns }, id);
+  observe({ name: RoleName }: Pick<ObjectRef, "name">, id: Id): Promise<{ state: RoleState } | undefined> {
+    // A part that one read names and the next does not find has just come or gone.
+    return whileSpreading(["NoSuchEntity"], async () => {
+      const role = (await unless("NoSuchEntity", this.get(RoleName)))?.Role;
+      if (!role) return undefined;
+      const [inline, arns] = await Promise.all([this.inlinePolicies(RoleName), this.attachedArns(RoleName)]);
+      return this.stateFrom({ role, inline, arns }, id);
+    });
   }
 
-  async observedFrom({ role, inline, arns }: RoleFacts, id: Id): Promise<{ state: RoleState }> {
+  async observedFrom(facts: RoleFacts, id: Id): Promise<{ state: RoleState } | undefined> {
+    return (
+      (await unless("NoSuchEntity", this.stateFrom(facts, id))) ?? this.observe({ name: facts.role.RoleName ?? "" }, id)
+    );
+  }
+
+  private async stateFrom({ role, inline, arns }: RoleFacts, id: Id): Promise<{ state: RoleState }> {
     const prefix = this.ownPrefix(id);
     const managed = await Promise.all(
       arns
@@ -63,34 +88,66 @@ export class RoleDriver implements Driver {
   }
 
   async apply(object: Wanted, observed: Observed | undefined, id: Id): Promise<void> {
-    const wanted = object.state as RoleState;
-    let actual = observed?.state as RoleState | undefined;
+    const [RoleName, wanted] = [object.name, object.state as RoleState];
+    const found = observed?.state as RoleState | undefined;
+    const actual = found?.path === wanted.path ? found : undefined;
     // The path is part of the ARN, and IAM cannot change it.
-    if (actual && actual.path !== wanted.path) await this.remove(object, id);
-    if (actual?.path === wanted.path) await this.updateSettings(object.name, actual, wanted);
-    else actual = await this.create(object.name, wanted);
-    await this.updatePolicies(object.name, id, actual, wanted);
+    if (found && !actual) await this.remove(object, id);
+    const sweeps = !same(actual?.managed ?? {}, wanted.managed) || Object.hasOwn(actual?.tags ?? {}, UNSWEPT_TAG);
+    const meanwhile = sweeps ? { ...wanted, tags: { ...wanted.tags, [UNSWEPT_TAG]: "true" } } : wanted;
+    if (actual) await unlessOutOfDate(RoleName, () => this.updateSettings(RoleName, actual, meanwhile));
+    const before = actual ?? (await this.create(RoleName, meanwhile));
+    await this.updatePolicies(RoleName, id, before, wanted, sweeps);
+    if (sweeps) await unlessOutOfDate(RoleName, () => this.untag(RoleName, [UNSWEPT_TAG]));
+    // A stale view of a new role lacks only its inline policy, which the next write puts again in any case.
+    if (actual || sweeps || wanted.attached.length > 0) await this.awaitVisible(RoleName, id, before, wanted);
   }
 
+  /** The role goes last, so that while anything is left, it shows. Only the deletion's own answer counts as absence. */
   async remove({ name: RoleName }: ObjectRef, id: Id): Promise<void> {
     const { aws, iam } = this;
-    const strip = async (): Promise<void> => {
-      for (const arn of await this.attachedArns(RoleName)) await this.detach(RoleName, arn);
-      for (const name of await this.inlineNames(RoleName)) await this.deleteInline(RoleName, name);
-      const profiles = await allPages(
-        (Marker) =>
-          aws.call("iam:ListInstanceProfilesForRole", () => iam.listInstanceProfilesForRole({ RoleName, Marker })),
-        (page) => page.InstanceProfiles,
+    await whileSpreading(["DeleteConflict"], async () => {
+      await unless("NoSuchEntity", this.strip(RoleName));
+      for (const arn of await policiesUnder(aws, policyPath(id))) await deletePolicy(aws, arn);
+      await unless(
+        "NoSuchEntity",
+        aws.call("iam:DeleteRole", () => iam.deleteRole({ RoleName })),
       );
-      for (const { InstanceProfileName } of profiles) {
-        await aws.call("iam:RemoveRoleFromInstanceProfile", () =>
-          iam.removeRoleFromInstanceProfile({ RoleName, InstanceProfileName }),
-        );
-      }
-      await aws.call("iam:DeleteRole", () => iam.deleteRole({ RoleName }));
-    };
-    await unless("NoSuchEntity", whileSpreading(["DeleteConflict"], strip));
-    for (const arn of await policiesUnder(aws, policyPath(id))) await deletePolicy(aws, arn);
+    });
+  }
+
+  private async strip(RoleName: string): Promise<void> {
+    const { aws, iam } = this;
+    for (const arn of await this.attachedArns(RoleName)) await this.detach(RoleName, arn);
+    for (const name of await this.inlineNames(RoleName)) await this.deleteInline(RoleName, name);
+    const profiles = await allPages(
+      (Marker) =>
+        aws.call("iam:ListInstanceProfilesForRole", () => iam.listInstanceProfilesForRole({ RoleName, Marker })),
+      (page) => page.InstanceProfiles,
+    );
+    for (const { InstanceProfileName } of profiles) {
+      await aws.call("iam:RemoveRoleFromInstanceProfile", () =>
+        iam.removeRoleFromInstanceProfile({ RoleName, InstanceProfileName }),
+      );
+    }
+  }
+
+  /** Until IAM stops showing the old state, an edit that goes back to it would find nothing to do, and a grant stay. */
+  private async awaitVisible(name: string, id: Id, before: RoleState, wanted: RoleState): Promise<void> {
+    const { settings } = this.aws;
+    const changed = Object.keys({ ...before, ...wanted }).filter(
+      (key) => !same(member(before, key), member(wanted, key)),
+    );
+    try {
+      await waitUntil({ ...settings, waitMs: Math.min(settings.waitMs, VISIBLE_WITHIN_MS) }, "", async () => {
+        const state = (await this.observe({ name }, id))?.state;
+        const isStale = !state || changed.some((key) => same(member(state, key), member(before, key)));
+        return isStale ? `IAM to show the changes to the role ${name}` : undefined;
+      });
+    } catch (error) {
+      // The writes succeeded, and another writer may have followed them.
+      if (!hasCode(error, "wait.timeout")) throw error;
+    }
   }
 
   private async create(RoleName: string, wanted: RoleState): Promise<RoleState> {
@@ -105,7 +162,12 @@ export class RoleDriver implements Driver {
     try {
       await this.aws.call("iam:CreateRole", () => this.iam.createRole(input));
     } catch (error) {
-      throw hasReason(error, "EntityAlreadyExists") ? conflict(`the IAM role ${RoleName}`) : error;
+      if (!hasReason(error, "EntityAlreadyExists")) throw error;
+      await unless(
+        "NoSuchEntity",
+        whileSpreading(["NoSuchEntity"], () => this.get(RoleName)),
+      );
+      throw conflict(`the IAM role ${RoleName}`);
     }
     return { ...wanted, inline: {}, managed: {}, attached: [] };
   }
@@ -134,13 +196,19 @@ export class RoleDriver implements Driver {
       );
     }
     await retag(actual.tags, wanted.tags, {
-      untag: (TagKeys) => aws.call("iam:UntagRole", () => iam.untagRole({ RoleName, TagKeys })),
+      untag: (keys) => this.untag(RoleName, keys),
       tag: () => aws.call("iam:TagRole", () => iam.tagRole({ RoleName, Tags: tagList(wanted.tags) })),
     });
   }
 
   /** New policies go on before old ones come off wherever the quota allows, so running work keeps its access. */
-  private async updatePolicies(RoleName: string, id: Id, actual: RoleState, wanted: RoleState): Promise<void> {
+  private async updatePolicies(
+    RoleName: string,
+    id: Id,
+    actual: RoleState,
+    wanted: RoleState,
+    sweeps: boolean,
+  ): Promise<void> {
     const { aws, iam } = this;
     const prefix = this.ownPrefix(id);
     const arnsOf = (state: RoleState): string[] => [
@@ -153,20 +221,24 @@ export class RoleDriver implements Driver {
     };
     const outgoing = [...attached].filter((arn) => !arnsOf(wanted).includes(arn));
     // The list also finds policies that a cut-off run made and never attached.
-    const existing = same(actual.managed, wanted.managed) ? [] : await policiesUnder(aws, policyPath(id));
+    const existing = sweeps ? await policiesUnder(aws, policyPath(id)) : [];
+    const discard = (arn: string): Promise<void> => unlessOutOfDate(RoleName, () => deletePolicy(aws, arn));
 
     for (const [name, managed] of Object.entries(wanted.managed)) {
       const arn = prefix + name;
       if (same(actual.managed[name], managed)) continue;
       await detach(arn);
-      if (existing.includes(arn)) await deletePolicy(aws, arn);
+      if (existing.includes(arn)) await discard(arn);
       await createPolicy(aws, policyPath(id), name, managed);
     }
     for (const PolicyArn of arnsOf(wanted).filter((arn) => !attached.has(arn))) {
       for (const arn of outgoing) if (attached.size >= MAX_ATTACHED) await detach(arn);
-      await whileSpreading(["NoSuchEntity"], () =>
-        aws.call("iam:AttachRolePolicy", () => iam.attachRolePolicy({ RoleName, PolicyArn })),
-      );
+      const attach = (): Promise<unknown> =>
+        aws.call("iam:AttachRolePolicy", () => iam.attachRolePolicy({ RoleName, PolicyArn }));
+      // No second look would bring back a policy of the user's, so that error is theirs to see.
+      await (PolicyArn.startsWith(prefix)
+        ? unlessOutOfDate(RoleName, attach)
+        : whileSpreading(["NoSuchEntity"], attach));
       attached.add(PolicyArn);
     }
     // Strays go first, since all inline policies share one quota.
@@ -175,10 +247,18 @@ export class RoleDriver implements Driver {
     for (const [PolicyName, document] of Object.entries(wanted.inline)) {
       if (same(actual.inline[PolicyName], document)) continue;
       const input = { RoleName, PolicyName, PolicyDocument: policyText(document) };
-      await whileSpreading(["NoSuchEntity"], () => aws.call("iam:PutRolePolicy", () => iam.putRolePolicy(input)));
+      await unlessOutOfDate(RoleName, () => aws.call("iam:PutRolePolicy", () => iam.putRolePolicy(input)));
     }
     for (const arn of outgoing) await detach(arn);
-    for (const arn of existing) if (!attached.has(arn)) await deletePolicy(aws, arn);
+    for (const arn of existing) if (!attached.has(arn)) await discard(arn);
+  }
+
+  private get(RoleName: string): Promise<{ Role?: Role }> {
+    return this.aws.call("iam:GetRole", () => this.iam.getRole({ RoleName }));
+  }
+
+  private untag(RoleName: string, TagKeys: string[]): Promise<unknown> {
+    return this.aws.call("iam:UntagRole", () => this.iam.untagRole({ RoleName, TagKeys }));
   }
 
   private ownPrefix(id: Id): string {

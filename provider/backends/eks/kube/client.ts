@@ -53,6 +53,15 @@ function jsonOrNothing(body: string): unknown {
 }
 
 /**
+ * Whether a 404 is the API server's, and so means absence. It answers with a Status, but in plain words for an API
+ * group that is not installed. What a pod answers through its proxy is the pod's affair.
+ */
+function saysAbsent(path: string, answer: string): boolean {
+  if (member(jsonOrNothing(answer), "kind") === "Status" || /\/services\/[^/]+\/proxy\b/.test(path)) return true;
+  return path.startsWith("/apis/karpenter.") && answer.trim() === "404 page not found";
+}
+
+/**
  * The few calls that we make, on plain JSON. The generated clients of `@kubernetes/client-node` drop fields that
  * they do not know, which would hide drift, and would not fit in the gateway's ConfigMap.
  */
@@ -69,10 +78,20 @@ export class KubeClient {
     }
   }
 
-  async list<T extends KubeObject = KubeObject>(
+  /** A list that outlasts the server's memory of its start, which it answers with 410, is made again. */
+  list<T extends KubeObject = KubeObject>(
     kind: string,
     namespace: string | undefined,
     selectors: { labelSelector?: string; fieldSelector?: string } = {},
+  ): Promise<T[]> {
+    const hasExpired = (error: unknown): boolean => hasStatus(error, 410);
+    return retry({ ...BACKOFF, attempts: 3 }, hasExpired, () => this.allPages<T>(kind, namespace, selectors));
+  }
+
+  private async allPages<T>(
+    kind: string,
+    namespace: string | undefined,
+    selectors: Record<string, string>,
   ): Promise<T[]> {
     const items: T[] = [];
     let next = "";
@@ -141,6 +160,9 @@ export class KubeClient {
     const status = response.statusCode ?? 0;
     if (status < 300) return response;
     const answer = await text(response).catch(() => "");
+    if (status === 404 && !saysAbsent(path, answer)) {
+      throw new KubeError(502, what, `HTTP 404 from something between this machine and the API server`);
+    }
     const detail = member(jsonOrNothing(answer), "message");
     if (status === 429) await sleep(Math.min(Number(response.headers["retry-after"]) * 1000 || 0, MAX_RETRY_AFTER_MS));
     throw new KubeError(status, what, typeof detail === "string" ? detail : `HTTP ${status}`);
