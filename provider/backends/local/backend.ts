@@ -10,6 +10,7 @@ import type { LocalSettingsSpec } from "../../model/types.generated";
 import { RUNNER_STOP_SECONDS } from "../../runner/contract";
 import type { Backend } from "../backend";
 import type { Settings } from "../settings";
+import { explained } from "./disk";
 import { removeClusterFolder } from "./folders";
 import { ensureGateway, hasGateway, observeGateway, stopGateway, wantedGateway } from "./gateway-process";
 import { type Layout, layoutOf, runnerLog, runtimeLog, stateRoot } from "./layout";
@@ -95,20 +96,26 @@ export function openLocal(location: LocalLocation, { progress }: Settings): Back
 
     owned: (id) => (id.kind === "cluster" ? [gatewayOf(id), folder(layoutOf(id).home)] : []),
 
-    async observe(id, { kind, name }) {
-      const state = kind === GATEWAY ? await observeGateway(layoutOf(id)) : (await unlessMissing(fs.stat(name))) && {};
-      return state && { state };
-    },
+    observe: (id, { kind, name }) =>
+      explained(location.dir, async () => {
+        const state =
+          kind === GATEWAY ? await observeGateway(layoutOf(id)) : (await unlessMissing(fs.stat(name))) && {};
+        return state && { state };
+      }),
 
-    async apply(id, { kind, name, state }, observed) {
-      if (kind !== GATEWAY) await fs.mkdir(name, { recursive: true, mode: 0o700 });
-      else if (state) {
-        if (observed) progress("Replacing the gateway. Open sessions carry on.");
-        await ensureGateway(id, state);
-      }
-    },
+    apply: (id, { kind, name, state }, observed) =>
+      explained(location.dir, async () => {
+        if (kind !== GATEWAY) await fs.mkdir(name, { recursive: true, mode: 0o700 });
+        else if (state) {
+          if (observed) progress("Replacing the gateway. Open sessions carry on.");
+          await ensureGateway(id, state);
+        }
+      }),
 
-    remove: (id, { kind }) => (kind === GATEWAY ? stopEverything(layoutOf(id)) : removeClusterFolder(layoutOf(id))),
+    remove: (id, { kind }) =>
+      kind === GATEWAY
+        ? stopEverything(layoutOf(id))
+        : explained(location.dir, () => removeClusterFolder(layoutOf(id))),
 
     engineLogs: (cluster, { key }, lines) => lastLines(runtimeLog(layoutOf(cluster), key), lines),
 

@@ -1,11 +1,11 @@
 import { spawn } from "node:child_process";
 import fs from "node:fs/promises";
 import { setTimeout as sleep } from "node:timers/promises";
-import { lock } from "proper-lockfile";
 import { messageOf, SailError } from "../../model/errors";
 import { formatId, type Id } from "../../model/ids";
 import { same } from "../../model/json";
 import { gatewayBundle } from "../gateway-bundle";
+import { lockFile } from "./disk";
 import { type Layout, layoutOf } from "./layout";
 import { lastLines, openLog } from "./logs";
 import { endProcesses, environmentWithout, findProcesses, processWithId } from "./processes";
@@ -85,19 +85,17 @@ async function startGateway(id: Id, layout: Layout): Promise<void> {
 /** Starts the gateway, or replaces one that is not as wanted. Sessions live in records and engines, so none is lost. */
 export async function ensureGateway(id: Id, wanted: object): Promise<void> {
   const layout = layoutOf(id);
-  const release = await lock(layout.gatewayNote, {
-    realpath: false,
-    stale: 5000,
-    retries: { retries: 400, minTimeout: 20, maxTimeout: 250 },
-    // The default throws from a timer. Without the lock, the port still admits only one gateway.
-    onCompromised: () => undefined,
-  });
+  const release = await lockFile(layout.gatewayNote, { attempts: 540, firstMs: 20, maxMs: 250 });
   try {
     // Whoever held the lock may have done the work.
     if (same(await observeGateway(layout), wanted)) return;
+    // On a full disk a new gateway could neither announce itself nor log why not, so the old one stays.
+    const probe = `${layout.gatewayNote}.probe`;
+    await fs.writeFile(probe, "{}").finally(() => fs.rm(probe, { force: true }));
     await stopGateway(layout);
     await startGateway(id, layout);
   } finally {
+    // Had the lock been lost, the port would still have admitted only one gateway.
     await release().catch(() => undefined);
   }
 }

@@ -1,17 +1,17 @@
 import { createHash } from "node:crypto";
 import fs from "node:fs/promises";
 import path from "node:path";
-import { lock } from "proper-lockfile";
-import { hasCode, messageOf, SailError } from "../../model/errors";
+import { hasCode } from "../../model/errors";
 import { type Address, isKey } from "../../model/ids";
 import { member } from "../../model/json";
 import type { Stored } from "../../model/records";
 import type { Entry, Query, Store, Stores } from "../backend";
 import { parseDocument } from "../documents";
 import { conflict, mapBounded } from "../waiting";
+import { explained, lockFile } from "./disk";
 
-/** A lock is held for one small write, so an older one belongs to a process that was killed. */
-const STALE_LOCK_MS = 5000;
+/** A lock is held for one small write, so this is about 20 seconds. */
+const LOCK_BACKOFF = { attempts: 140, firstMs: 5, maxMs: 200 };
 
 export function clusterFolder(dir: string, clusterKey: string): string {
   return path.join(dir, clusterKey);
@@ -42,6 +42,14 @@ export async function writeAtomically(file: string, text: string): Promise<void>
   }
 }
 
+/** A writer that was killed leaves its draft, which may hold secrets. */
+async function removeDrafts(file: string): Promise<void> {
+  const [folder, name] = [path.dirname(file), path.basename(file)];
+  for (const each of (await unlessMissing(fs.readdir(folder))) ?? []) {
+    if (each.startsWith(`${name}.`) && each.endsWith(".tmp")) await fs.rm(path.join(folder, each), { force: true });
+  }
+}
+
 function versionOf(text: string): string {
   return createHash("sha256").update(text).digest("hex");
 }
@@ -54,7 +62,7 @@ class FolderStore implements Store {
   ) {}
 
   get(address: Address): Promise<Entry | undefined> {
-    return this.explained(async () => {
+    return explained(this.dir, async () => {
       const file = this.fileOf(address);
       const text = await unlessMissing(fs.readFile(file, "utf8"));
       const { cluster, kind, key } = address;
@@ -64,7 +72,7 @@ class FolderStore implements Store {
   }
 
   list({ cluster, kind, group }: Query): Promise<Entry[]> {
-    return this.explained(async () => {
+    return explained(this.dir, async () => {
       const addresses: Address[] = [];
       for (const each of cluster === undefined ? await this.clusters() : [cluster]) {
         const files = (await unlessMissing(fs.readdir(this.folderOf(each, kind)))) ?? [];
@@ -79,7 +87,7 @@ class FolderStore implements Store {
   }
 
   put(address: Address, value: Stored, version: string | undefined): Promise<string> {
-    return this.explained(async () => {
+    return explained(this.dir, async () => {
       const home = clusterFolder(this.dir, address.cluster);
       // Only the cluster's own record makes its folder, so that a late writer does not bring a destroyed one back.
       if (address.kind !== "cluster") await fs.access(home);
@@ -91,9 +99,9 @@ class FolderStore implements Store {
   }
 
   delete(address: Address, version?: string): Promise<void> {
-    return this.explained(async () => {
+    return explained(this.dir, async () => {
       const remove = (file: string): Promise<void> => fs.rm(file, { force: true });
-      if (version === undefined) await remove(this.fileOf(address));
+      if (version === undefined) await removeDrafts(this.fileOf(address)).then(() => remove(this.fileOf(address)));
       else if (await this.get(address)) await this.swap(address, version, remove);
     });
   }
@@ -104,15 +112,10 @@ class FolderStore implements Store {
     write: (file: string) => Promise<void>,
   ): Promise<void> {
     const file = this.fileOf(address);
-    const release = await lock(file, {
-      realpath: false,
-      stale: STALE_LOCK_MS,
-      retries: { retries: 100, minTimeout: 5, maxTimeout: 200, randomize: true },
-      // The default throws from a timer, which would end the process. Releasing reports the same loss.
-      onCompromised: () => undefined,
-    });
+    const release = await lockFile(file, LOCK_BACKOFF);
     try {
       if ((await this.get(address))?.version !== version) throw conflict(`the ${address.kind} ${address.key}`);
+      await removeDrafts(file);
       await write(file);
     } finally {
       await release();
@@ -130,18 +133,5 @@ class FolderStore implements Store {
 
   private fileOf({ cluster, kind, key }: Address): string {
     return path.join(this.folderOf(cluster, kind), `${key}.json`);
-  }
-
-  private async explained<T>(work: () => Promise<T>): Promise<T> {
-    try {
-      return await work();
-    } catch (error) {
-      if (error instanceof SailError) throw error;
-      throw new SailError("local.storage_failed", {
-        field: "local.dir",
-        problem: `The cluster's records in ${this.dir} cannot be used: ${messageOf(error)}.`,
-        fix: "Make sure that this is a folder that you can write to, on a disk with free space.",
-      });
-    }
   }
 }

@@ -3,11 +3,12 @@ import fs from "node:fs/promises";
 import path from "node:path";
 import { fileURLToPath } from "node:url";
 import type { Workspace } from "../job-files";
+import { explained } from "./disk";
 import { unlessMissing } from "./store";
 
 export function folderWorkspace(uri: string): Workspace {
   const root = fileURLToPath(uri);
-  return {
+  const files: Workspace = {
     async digestOf(name) {
       const content = await unlessMissing(fs.readFile(path.join(root, name)));
       return content && createHash("sha256").update(content).digest("hex");
@@ -24,5 +25,11 @@ export function folderWorkspace(uri: string): Workspace {
         await fs.rmdir(path.join(root, parent)).catch(() => undefined);
       }
     },
+  };
+  return {
+    digestOf: (name) => explained(root, () => files.digestOf(name)),
+    put: (...args) => explained(root, () => files.put(...args)),
+    hasFolder: (name) => explained(root, () => files.hasFolder(name)),
+    removeFolder: (name) => explained(root, () => files.removeFolder(name)),
   };
 }
