@@ -1,16 +1,23 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { constants } from "node:os";
-import { connect as openAddress, type ConnectOptions } from "../control-plane/session-address";
+import type { OpenAddress } from "../control-plane/session-address";
 import { messageOf, quote, SailError } from "../model/errors";
+import { connectionIn, isOnEks, type ProfileFacts } from "../model/job-outputs";
+import { airflowConnection, asDotenv, asShell, type Variables, variablesOf } from "../model/job-settings";
 import { note, printJson } from "./output";
-import { type CommonFlags, findNamed, openPlace } from "./place";
+import { conflict, savedProfile, type SourceFlags } from "./saved-outputs";
 
-export type ConnectFlags = CommonFlags & ConnectOptions;
+export interface ConnectFlags extends SourceFlags {
+  readonly format?: "shell" | "dotenv" | "json" | "airflow";
+  readonly session?: string;
+  readonly tunnel?: boolean;
+  readonly port?: number;
+}
 
 /** Returns the exit code that a shell would report. */
-async function runWith(sparkRemote: string, command: string, args: readonly string[]): Promise<number> {
-  const child = spawn(command, args, { stdio: "inherit", env: { ...process.env, SPARK_REMOTE: sparkRemote } });
+async function runWith(variables: Variables, command: string, args: readonly string[]): Promise<number> {
+  const child = spawn(command, args, { stdio: "inherit", env: { ...process.env, ...variables } });
   // A terminal sends Ctrl-C to the command too, which may well go on and still need the tunnel.
   process.on("SIGINT", () => process.stdin.isTTY || child.kill("SIGINT"));
   for (const signal of ["SIGTERM", "SIGHUP"] as const) process.on(signal, () => child.kill(signal));
@@ -25,18 +32,57 @@ async function runWith(sparkRemote: string, command: string, args: readonly stri
   }
 }
 
-export async function connect(profile: string, [command, ...args]: string[], flags: ConnectFlags): Promise<void> {
-  const place = await openPlace(flags);
-  const address = await openAddress(place.site, await findNamed(place, "profile", profile), flags);
-  const { sparkRemote, isTunnel } = address;
+async function open(name: string, flags: ConnectFlags, runsHere: boolean): Promise<[ProfileFacts, OpenAddress]> {
+  const saved = await savedProfile(name, flags);
+  if (!saved) {
+    const live = await (await import("./live-profile")).liveProfile(name, flags);
+    // Settings are printed to be kept, and a tunnel would end with this command.
+    const direct = flags.format !== undefined && !flags.tunnel && flags.port === undefined;
+    return [live.facts, await live.open({ ...flags, direct })];
+  }
+  if (flags.tunnel || flags.port !== undefined) {
+    throw conflict(
+      "A tunnel needs the cluster's credentials, which saved outputs lack.",
+      "Use --cluster or --stack instead.",
+    );
+  }
+  if (flags.session !== undefined && !/^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/.test(flags.session)) {
+    throw conflict("With saved outputs, a session cannot be looked up.", "Give --session its whole id.");
+  }
+  if (runsHere) await (await import("./reach")).requireReachable(saved);
+  const sparkRemote = `${saved.sparkRemote}${flags.session === undefined ? "" : `;session_id=${flags.session}`}`;
+  return [saved, { sparkRemote, isTunnel: false, close: () => undefined }];
+}
+
+function print(profile: ProfileFacts, { sparkRemote, isTunnel }: OpenAddress, { format, json }: ConnectFlags): void {
+  const connection = connectionIn(sparkRemote);
+  if (isOnEks(profile) && !isTunnel && !connection?.useSsl) note("This address works only inside the EKS cluster.");
+  switch (format ?? (json ? "json" : undefined)) {
+    case "shell":
+      return console.log(asShell(variablesOf(sparkRemote, profile, note)));
+    case "dotenv":
+      return console.log(asDotenv(variablesOf(sparkRemote, profile, note)));
+    case "airflow":
+      return printJson(airflowConnection(sparkRemote, note));
+    case "json":
+      return printJson({ ...profile, sparkRemote, connection, isTunnel, env: variablesOf(sparkRemote, profile, note) });
+    case undefined:
+      return console.log(sparkRemote);
+  }
+}
+
+export async function connect(name: string, [command, ...args]: string[], flags: ConnectFlags): Promise<void> {
+  if (command !== undefined && flags.format !== undefined) {
+    throw conflict("--format prints the settings instead of running a command.", "Give only one of the two.");
+  }
+  const [profile, address] = await open(name, flags, command !== undefined);
   try {
     if (command !== undefined) {
-      process.exitCode = await runWith(sparkRemote, command, args);
+      process.exitCode = await runWith(variablesOf(address.sparkRemote, profile, note), command, args);
       return;
     }
-    if (flags.json) printJson({ sparkRemote, isTunnel });
-    else console.log(sparkRemote);
-    if (!isTunnel) return;
+    print(profile, address, flags);
+    if (!address.isTunnel) return;
     note("Forwarding this address to the cluster's gateway. Press Ctrl-C to stop.");
     await Promise.race([once(process, "SIGINT"), once(process, "SIGTERM")]);
   } finally {

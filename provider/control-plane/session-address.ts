@@ -66,12 +66,16 @@ async function openSessionId(site: Site, id: Id<"profile">, name: string): Promi
   });
 }
 
-/** The `sparkRemote` of a profile, through a tunnel if its gateway is reachable only inside its cluster. */
-export async function connect(site: Site, id: Id<"profile">, options: ConnectOptions = {}): Promise<OpenAddress> {
+/** The `sparkRemote` of a profile. Unless `direct`, it is a tunnel if the gateway is reachable only inside its cluster. */
+export async function connect(
+  site: Site,
+  id: Id<"profile">,
+  options: ConnectOptions & { direct?: boolean } = {},
+): Promise<OpenAddress> {
   const access = await accessTo(site, id);
   const sessionId = options.session === undefined ? undefined : await openSessionId(site, id, options.session);
   const dial = site.backend.dialGateway?.bind(site.backend, clusterOf(id));
-  if (!dial || (access.endpoint.useSsl && !options.tunnel)) {
+  if (!dial || options.direct || (access.endpoint.useSsl && !options.tunnel)) {
     return { sparkRemote: remoteOf(access, sessionId), isTunnel: false, close: () => undefined };
   }
   const { port, close } = await openTunnel(dial, options.port, "session.invalid", site.settings);

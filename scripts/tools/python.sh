@@ -11,7 +11,8 @@ use_uv() {
 }
 
 use_python() {
-  python_environment client "the PySpark client" pyspark-client==4.1.3 boto3 ruff mypy
+  python_environment client "the PySpark client and bolt" pyspark-client==4.1.3 boto3 ruff mypy \
+    bolt-pipeliner==0.2.6 python-dotenv
   prepend_path "$environment/bin"
 }
 

@@ -1,0 +1,32 @@
+import { notFound, requireScene } from "../control-plane/scenes";
+import { connect, type ConnectOptions, type OpenAddress } from "../control-plane/session-address";
+import { grantsOf } from "../model/grants";
+import { formatId, sibling } from "../model/ids";
+import { factsOf, type ProfileFacts } from "../model/job-outputs";
+import type { SceneOf } from "../model/records";
+import { type CommonFlags, findNamed, openPlace } from "./place";
+
+export interface LiveProfile {
+  readonly facts: ProfileFacts;
+  open(options: ConnectOptions & { direct: boolean }): Promise<OpenAddress>;
+}
+
+/** A profile as its cluster has it now. */
+export async function liveProfile(name: string, flags: CommonFlags): Promise<LiveProfile> {
+  const place = await openPlace(flags);
+  const id = await findNamed(place, "profile", name);
+  const record = (await place.site.tables.resources<"profile">().get(id))?.value;
+  if (!record) throw notFound(id);
+  const granted = grantsOf((await requireScene(place.site, id, record)) as SceneOf<"profile">).map(
+    ({ target, access }) => ({
+      id: formatId(sibling(id, "target", target.key)),
+      name: target.spec.name,
+      uri: target.spec.uri,
+      access: [...access],
+    }),
+  );
+  return {
+    facts: factsOf(formatId(id), { ...record.spec, clusterId: formatId(place.cluster) }, granted),
+    open: (options) => connect(place.site, id, options),
+  };
+}
