@@ -1,6 +1,6 @@
 import path from "node:path";
 import { expect } from "expect";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { BoltProject } from "../../dist/provider/cli/bolt-project";
 import { succeed } from "../support/pulumi";
 import { folderWith } from "./support";
@@ -160,7 +160,7 @@ function askOurs({ config, variable }, rules: Set<string>) {
 
 describe("the resolver of bolt's profiles", () => {
   it(`agrees with bolt's own on ${LAYOUTS} layouts, with the seed ${SEED}`, async () => {
-    const samples = fc.sample(layout, { seed: SEED, numRuns: LAYOUTS });
+    const samples = await fc.sample(layout, { seed: SEED, numRuns: LAYOUTS });
     const layouts = samples.map(({ config, entries, variable }) => {
       const files = Object.fromEntries(entries.map(([name, ending, text]) => [`configs/spark/${name}${ending}`, text]));
       return {

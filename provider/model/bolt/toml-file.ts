@@ -79,7 +79,7 @@ export class TomlFile {
     readonly file: string,
   ) {
     try {
-      this.data = parse(text, { integersAsBigInt: true, maxDepth: 64 });
+      this.data = parse(text.replaceAll("\r\n", "\n"), { integersAsBigInt: true, maxDepth: 64 });
     } catch (error) {
       if (!(error instanceof TomlError)) throw error;
       // The rest of the message quotes the file, which may hold a token.
