@@ -3,6 +3,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { format, resolveConfig } from "prettier";
 import manifest from "../../package.json";
+import { catalogueSchema } from "./catalogue-schema";
 import { reference } from "./reference";
 import { packageSchema } from "./schema";
 import { modelTypes, sdkResources } from "./typescript";
@@ -11,6 +12,7 @@ const files = {
   "provider/model/types.generated.ts": modelTypes(),
   "sdk/nodejs/resources.generated.ts": sdkResources(),
   "schema.json": packageSchema(manifest),
+  "catalogue.schema.json": catalogueSchema(),
   "docs/reference.md": reference(),
 };
 
