@@ -27,7 +27,7 @@ describe("the package", () => {
   it("exports only these values, and declares no plugin for Pulumi to download", async () => {
     const script = 'console.log(Object.keys(require("pulumi-sail")).sort().join(" "))';
     expect((await succeed("node", ["-e", script], { cwd: CHECKOUT })).stdout).toBe(
-      "Cluster ComputeProfile ControlPlane DataTarget Job Notebook SailError Secret\n",
+      "Cluster ComputeProfile ControlPlane DataTarget Job Notebook SailError Secret fromYaml jobOutputs readJobOutputs\n",
     );
     expect(JSON.parse(readProjectFile("package.json"))).not.toHaveProperty("pulumi");
   });
