@@ -1,12 +1,34 @@
 import { matching } from "./fields";
 
+const COMMERCIAL = { partition: "aws", domain: "amazonaws.com" };
+
+/** The other partitions, by how the names of their regions start. */
+const PARTITIONS = [
+  { start: "cn-", partition: "aws-cn", domain: "amazonaws.com.cn" },
+  { start: "eusc-", partition: "aws-eusc", domain: "amazonaws.eu" },
+  { start: "us-gov-", partition: "aws-us-gov", domain: "amazonaws.com" },
+  { start: "us-iso-", partition: "aws-iso", domain: "c2s.ic.gov" },
+  { start: "us-isob-", partition: "aws-iso-b", domain: "sc2s.sgov.gov" },
+  { start: "eu-isoe-", partition: "aws-iso-e", domain: "cloud.adc-e.uk" },
+  { start: "us-isof-", partition: "aws-iso-f", domain: "csp.hci.ic.gov" },
+];
+
+function placeOf(region: string): typeof COMMERCIAL {
+  return PARTITIONS.find(({ start }) => region.startsWith(start)) ?? COMMERCIAL;
+}
+
 export function partitionOf(region: string): string {
-  if (region.startsWith("cn-")) return "aws-cn";
-  return region.startsWith("us-gov-") ? "aws-us-gov" : "aws";
+  return placeOf(region).partition;
 }
 
 export function domainOf(region: string): string {
-  return region.startsWith("cn-") ? "amazonaws.com.cn" : "amazonaws.com";
+  return placeOf(region).domain;
+}
+
+/** The region of a private ECR registry. Any other host gets nothing, since it would be sent the caller's login. */
+export function ecrRegionOf(host: string): string | undefined {
+  const [, region, domain = ""] = /^\d{12}\.dkr[.-]ecr(?:-fips)?\.([a-z0-9-]+)\.(.+)$/.exec(host) ?? [];
+  return region && [domainOf(region), "on.aws", "on.amazonwebservices.com.cn"].includes(domain) ? region : undefined;
 }
 
 export function arnParts(arn: string): { region: string; account: string } {

@@ -15,20 +15,21 @@ const SEGMENT = /^[a-z0-9]+((\.|__?|-+)[a-z0-9]+)*$/;
 const REFERENCE = /^([^@]+?)(?::(\w[\w.-]{0,127}))?(?:@(sha256:[0-9a-f]{64}))?$/;
 
 function isRegistry(text: string): boolean {
-  return REGISTRY.test(text) && (/[.:]/.test(text) || text === "localhost");
+  return REGISTRY.test(text) && (/[.:]/.test(text) || text === "localhost") && URL.canParse(`https://${text}`);
 }
 
 /** Reads an image's name as a container runtime does: with no registry it is Docker Hub's, with no tag `latest`. */
 export function parseImage(text: string): ImageName {
   const [, name = "", tag, digest] = (text.length <= 512 && REFERENCE.exec(text)) || [];
   const [first = "", ...rest] = name.split("/");
-  const [registry, segments] = rest.length > 0 && isRegistry(first) ? [first, rest] : ["docker.io", [first, ...rest]];
+  const [host, segments] = rest.length > 0 && isRegistry(first) ? [first, rest] : ["docker.io", [first, ...rest]];
   if (!segments.every((segment) => SEGMENT.test(segment))) {
     throw badValue(
       `${quote(text)} is not the name of an image.`,
       'Write it in lower case and with no scheme, like "ghcr.io/acme/sail:1.2" or "ghcr.io/acme/sail@sha256:…".',
     );
   }
+  const registry = host === "index.docker.io" ? "docker.io" : host;
   const isOfficial = registry === "docker.io" && segments.length === 1;
   const repository = [...(isOfficial ? ["library"] : []), ...segments].join("/");
   return { registry, repository, tag: tag ?? (digest ? undefined : "latest"), digest };

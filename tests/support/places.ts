@@ -11,15 +11,19 @@ export function localCluster(more = {}) {
   return { name: uniqueName("local"), local: { dir: scratchFolder("cluster") }, teams: ["data-eng"], ...more };
 }
 
-/** The inputs of a new cluster on the rig's EKS cluster. */
-export function eksCluster({ eks = {}, ...more } = {}) {
+function rigCluster() {
   if (!process.env.RIG_REGISTRY) throw new Error("Run this test under scripts/with-rig.");
-  const place = { clusterName: CLUSTER, region: REGION, imageMirror: process.env.RIG_REGISTRY, ...eks };
+  return { clusterName: CLUSTER, region: REGION, imageMirror: process.env.RIG_REGISTRY };
+}
+
+/** The inputs of a new cluster on the rig's EKS cluster, or on the one that scripts/test-on-aws was given. */
+export function eksCluster({ eks = {}, ...more } = {}) {
+  const place = { ...(globalThis.namedAccount?.eks ?? rigCluster()), ...eks };
   return { name: uniqueName("eks"), eks: place, teams: ["data-eng"], ...more };
 }
 
 export const places = [
-  { title: "a local cluster", inputs: localCluster },
+  ...(globalThis.namedAccount ? [] : [{ title: "a local cluster", inputs: localCluster }]),
   { title: "an EKS cluster", inputs: eksCluster },
 ];
 

@@ -6,7 +6,8 @@ import path from "node:path";
 const scratch = fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), "sail-test-")));
 process.on("exit", () => fs.rmSync(scratch, { recursive: true, force: true }));
 
-if (!process.env.RIG_CONTROL) {
+// Only scripts/test-on-aws loads the file that sets this, so no variable left in a shell can lead a test to an account.
+if (!process.env.RIG_CONTROL && !globalThis.namedAccount) {
   for (const name of Object.keys(process.env).filter((key) => key.startsWith("AWS_"))) delete process.env[name];
   Object.assign(process.env, {
     AWS_ACCESS_KEY_ID: "dummy",

@@ -5,8 +5,9 @@ import type { Readiness } from "../../model/types.generated";
 import type { Connection, LiveCluster } from "./connection";
 import { hasStatus } from "./kube/client";
 import { apiVersionOf, type KubeObject } from "./kube/kinds";
-import { eksOf } from "./objects/cluster";
+import { eksOf, MAX_TAGS } from "./objects/cluster";
 import { gatewayProblem } from "./objects/gateway";
+import { amiFamilyOf, nodeTags, type NodeTemplate } from "./objects/nodes";
 
 /** The node class that the cluster's nodes are copied from. */
 export function templateOf(
@@ -34,6 +35,14 @@ async function nodeProblem(live: LiveCluster, scene: SceneOf<"cluster">): Promis
     return (await hasKarpenter(live))
       ? `There is no node class (EC2NodeClass) ${name} to copy from. Create it or correct eks.nodeClassFrom, ${then}`
       : `Karpenter is not installed on the EKS cluster. Install version 1 or later, ${then}`;
+  }
+  const spec = template.spec as NodeTemplate;
+  if (amiFamilyOf(spec).startsWith("windows")) {
+    return `The node class ${name} launches Windows, and Sail needs Linux. Name another in eks.nodeClassFrom, ${then}`;
+  }
+  const tags = Object.keys(nodeTags(scene, spec)).length;
+  if (tags > MAX_TAGS) {
+    return `With those of the node class ${name}, a node has ${tags} tags, and AWS leaves room for ${MAX_TAGS}. Remove some, ${then}`;
   }
   const conditions = member(template.status, "conditions");
   const ready: unknown =

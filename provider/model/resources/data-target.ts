@@ -4,7 +4,7 @@ import type { Problem } from "../errors";
 import { field, type ListField } from "../fields";
 import { parseId } from "../ids";
 import type { DataTargetSpec } from "../types.generated";
-import { isS3Uri, normalizeTargetUri } from "../uris";
+import { isS3Uri, normalizeTargetUri, parseS3Uri } from "../uris";
 
 export function accessField(doc: string): ListField {
   const items = field.string({ doc: "A kind of access.", choices: ["read", "write"] });
@@ -21,6 +21,19 @@ function* folderOnlyOnLocalCluster(target: DataTargetSpec): Iterable<Problem> {
   }
 }
 
+/** S3 keeps these endings for directory buckets, table buckets and the aliases of access points. */
+const NOT_A_PLAIN_BUCKET = /(--x-s3|--xa-s3|--table-s3|--ol-s3|-s3alias|\.mrap)$/;
+
+function* grantableOnEks({ uri, clusterId }: DataTargetSpec): Iterable<Problem> {
+  if (!isS3Uri(uri) || !NOT_A_PLAIN_BUCKET.test(parseS3Uri(uri).bucket)) return;
+  if (parseId(clusterId, "cluster").location.type === "local") return;
+  yield {
+    field: "uri",
+    problem: "This is a directory bucket, a table bucket or an access point, which a bucket's grants do not open.",
+    fix: "Name a general purpose bucket, or give the profile a policy for it in extraPolicyArns.",
+  };
+}
+
 function* awsSettingsOnlyForS3(target: DataTargetSpec): Iterable<Problem> {
   for (const key of ["kmsKeyArn", "accountId"]) {
     if (key in target && !isS3Uri(target.uri)) {
@@ -35,7 +48,7 @@ export const dataTarget = describeResource({
   subject: "data_target",
   doc: "A place with data that profiles can be granted. Its data is never created, changed or deleted.",
   example: 'const lake = new sail.DataTarget("lake", { clusterId: cluster.id, uri: "s3://acme-lake/events" });',
-  rules: [folderOnlyOnLocalCluster, awsSettingsOnlyForS3],
+  rules: [folderOnlyOnLocalCluster, grantableOnEks, awsSettingsOnlyForS3],
   inputs: {
     uri: field.string({
       doc:

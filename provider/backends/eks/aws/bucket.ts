@@ -58,7 +58,7 @@ export class BucketDriver implements Driver {
       );
     }
     const TagSet = tagList((state as BucketState).tags ?? { [OWNER_TAG]: formatId(id) });
-    await whileSpreading(["NoSuchBucket", "OperationAborted"], async () => {
+    await whileSpreading(["NoSuchBucket"], async () => {
       await aws.call("s3:PutBucketPublicAccessBlock", () =>
         s3.putPublicAccessBlock({ Bucket, PublicAccessBlockConfiguration: BLOCK_ALL }),
       );

@@ -1,10 +1,15 @@
-import { Glue } from "@aws-sdk/client-glue";
+import { type Database, Glue } from "@aws-sdk/client-glue";
 import type { ObjectRef, Observed, Wanted } from "../../../model/objects";
 import type { Driver } from "../driver";
 import type { DatabaseState } from "../objects/cluster";
 import { type AwsSession, unless } from "./session";
 
 const GONE = "EntityNotFoundException";
+
+interface ObservedDatabase extends Observed {
+  /** Whether Lake Formation governs new tables. That is the account's choice, and an update replaces the whole database. */
+  readonly permissions: Database["CreateTableDefaultPermissions"];
+}
 
 /** The Glue database of a cluster's default catalog. */
 export class DatabaseDriver implements Driver {
@@ -14,7 +19,7 @@ export class DatabaseDriver implements Driver {
     this.glue = aws.client(Glue);
   }
 
-  async observe({ name: Name, state: wanted }: ObjectRef & Partial<Wanted>): Promise<Observed | undefined> {
+  async observe({ name: Name, state: wanted }: ObjectRef & Partial<Wanted>): Promise<ObservedDatabase | undefined> {
     const database = (
       await unless(
         GONE,
@@ -25,13 +30,15 @@ export class DatabaseDriver implements Driver {
     if (!database || (!wanted && (await this.hasTables(Name)))) return undefined;
     return {
       state: { location: database.LocationUri ?? "", parameters: database.Parameters ?? {} } satisfies DatabaseState,
+      permissions: database.CreateTableDefaultPermissions,
     };
   }
 
   async apply({ name: Name, state }: Wanted, observed: Observed | undefined): Promise<void> {
     const { aws, glue } = this;
     const { location, parameters } = state as DatabaseState;
-    const DatabaseInput = { Name, LocationUri: location, Parameters: parameters };
+    const CreateTableDefaultPermissions = (observed as ObservedDatabase | undefined)?.permissions;
+    const DatabaseInput = { Name, LocationUri: location, Parameters: parameters, CreateTableDefaultPermissions };
     await (observed
       ? aws.call("glue:UpdateDatabase", () => glue.updateDatabase({ Name, DatabaseInput }))
       : unless(

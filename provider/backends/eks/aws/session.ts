@@ -17,6 +17,8 @@ const NO_CREDENTIALS =
   /^(CredentialsProviderError|InvalidClientTokenId|UnrecognizedClientException|AuthFailure|SignatureDoesNotMatch)$/;
 const DENIED = /^(AccessDenied(Exception)?|UnauthorizedOperation|Forbidden)$/;
 const THROTTLED = /^(Throttling(Exception)?|RequestLimitExceeded|TooManyRequestsException|SlowDown)$/;
+/** How IAM, Glue and S3 say that another write to the same object is under way. The SDK does not retry these. */
+const BUSY = ["ConcurrentModification", "ConcurrentModificationException", "OperationAborted"];
 
 /** A call to AWS that failed. `reason` is the service's own name for the error. */
 export class AwsError extends SailError {
@@ -41,7 +43,7 @@ function adviceFor(reason: string, status: number | undefined): [code: string, f
   if (DENIED.test(reason) || status === 403) return ["aws.denied", "Grant the IAM rights that docs/rights.md lists."];
   if (THROTTLED.test(reason)) return ["aws.throttled", "Try again, with a lower `pulumi up --parallel`."];
   if (status === undefined) return ["aws.unreachable", "Check that this machine can reach AWS."];
-  return ["aws.failed", status >= 500 ? "Try again." : "Correct what it names."];
+  return ["aws.failed", status >= 500 || BUSY.includes(reason) ? "Try again." : "Correct what it names."];
 }
 
 export function hasReason(error: unknown, ...reasons: string[]): error is AwsError {
@@ -123,9 +125,11 @@ export class AwsSession {
   /** Makes a call, which the SDK retries, and names it in any error. `action` is its IAM name. */
   async call<T>(action: string, send: () => Promise<T>): Promise<T> {
     const attempt = (): Promise<T> =>
-      send().catch((error: unknown) => {
-        throw error instanceof SailError ? error : new AwsError(action, error);
-      });
+      whileSpreading(BUSY, () =>
+        send().catch((error: unknown) => {
+          throw error instanceof SailError ? error : new AwsError(action, error);
+        }),
+      );
     try {
       return await attempt();
     } catch (error) {

@@ -8,11 +8,19 @@ import type { KubeObject } from "./kinds";
 export const DEFAULTS_ANNOTATION = "pulumi-sail/server-defaults";
 
 /** The bookkeeping of controllers and tools. It is not drift, and a replace keeps it. */
-const FOREIGN_ANNOTATION =
-  /^(karpenter\.sh\/nodepool-hash|karpenter\.k8s\.aws\/|deployment\.kubernetes\.io\/|kubectl\.kubernetes\.io\/last-applied)/;
+const FOREIGN_ANNOTATIONS = [
+  "karpenter.sh/nodepool-hash",
+  "karpenter.k8s.aws/",
+  // Karpenter 1.0 marks each object that it has converted, or stored in its new version.
+  "karpenter.sh/stored-version-migrated",
+  "compatibility.karpenter.",
+  "deployment.kubernetes.io/",
+  "kubectl.kubernetes.io/last-applied",
+];
 
 export function foreignAnnotations({ metadata }: KubeObject): Record<string, string> {
-  return Object.fromEntries(Object.entries(metadata.annotations ?? {}).filter(([key]) => FOREIGN_ANNOTATION.test(key)));
+  const isForeign = (key: string): boolean => FOREIGN_ANNOTATIONS.some((start) => key.startsWith(start));
+  return Object.fromEntries(Object.entries(metadata.annotations ?? {}).filter(([key]) => isForeign(key)));
 }
 
 function isEmpty(value: unknown): boolean {

@@ -35,6 +35,15 @@ function manifestOf({ name, namespace, state }: Wanted, current: KubeObject | un
   return keepsClass ? { ...manifest, spec: { loadBalancerClass, ...spec } } : manifest;
 }
 
+/**
+ * The AWS Load Balancer Controller claims a Service only as it is created. One that becomes a load balancer by an edit
+ * falls to EKS's older controller, which ignores most annotations.
+ */
+function becomesLoadBalancer({ kind, state }: Wanted, current: KubeObject): boolean {
+  const isBalancer = (object: unknown): boolean => member(member(object, "spec"), "type") === "LoadBalancer";
+  return kind === "Service" && isBalancer(state) && !isBalancer(current);
+}
+
 /** Any Kubernetes object that is ours whole. */
 export class KubeDriver implements Driver {
   constructor(
@@ -83,6 +92,7 @@ export class KubeDriver implements Driver {
 
   private async write(wanted: Wanted, current: KubeObject | undefined): Promise<KubeObject> {
     if (!current) return this.kube.create(wanted.kind, manifestOf(wanted, undefined));
+    if (becomesLoadBalancer(wanted, current)) return this.recreate(wanted);
     try {
       return await this.kube.replace(wanted.kind, manifestOf(wanted, current));
     } catch (error) {
@@ -90,8 +100,12 @@ export class KubeDriver implements Driver {
       if (!hasStatus(error, 422) || !IMMUTABLE.test(error.detail)) throw error;
       // Karpenter ends the nodes of a pool or class that is deleted, and work may be running on them.
       if (wanted.kind === "NodePool" || wanted.kind === "EC2NodeClass") throw error;
-      await this.remove(wanted);
-      return this.write(wanted, undefined);
+      return this.recreate(wanted);
     }
+  }
+
+  private async recreate(wanted: Wanted): Promise<KubeObject> {
+    await this.remove(wanted);
+    return this.write(wanted, undefined);
   }
 }

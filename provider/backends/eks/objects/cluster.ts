@@ -14,7 +14,7 @@ import { clusterAccessObjects, clusterAccessRefs } from "./access";
 import { gatewayObjects, gatewayRefs } from "./gateway";
 
 /** AWS allows 50 tags, and Karpenter adds its own to nodes. */
-const MAX_TAGS = 43;
+export const MAX_TAGS = 43;
 
 export interface NodeGroupState {
   readonly min: number;

@@ -1,7 +1,9 @@
 import { isObject, member, pick, shortHash } from "../../../model/json";
 import type { Wanted } from "../../../model/objects";
-import type { Instance, SceneOf } from "../../../model/records";
+import type { Instance, Scene, SceneOf } from "../../../model/records";
+import { mergeTags } from "../../../model/tags";
 import type { DriverSpec, VolumeSpec } from "../../../model/types.generated";
+import type { Tags } from "../aws/tags";
 import { LABELS, nodeObjectName, type NodeRole, ownerLabels } from "../names";
 import { awsTags } from "./cluster";
 
@@ -33,6 +35,18 @@ function listAt(template: NodeTemplate, key: string): unknown[] {
   return Array.isArray(value) ? value : [];
 }
 
+/** In lower case, as in an alias such as `al2023@latest`. */
+export function amiFamilyOf(template: NodeTemplate): string {
+  const alias = listAt(template, "amiSelectorTerms").map((term) => member(term, "alias")).find(Boolean);
+  const family = template.amiFamily ?? alias;
+  return typeof family === "string" ? family.replace(/@.*/, "").toLowerCase() : "custom";
+}
+
+/** Karpenter also puts these on an IAM instance profile, which refuses two keys that differ only in case. */
+export function nodeTags(scene: Scene, template: NodeTemplate): Tags {
+  return mergeTags(isObject(template.tags) ? (template.tags as Tags) : {}, awsTags(scene));
+}
+
 function blockDevices(volume: VolumeSpec, template: NodeTemplate): object[] {
   const mappings = listAt(template, "blockDeviceMappings");
   const kmsKeyID = mappings.map((mapping) => member(member(mapping, "ebs"), "kmsKeyID")).find(Boolean);
@@ -45,8 +59,8 @@ function blockDevices(volume: VolumeSpec, template: NodeTemplate): object[] {
     ...(volume.type === "gp3" ? { throughput: volume.throughput ?? GP3_BASE_THROUGHPUT } : {}),
     deleteOnTermination: volume.deleteOnTermination,
   };
-  const aliases = listAt(template, "amiSelectorTerms").map((term) => String(member(term, "alias")));
-  if (template.amiFamily === "Bottlerocket" || aliases.some((alias) => alias.startsWith("bottlerocket@"))) {
+  const family = amiFamilyOf(template);
+  if (family === "bottlerocket") {
     // Bottlerocket keeps its system on one small volume, and images and pods' data on a second.
     const system = { ...common, volumeType: "gp3", volumeSize: "4Gi", deleteOnTermination: true };
     return [
@@ -54,8 +68,9 @@ function blockDevices(volume: VolumeSpec, template: NodeTemplate): object[] {
       { deviceName: "/dev/xvdb", rootVolume: true, ebs },
     ];
   }
-  // A custom AMI may boot from another device, which the template then names.
-  const root = mappings.find((mapping) => member(mapping, "rootVolume")) ?? (mappings.length === 1 ? mappings[0] : {});
+  // A custom AMI may boot from another device, which the template then names. With Amazon Linux, that is a second disk.
+  const only = family === "custom" && mappings.length === 1 ? mappings[0] : undefined;
+  const root = mappings.find((mapping) => member(mapping, "rootVolume")) ?? only;
   return [{ deviceName: member(root, "deviceName") ?? "/dev/xvda", rootVolume: true, ebs }];
 }
 
@@ -70,7 +85,7 @@ function nodeClassSpec(scene: SceneOf<"profile">, volume: VolumeSpec, template: 
       httpPutResponseHopLimit: 1,
       httpTokens: "required",
     },
-    tags: { ...(isObject(template.tags) ? template.tags : {}), ...awsTags(scene) },
+    tags: nodeTags(scene, template),
   };
 }
 

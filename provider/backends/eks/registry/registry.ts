@@ -4,11 +4,34 @@ import { type ImageName, type ImagePin, parseImage } from "../../../model/images
 import { member } from "../../../model/json";
 import type { ObjectRef, Observed } from "../../../model/objects";
 import type { Settings } from "../../settings";
-import { Remembered, Shared } from "../../waiting";
+import { mapBounded, Remembered, Shared } from "../../waiting";
 import type { Driver } from "../driver";
 import { type Answer, jsonOf, RegistryRequests } from "./requests";
 
 const ABSENT = ["MANIFEST_UNKNOWN", "NAME_UNKNOWN", "NOT_FOUND"];
+
+/** Other spellings that a node's container runtime takes. */
+const ALIASES = new Map([
+  ["x86_64", "amd64"],
+  ["x86-64", "amd64"],
+  ["aarch64", "arm64"],
+]);
+
+/** How far, and how wide, the entries of an index that name no platform are followed. */
+const MAX_NESTING = 2;
+const MAX_FOLLOWED = 16;
+
+/** An index lists platforms, but need not. A plain manifest has one, which only its configuration names. */
+async function platformsOf(read: (path: string) => Promise<unknown>, digest: unknown, depth: number): Promise<unknown[]> {
+  const manifest = await read(`manifests/${String(digest)}`);
+  const children = member(manifest, "manifests");
+  if (!Array.isArray(children)) return [await read(`blobs/${String(member(member(manifest, "config"), "digest"))}`)];
+  const unnamed = depth < MAX_NESTING ? children.filter((child) => !member(child, "platform")) : [];
+  const found = await mapBounded(unnamed.slice(0, MAX_FOLLOWED), 4, (child) =>
+    platformsOf(read, member(child, "digest"), depth + 1),
+  );
+  return [...children.map((child) => member(child, "platform")), ...found.flat()];
+}
 
 function errorCodes(answer: Answer): string[] {
   const errors = member(jsonOf(answer), "errors");
@@ -72,14 +95,9 @@ export class Registry implements Driver {
         if (answer.status !== 200) throw refusal(image, answer);
         return jsonOf(answer);
       };
-      const manifest = await read(`manifests/${digest}`);
-      const children = member(manifest, "manifests");
-      // An index lists platforms. A plain manifest has one, which only its configuration names.
-      const platforms = Array.isArray(children)
-        ? children.map((child) => member(child, "platform"))
-        : [await read(`blobs/${String(member(member(manifest, "config"), "digest"))}`)];
-      const linux = platforms.filter((platform) => member(platform, "os") === "linux");
-      return [...new Set(linux.map((platform) => String(member(platform, "architecture"))))];
+      const linux = (await platformsOf(read, digest, 0)).filter((platform) => member(platform, "os") === "linux");
+      const names = linux.map((platform) => String(member(platform, "architecture")).toLowerCase());
+      return [...new Set(names.map((name) => ALIASES.get(name) ?? name))];
     });
   }
 }

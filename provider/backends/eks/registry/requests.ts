@@ -1,3 +1,4 @@
+import { ecrRegionOf } from "../../../model/arns";
 import { hasCode, messageOf, SailError } from "../../../model/errors";
 import type { ImageName } from "../../../model/images";
 import { member } from "../../../model/json";
@@ -9,8 +10,6 @@ const TIMEOUT_MS = 30_000;
 const BACKOFF = { attempts: 6, firstMs: 500, maxMs: 8000 };
 /** Registries cap a manifest at 4 MiB. */
 const MAX_BODY_BYTES = 8 * 1024 * 1024;
-const ECR =
-  /^\d{12}\.(?:dkr\.ecr(?:-fips)?\.([a-z0-9-]+)\.amazonaws\.com(?:\.cn)?|dkr-ecr(?:-fips)?\.([a-z0-9-]+)\.on\.aws)$/;
 
 const MANIFEST_TYPES = [
   "application/vnd.oci.image.index.v1+json",
@@ -39,7 +38,7 @@ function isLoopback(host: string): boolean {
 }
 
 function originOf(registry: string): string {
-  if (registry === "docker.io" || registry === "index.docker.io") return "https://registry-1.docker.io";
+  if (registry === "docker.io") return "https://registry-1.docker.io";
   return `${isLoopback(registry) ? "http" : "https"}://${registry}`;
 }
 
@@ -103,7 +102,7 @@ export class RegistryRequests {
   }
 
   private async login({ registry, repository }: ImageName, challenge: string): Promise<string | undefined> {
-    const region = ECR.exec(registry)?.slice(1).find(Boolean);
+    const region = ecrRegionOf(registry);
     if (region) {
       const { ECRClient, GetAuthorizationTokenCommand } = await import("@aws-sdk/client-ecr");
       const aws = await AwsSession.open(this.settings, region);

@@ -29,3 +29,9 @@ export async function refusedLaunches(kube: KubeClient, pool: string): Promise<K
   const events = await listEvents(kube, "default", "involvedObject.kind=NodeClaim,reason=InsufficientCapacityError");
   return events.filter(({ involvedObject }) => involvedObject.name?.startsWith(`${pool}-`));
 }
+
+/** Karpenter's notes that it leaves a pool out, since no zone offers its instance type just now. */
+export function poolOmissions(kube: KubeClient, pool: string): Promise<KubeEvent[]> {
+  const selector = `involvedObject.kind=NodePool,involvedObject.name=${pool},reason=NoCompatibleInstanceTypes`;
+  return listEvents(kube, "default", selector);
+}

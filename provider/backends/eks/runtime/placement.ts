@@ -1,7 +1,7 @@
 import type { Failure } from "../../launcher";
 import { hasStatus, type KubeClient } from "../kube/client";
 import type { NodeRole } from "../names";
-import { isFromKarpenter, lastSeen, podEvents, refusedLaunches } from "./events";
+import { isFromKarpenter, lastSeen, podEvents, poolOmissions, refusedLaunches } from "./events";
 import { ZONE_LABEL } from "./names";
 import { ageMs, conditionOf, excerpt, type KubeEvent, type Pod, type WithConditions } from "./shapes";
 
@@ -19,6 +19,7 @@ export interface Evidence {
   readonly claims: readonly WithConditions[];
   readonly events: readonly KubeEvent[];
   readonly refusals: readonly KubeEvent[];
+  readonly omissions: readonly KubeEvent[];
 }
 
 export type Placement =
@@ -37,14 +38,14 @@ export async function gatherEvidence(kube: KubeClient, { pod, poolName }: Unplac
     throw error;
   };
   // Events are read before claims: a claim made in between then only makes us wait, and never fail.
-  const [events, refusals] = await Promise.all([podEvents(kube, pod), refusedLaunches(kube, poolName)]);
+  const [events, refusals, omissions] = await Promise.all([podEvents(kube, pod), refusedLaunches(kube, poolName), poolOmissions(kube, poolName)]);
   const [pool, claims] = await Promise.all([
     kube.get<WithConditions>({ kind: "NodePool", name: poolName }),
     kube
       .list<WithConditions>("NodeClaim", undefined, { labelSelector: `karpenter.sh/nodepool=${poolName}` })
       .catch(noKarpenter),
   ]);
-  return { pool, claims, events, refusals };
+  return { pool, claims, events, refusals, omissions };
 }
 
 function noCapacity({ role, instanceType }: Unplaced, words: string | undefined): Failure {
@@ -113,7 +114,7 @@ function ownReason(message = ""): string {
 /** Tells a pod that Karpenter is about to serve from one that nothing will. */
 export function judgePlacement(
   unplaced: Unplaced,
-  { pool, claims, events, refusals }: Evidence,
+  { pool, claims, events, refusals, omissions }: Evidence,
   now: number,
 ): Placement {
   const { pod, poolName, instanceType } = unplaced;
@@ -148,6 +149,9 @@ export function judgePlacement(
     const why = `its NodePool is not ready (${excerpt(ready.message ?? ready.reason)})`;
     return unplaceable(unplaced, why, `See \`kubectl describe ec2nodeclass ${poolName}\`.`);
   }
+  // The pod's own event then speaks only of the other pools.
+  const omission = omissions.find(isRecent);
+  if (omission) return { failure: noCapacity(unplaced, omission.message) };
   if (reason !== undefined)
     return unplaceable(unplaced, excerpt(reason), `See \`kubectl describe nodepool ${poolName}\`.`);
   const scheduler = excerpt(conditionOf(pod, "PodScheduled")?.message);
