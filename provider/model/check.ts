@@ -1,12 +1,11 @@
+import { firstProblems, MAX_INPUT_BYTES, outOfBounds, TOO_LARGE } from "./bounds";
 import { type Description, referencesIn } from "./description";
-import { type Problem, quote, refuse, SailError } from "./errors";
+import { badValue, type Problem, quote, refuse, SailError } from "./errors";
 import type { CheckContext, Field, ObjectField, Rule } from "./fields";
 import { clusterOf, formatId, parseId, tryParseId } from "./ids";
 import { canonical, childPath, compareText, isObject, member, UNKNOWN } from "./json";
 import { expected, shapeProblems } from "./shape";
-
-/** A Kubernetes ConfigMap holds 1 MiB, and a record needs room beside its inputs. */
-const MAX_INPUT_BYTES = 256 * 1024;
+import { templateProblems } from "./templates";
 
 export interface Checked {
   /** The inputs in normal form, with defaults. Meaningless if there are problems. */
@@ -16,16 +15,16 @@ export interface Checked {
 
 /** Finds every problem that can be seen without I/O. Unknown values pass, and stay as they are. */
 export function checkInputs(description: Description, given: unknown, context: CheckContext): Checked {
+  const excess = outOfBounds(given);
+  if (excess) return { inputs: {}, problems: [excess] };
   const value = withoutEmpties(description.inputs, given ?? {});
   const shape = shapeProblems(description.inputs, value);
   const walk = new Walk(context, new Set(shape.map(({ field }) => field)));
   const walked = walk.visit(description.inputs, value, "");
   const inputs = isObject(walked) ? walked : {};
   const problems = [...shape, ...walk.problems, ...foreignReferences(description, inputs)];
-  if (Buffer.byteLength(JSON.stringify(inputs)) > MAX_INPUT_BYTES) {
-    problems.push({ problem: "The inputs take more than 256 KiB.", fix: "Move large values to files in S3." });
-  }
-  return { inputs, problems };
+  if (Buffer.byteLength(JSON.stringify(inputs)) > MAX_INPUT_BYTES) problems.push(TOO_LARGE);
+  return { inputs, problems: firstProblems(problems) };
 }
 
 /** The inputs in normal form, or an error that lists every problem. Nothing may be unknown any more. */
@@ -46,7 +45,8 @@ function unknowns(value: unknown, path: string): Problem[] {
 /** `null` and `undefined` both mean that a key was left out, except inside a JSON template. */
 function withoutEmpties(field: Field | undefined, value: unknown): unknown {
   if (field?.type === "either") return withoutEmpties(field.object, value);
-  if (field?.type === "list" && Array.isArray(value)) return value.map((item) => withoutEmpties(field.items, item));
+  // Unlike `map`, this also visits the hole that a doubled comma leaves.
+  if (field?.type === "list" && Array.isArray(value)) return Array.from(value, (item) => withoutEmpties(field.items, item));
   if (!isObject(value) || (field?.type !== "object" && field?.type !== "map")) return value;
   const childOf = (key: string) =>
     field.type === "map" ? field.values : (member(field.fields, key) as Field | undefined);
@@ -65,6 +65,12 @@ function* foreignReferences(description: Description, inputs: Record<string, unk
       };
     }
   }
+}
+
+/** UTF-8 cannot hold half of a surrogate pair, so whatever got the text would get other characters. */
+function wellFormed(text: string): string {
+  if (!/\p{Surrogate}/u.test(text)) return text;
+  throw badValue("The text holds half of a Unicode character.", "Cut text between characters, and encode binary data.");
 }
 
 class Undecided extends Error {}
@@ -98,7 +104,7 @@ class Walk {
   private normalize(field: Field, value: unknown, path: string): unknown {
     switch (field.type) {
       case "string":
-        return this.attempt(path, () => (field.parse ? field.parse(value as string, this.context) : value));
+        return this.attempt(path, () => (field.parse ?? String)(wellFormed(value as string), this.context));
       case "list":
         return (value as unknown[]).map((item, index) => this.visit(field.items, item, childPath(path, index)));
       case "map":
@@ -113,13 +119,20 @@ class Walk {
       case "either":
         return this.visit(typeof value === "string" ? field.text : field.object, value, path);
       case "template":
-        for (const { id, kind, field: at } of referencesIn(field, value, path)) {
-          if (id !== UNKNOWN) this.attempt(at, () => parseId(id, kind));
-        }
-        return value;
+        return this.template(field, value, path);
       default:
         return value;
     }
+  }
+
+  private template(field: Field, value: unknown, path: string): unknown {
+    const problems = templateProblems(value, path);
+    for (const problem of problems) this.problems.push(problem);
+    if (problems.length > 0) return UNKNOWN;
+    for (const { id, kind, field: at } of referencesIn(field, value, path)) {
+      if (id !== UNKNOWN) this.attempt(at, () => parseId(id, kind));
+    }
+    return value;
   }
 
   private object(field: ObjectField, given: Record<string, unknown>, path: string): Record<string, unknown> {

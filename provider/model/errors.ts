@@ -69,6 +69,8 @@ export function withoutPasswords(text: string): string {
 
 /** Quotes a user's value for a message, cut to a readable length and without the password of a URL. */
 export function quote(value: unknown): string {
-  const text = withoutPasswords(JSON.stringify(value ?? null));
+  const printable = (_key: string, item: unknown): unknown =>
+    ["bigint", "function", "symbol"].includes(typeof item) ? String(item) : item;
+  const text = withoutPasswords(JSON.stringify(value ?? null, printable));
   return text.length > 160 ? `${text.slice(0, 157)}...` : text;
 }

@@ -2,12 +2,12 @@ import { catalogSettings } from "./catalog-settings";
 import { fixedSettings, tunableSettings } from "./engine-settings";
 import { quote, SailError } from "./errors";
 import type { JobFile } from "./job-files";
-import { isObject } from "./json";
 import { isJob, type Overridable, withOverrides, type WorkloadRecord } from "./overrides";
 import type { ResourceRecord } from "./records";
 import { requirementLines } from "./requirement-lines";
 import { filesOf, type RunnerPlan, workOf } from "./runner-plan";
 import type { RuntimeRecord } from "./runtimes";
+import { fillTemplate, fitsEnvironment } from "./templates";
 import type { ComputeProfileSpec } from "./types.generated";
 import { PYSPARK_CLIENT_VERSION } from "./versions";
 
@@ -71,15 +71,21 @@ function libraries({ pypi, requirements = "" }: Overridable["libraries"]): Pick<
 }
 
 function userEnv(env: LaunchInputs["env"], secretValue: (id: string) => string): Record<string, string> {
-  const filled = (_key: string, item: unknown): unknown =>
-    isObject(item) && Object.keys(item).length === 1 && typeof item.secret === "string"
-      ? secretValue(item.secret)
-      : item;
   const entries = Object.entries(env).map(([name, value]): [string, string] => {
     if (typeof value === "string") return [name, value];
-    return [name, value.secret === undefined ? JSON.stringify(value.json, filled) : secretValue(value.secret)];
+    return [name, value.secret === undefined ? fillTemplate(value.json, secretValue) : secretValue(value.secret)];
   });
   return Object.fromEntries(entries);
+}
+
+/** The system would refuse to start Sail, and not say which variable is the cause. */
+function withinLimit(env: Record<string, string>): Record<string, string> {
+  const name = Object.entries(env).find((variable) => !fitsEnvironment(...variable))?.[0];
+  if (name === undefined) return env;
+  throw new SailError("runtime.env_too_large", {
+    problem: `With its secrets filled in, the variable ${name} is over 128 KiB, which is Linux's limit.`,
+    fix: "Split it into several variables, or put it in a file in S3.",
+  });
 }
 
 function credentialsIn(indexUrl: string | undefined): string[] {
@@ -137,13 +143,13 @@ export function launchPlan(inputs: LaunchInputs): LaunchPlan {
     ...libraries(settings.libraries),
     files: filesOf(settings.libraries.files, isJob(record) ? record : undefined, workspaceUri),
     indexUrl,
-    env: {
+    env: withinLimit({
       ...tunableSettings(runtime, profile),
       // The user's env may name another default database, and none of the rest.
       ...catalogSettings(settings, cluster, secretValue),
       ...own,
       ...fixedSettings(runtime),
-    },
+    }),
     runner: workload && runnerOf(workload, settings, own, workspaceUri),
     secrets: [...credentialsIn(indexUrl), ...secrets.values(), ...tokens],
     sealed: Object.values(own),

@@ -9,12 +9,24 @@ import { normalizePackageName, PROVIDED_PACKAGES, PYTHON_VERSION } from "./versi
 type Requirement = ProjectNameRequirement | ProjectURLRequirement;
 
 const MAX_REQUIREMENT_LENGTH = 1024;
+/** A large project's lock file has some hundreds of packages, and with their hashes about a megabyte. */
+const MAX_REQUIREMENTS = 5000;
+const MAX_FILE_LENGTH = 8 * 1024 * 1024;
+/** A file with this many bad lines is most likely some other kind of file. */
+const MAX_BAD_LINES = 20;
 
 function tryParse(text: string): Requirement | undefined {
   if (text.length > MAX_REQUIREMENT_LENGTH || /[^\t -~]/.test(text)) return undefined;
+  // The library takes no marker after a URL, so the two are read apart.
+  const [, withUrl, marker] = /^([^;@]*@\s*\S+)\s+(;.*)$/.exec(text) ?? [];
+  if (withUrl) return tryParse(`any${marker}`) && tryParse(withUrl);
+  // It also takes any # for a comment, where installers want a space before it.
+  if (/^[^#]*[^#\s]#/.test(text.replace(/@\s*\S+|"[^"]*"|'[^']*'/g, "_"))) return undefined;
   try {
     const parsed = parsePipRequirementsLine(text);
-    return parsed?.type === "ProjectName" || parsed?.type === "ProjectURL" ? parsed : undefined;
+    if (parsed?.type !== "ProjectName" && parsed?.type !== "ProjectURL") return undefined;
+    // Installers take such a name for a file.
+    return /\.(whl|zip|tar\.gz|txt)$/i.test(parsed.name) ? undefined : parsed;
   } catch {
     return undefined;
   }
@@ -57,7 +69,7 @@ export function parseRequirement(text: string): Requirement {
 
 /** A requirement in a file may be followed by the hashes that `pip-compile` writes. */
 export function withoutHashes(entry: string): string {
-  return entry.replace(/\s--hash[= ]sha\d+:[0-9a-f]+/g, "").trim();
+  return entry.replace(/\s--hash[= ]sha\d+:[0-9a-fA-F]+(?!\S)/g, "").trim();
 }
 
 export function checkRequirementsFile(file: string, fileName?: string): string {
@@ -67,17 +79,23 @@ export function checkRequirementsFile(file: string, fileName?: string): string {
       'Read the file as "utf16le", or save it as UTF-8.',
     );
   }
-  const problems = requirementLines(file).flatMap(({ number, text }): Problem[] => {
+  const lines = file.length > MAX_FILE_LENGTH ? undefined : requirementLines(file);
+  if (!lines || lines.length > MAX_REQUIREMENTS) {
+    throw badValue(
+      `${fileName ? quote(fileName) : "This"} has more than ${MAX_REQUIREMENTS} requirements, or more than 8 MiB.`,
+      "Check that it is a requirements file.",
+    );
+  }
+  const problems: Problem[] = [];
+  for (const { number, text } of lines) {
     try {
       parseRequirement(withoutHashes(text));
-      return [];
     } catch (error) {
       if (!(error instanceof SailError)) throw error;
-      return [
-        { problem: `Line ${number}${fileName ? ` of ${quote(fileName)}` : ""}: ${error.problem}`, fix: error.fix },
-      ];
+      const problem = `Line ${number}${fileName ? ` of ${quote(fileName)}` : ""}: ${error.problem}`;
+      if (problems.push({ problem, fix: error.fix }) === MAX_BAD_LINES) break;
     }
-  });
+  }
   refuse("value.invalid", problems);
   return normalizeNewlines(file);
 }

@@ -33,10 +33,12 @@ function validatorFor(field: Field): ValidateFunction {
 export function shapeProblems(field: Field, value: unknown): ShapeProblem[] {
   const validate = validatorFor(field);
   validate(value);
-  const problems = (validate.errors ?? [])
-    .filter((error) => error.data !== UNKNOWN)
-    .map((error) => explain(error, pathOf(error.instancePath, value)));
-  return problems.filter((problem, index) => problems.findIndex((other) => other.field === problem.field) === index);
+  const byField = new Map<string, ShapeProblem>();
+  for (const error of (validate.errors ?? []).filter(({ data }) => data !== UNKNOWN)) {
+    const problem = explain(error, pathOf(error.instancePath, value));
+    if (!byField.has(problem.field)) byField.set(problem.field, problem);
+  }
+  return [...byField.values()];
 }
 
 function pathOf(pointer: string, root: unknown): string {

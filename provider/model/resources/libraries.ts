@@ -16,10 +16,12 @@ function* pinsAgree({ pypi, requirements = "" }: LibrariesSpec): Iterable<Proble
     if (parsed.type !== "ProjectName" || parsed.environmentMarkerTree) return [];
     return [{ ...entry, name: normalizePackageName(parsed.name), versions: parsed.versionSpec ?? [] }];
   });
-  const reported = new Set<string>();
+  // If one pin of a package meets every requirement, so do its other pins, which are among those.
+  const checked = new Set<string>();
   for (const pinned of entries) {
     const pin = pinned.versions.find(({ operator, version }) => operator.toString() === "==" && !/[*+]/.test(version));
-    if (!pin || reported.has(pinned.name)) continue;
+    if (!pin || checked.has(pinned.name)) continue;
+    checked.add(pinned.name);
     const rival = entries.find(
       ({ name, versions }) =>
         name === pinned.name &&
@@ -29,7 +31,6 @@ function* pinsAgree({ pypi, requirements = "" }: LibrariesSpec): Iterable<Proble
         ),
     );
     if (!rival) continue;
-    reported.add(pinned.name);
     yield {
       field: rival.field,
       problem: `No version satisfies both ${quote(pinned.text)} and ${quote(rival.text)}.`,

@@ -46,6 +46,11 @@ function adviceFor(reason: string, status: number | undefined): [code: string, f
   return ["aws.failed", status >= 500 || BUSY.includes(reason) ? "Try again." : "Correct what it names."];
 }
 
+/** The answer to a HEAD has no body that could say so. */
+function mayHaveExpired({ reason, status }: AwsError): boolean {
+  return EXPIRED.test(reason) || (status === 400 && /^(Unknown|BadRequest|400)$/.test(reason));
+}
+
 export function hasReason(error: unknown, ...reasons: string[]): error is AwsError {
   return error instanceof AwsError && reasons.includes(error.reason);
 }
@@ -133,7 +138,7 @@ export class AwsSession {
     try {
       return await attempt();
     } catch (error) {
-      if (!(error instanceof AwsError && EXPIRED.test(error.reason))) throw error;
+      if (!(error instanceof AwsError && mayHaveExpired(error))) throw error;
       await this.sts.config.credentials({ forceRefresh: true }).catch(() => undefined);
       return attempt();
     }

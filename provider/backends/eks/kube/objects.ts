@@ -13,6 +13,7 @@ interface ObservedObject extends Observed {
 }
 
 const IMMUTABLE = /immutable|cannot change roleRef|may not change once set|changing from .* is not supported/i;
+const NAMESPACE_GONE = /because it is being terminated|^namespaces ".*" not found/;
 
 function manifestOf({ name, namespace, state }: Wanted, current: KubeObject | undefined): KubeObject {
   const metadata = member(state, "metadata") as Partial<KubeObject["metadata"]> | undefined;
@@ -80,18 +81,21 @@ export class KubeDriver implements Driver {
   async remove(ref: ObjectRef): Promise<void> {
     let object = await this.kube.get(ref);
     if (!object) return;
+    const { uid } = object.metadata;
     if (!object.metadata.deletionTimestamp) await this.kube.delete(ref);
     const fix =
       "See why with `kubectl describe`, and let its controller finish. Running the command again then resumes.";
     await waitUntil(this.settings, fix, async () => {
       object = await this.kube.get(ref);
-      const holders = object?.metadata.finalizers?.join(", ");
-      return object && `${objectName(ref)} to be deleted${holders ? `, which the finalizer ${holders} holds up` : ""}`;
+      // Another writer may have made it anew meanwhile.
+      if (!object || object.metadata.uid !== uid) return undefined;
+      const holders = object.metadata.finalizers?.join(", ");
+      return `${objectName(ref)} to be deleted${holders ? `, which the finalizer ${holders} holds up` : ""}`;
     });
   }
 
   private async write(wanted: Wanted, current: KubeObject | undefined): Promise<KubeObject> {
-    if (!current) return this.kube.create(wanted.kind, manifestOf(wanted, undefined));
+    if (!current) return this.create(wanted);
     if (becomesLoadBalancer(wanted, current)) return this.recreate(wanted);
     try {
       return await this.kube.replace(wanted.kind, manifestOf(wanted, current));
@@ -106,6 +110,15 @@ export class KubeDriver implements Driver {
 
   private async recreate(wanted: Wanted): Promise<KubeObject> {
     await this.remove(wanted);
-    return this.write(wanted, undefined);
+    return this.create(wanted);
+  }
+
+  private async create(wanted: Wanted): Promise<KubeObject> {
+    try {
+      return await this.kube.create(wanted.kind, manifestOf(wanted, undefined));
+    } catch (error) {
+      // Someone has just deleted the namespace. That is a lost race, and no lack of rights.
+      throw hasStatus(error, 403, 404) && NAMESPACE_GONE.test(error.detail) ? conflict(objectName(wanted)) : error;
+    }
   }
 }
