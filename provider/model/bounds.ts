@@ -10,7 +10,10 @@ export const MAX_DEPTH = 256;
 const NAMED_DEPTH = 3;
 export const MAX_PROBLEMS = 100;
 
-export const TOO_LARGE: Problem = { problem: "The inputs take more than 256 KiB.", fix: "Move large values to files in S3." };
+export const TOO_LARGE: Problem = {
+  problem: "The inputs take more than 256 KiB.",
+  fix: "Move large values to files in S3.",
+};
 
 /** Finds inputs that are too large or too deep to check, and reads no more of them than it takes to tell. */
 export function outOfBounds(inputs: unknown): Problem | undefined {
@@ -24,7 +27,9 @@ export function outOfBounds(inputs: unknown): Problem | undefined {
       const problem = `This is nested more than ${MAX_DEPTH} levels deep, or holds itself.`;
       return { field: path, problem, fix: "Give plain data, with fewer levels." };
     }
-    const entries: Iterable<[string | number, unknown]> = Array.isArray(value) ? value.entries() : Object.entries(value);
+    const entries: Iterable<[string | number, unknown]> = Array.isArray(value)
+      ? value.entries()
+      : Object.entries(value);
     for (const [key, item] of entries) {
       if (typeof key === "string") size += key.length;
       const found = visit(item, depth < NAMED_DEPTH ? childPath(path, key) : path, depth + 1);

@@ -46,7 +46,8 @@ function unknowns(value: unknown, path: string): Problem[] {
 function withoutEmpties(field: Field | undefined, value: unknown): unknown {
   if (field?.type === "either") return withoutEmpties(field.object, value);
   // Unlike `map`, this also visits the hole that a doubled comma leaves.
-  if (field?.type === "list" && Array.isArray(value)) return Array.from(value, (item) => withoutEmpties(field.items, item));
+  if (field?.type === "list" && Array.isArray(value))
+    return Array.from(value, (item) => withoutEmpties(field.items, item));
   if (!isObject(value) || (field?.type !== "object" && field?.type !== "map")) return value;
   const childOf = (key: string) =>
     field.type === "map" ? field.values : (member(field.fields, key) as Field | undefined);

@@ -23,7 +23,8 @@ function writesItself(value: object): boolean {
 /** The parts of a template that JSON would drop, write as `null` or `{}`, or fail on. */
 function nonJsonProblems(value: unknown, field: string): Problem[] {
   const name = nonJsonName(value);
-  if (name) return [{ field, problem: `JSON cannot hold ${name}.`, fix: "Give a string, a number, a list or a plain object." }];
+  if (name)
+    return [{ field, problem: `JSON cannot hold ${name}.`, fix: "Give a string, a number, a list or a plain object." }];
   if (typeof value !== "object" || value === null || writesItself(value)) return [];
   return Object.entries(value).flatMap(([key, item]) =>
     nonJsonProblems(item, childPath(field, Array.isArray(value) ? Number(key) : key)),
@@ -42,6 +43,12 @@ export function templateProblems(template: unknown, field: string): Problem[] {
   if (!(plain(template) instanceof Object)) {
     return [{ field, problem: "As JSON this is a single value.", fix: "Give an object or a list." }];
   }
-  if (fitsEnvironment("A", fillTemplate(template, () => ""))) return [];
+  if (
+    fitsEnvironment(
+      "A",
+      fillTemplate(template, () => ""),
+    )
+  )
+    return [];
   return [{ field, problem: "As JSON this is over 128 KiB, which is Linux's limit.", fix: "Put it in a file in S3." }];
 }

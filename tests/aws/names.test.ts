@@ -43,7 +43,9 @@ describe("AWS's names", () => {
   for (const bucket of ["fast--use1-az4--x-s3", "lake-hrzrlukc5m36ft7okagglf3gmwluquse1b-s3alias", "mfzwi23gn.mrap"]) {
     it(`tell that no grant on EKS would open ${bucket}, which a laptop's own credentials may`, () => {
       const uri = `s3://${bucket}/events`;
-      expect(problemsOf("target", { uri })).toMatchObject([{ field: "uri", fix: expect.stringContaining("extraPolicyArns") }]);
+      expect(problemsOf("target", { uri })).toMatchObject([
+        { field: "uri", fix: expect.stringContaining("extraPolicyArns") },
+      ]);
       expect(problemsOf("target", { uri, clusterId: "local:/state:main" })).toEqual([]);
     });
   }

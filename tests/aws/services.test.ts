@@ -32,7 +32,10 @@ describe("with the real services' ways", () => {
   function setTemplate(changes) {
     const { apiVersion, kind, spec } = kubeObject("ec2nodeclass default");
     const file = `${scratchFolder()}/template.json`;
-    fs.writeFileSync(file, JSON.stringify({ apiVersion, kind, metadata: { name: template }, spec: { ...spec, ...changes } }));
+    fs.writeFileSync(
+      file,
+      JSON.stringify({ apiVersion, kind, metadata: { name: template }, spec: { ...spec, ...changes } }),
+    );
     kubectl(`apply -f ${file}`);
   }
 
@@ -82,7 +85,10 @@ describe("with the real services' ways", () => {
     await follow({ blockDeviceMappings, amiFamily: "Custom", amiSelectorTerms: [{ id: "ami-0123456789abcdef0" }] });
     expect(devices()).toEqual([["/dev/sda1", true]]);
     await follow({ amiSelectorTerms: [{ alias: "bottlerocket@latest" }] });
-    expect(devices()).toEqual([["/dev/xvda", undefined], ["/dev/xvdb", true]]);
+    expect(devices()).toEqual([
+      ["/dev/xvda", undefined],
+      ["/dev/xvdb", true],
+    ]);
   });
 
   it("a cluster is not ready on a template from which EC2 would launch no node for Sail", async () => {
@@ -93,7 +99,9 @@ describe("with the real services' ways", () => {
     };
     const tags = (count) => Object.fromEntries(Array.from({ length: count }, (_, index) => [`tag-${index}`, "x"]));
 
-    expect((await readinessWith({ amiSelectorTerms: [{ alias: "windows2022@latest" }] })).reason).toMatch(/needs Linux/);
+    expect((await readinessWith({ amiSelectorTerms: [{ alias: "windows2022@latest" }] })).reason).toMatch(
+      /needs Linux/,
+    );
     expect((await readinessWith({ tags: tags(42) })).reason).toMatch(/44 tags, and AWS leaves room for 43/);
     expect(await readinessWith({ tags: tags(41) })).toEqual({ ready: true });
   });
@@ -116,18 +124,26 @@ describe("with the real services' ways", () => {
     await injectFault({ action: "TagRole", times: 2, status: 409, code: "ConcurrentModification" });
     await cluster.edit({ eks: { ...cluster.args.eks, tags: { team: "data", cost: "7" } } });
 
-    expect((await awsCalls()).filter(({ action }) => action === "TagRole").map(({ status }) => status)).toEqual([409, 409, 200]);
+    expect((await awsCalls()).filter(({ action }) => action === "TagRole").map(({ status }) => status)).toEqual([
+      409, 409, 200,
+    ]);
     expect((await roleOf(etl)).tags.cost).toBe("7");
   });
 
   it("a repair of the Glue database leaves its new tables under Lake Formation", async () => {
     const Name = cluster.state.glueDatabase;
-    await glue.updateDatabase({ Name, DatabaseInput: { Name, LocationUri: "s3://moved", CreateTableDefaultPermissions: [] } });
+    await glue.updateDatabase({
+      Name,
+      DatabaseInput: { Name, LocationUri: "s3://moved", CreateTableDefaultPermissions: [] },
+    });
     expect(await cluster.refresh()).toEqual([expect.stringContaining("s3://moved")]);
     await cluster.up();
 
     const { Database } = await glue.getDatabase({ Name });
-    expect(Database).toMatchObject({ LocationUri: expect.stringContaining("warehouse"), CreateTableDefaultPermissions: [] });
+    expect(Database).toMatchObject({
+      LocationUri: expect.stringContaining("warehouse"),
+      CreateTableDefaultPermissions: [],
+    });
   });
 
   it("a gateway that gets a hostname gets a new Service, which is when a load balancer controller claims one", async () => {

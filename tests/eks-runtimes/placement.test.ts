@@ -30,7 +30,11 @@ function judge(age, evidence) {
   const conditions = [{ type: "PodScheduled", status: "False", message: "0/2 nodes are available." }];
   const pod = { metadata: { creationTimestamp: ago(age) }, status: { conditions } };
   const unplaced = { pod, role: "worker", instanceType: "r8g.4xlarge", poolName: "pool" };
-  return judgePlacement(unplaced, { pool: pool("True"), claims: [], events: [], refusals: [], omissions: [], ...evidence }, NOW);
+  return judgePlacement(
+    unplaced,
+    { pool: pool("True"), claims: [], events: [], refusals: [], omissions: [], ...evidence },
+    NOW,
+  );
 }
 
 describe("a pod with no node waits", () => {
@@ -120,7 +124,10 @@ describe("a pod with no node fails", () => {
     [
       "when Karpenter leaves its pool out, and tells the pod only of the others",
       70,
-      { events: [gaveUp("")], omissions: [karpenter("NoCompatibleInstanceTypes", "NodePool requirements filtered out all", 30)] },
+      {
+        events: [gaveUp("")],
+        omissions: [karpenter("NoCompatibleInstanceTypes", "NodePool requirements filtered out all", 30)],
+      },
       "no_capacity",
       "AWS has no capacity for r8g.4xlarge",
     ],

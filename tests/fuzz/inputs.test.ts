@@ -26,21 +26,42 @@ faultSuite("fuzzed templates", () => {
     fc.letrec((tie) => ({
       any: fc.oneof(
         { maxDepth: 4 },
-        fc.oneof(anyText, fc.integer(), fc.boolean(), fc.constant(null)).map((value) => ({ given: value, filled: value, ids: [] })),
-        fc.nat(values.length - 1).map((index) => ({ given: { secret: secretId(index) }, filled: values[index], ids: [secretId(index)] })),
+        fc
+          .oneof(anyText, fc.integer(), fc.boolean(), fc.constant(null))
+          .map((value) => ({ given: value, filled: value, ids: [] })),
+        fc
+          .nat(values.length - 1)
+          .map((index) => ({ given: { secret: secretId(index) }, filled: values[index], ids: [secretId(index)] })),
         tie("nested"),
       ),
       nested: fc.oneof(
-        fc.array(tie("any"), { maxLength: 3 }).map((items) => combined(items, (side) => items.map((item) => item[side]))),
-        fc.uniqueArray(fc.tuple(fc.oneof(anyText, fc.constant("toJSON")), tie("any")), { maxLength: 3, selector: ([key]) => key })
-          .map((pairs) => combined(pairs.map(([, item]) => item), (side) => Object.fromEntries(pairs.map(([key, item]) => [key, item[side]])))),
+        fc
+          .array(tie("any"), { maxLength: 3 })
+          .map((items) => combined(items, (side) => items.map((item) => item[side]))),
+        fc
+          .uniqueArray(fc.tuple(fc.oneof(anyText, fc.constant("toJSON")), tie("any")), {
+            maxLength: 3,
+            selector: ([key]) => key,
+          })
+          .map((pairs) =>
+            combined(
+              pairs.map(([, item]) => item),
+              (side) => Object.fromEntries(pairs.map(([key, item]) => [key, item[side]])),
+            ),
+          ),
       ),
     })).nested;
-  const combined = (items, build) => ({ given: build("given"), filled: build("filled"), ids: items.flatMap(({ ids }) => ids) });
+  const combined = (items, build) => ({
+    given: build("given"),
+    filled: build("filled"),
+    ids: items.flatMap(({ ids }) => ids),
+  });
 
   it("give the engine JSON with each secret in its place, whatever the secrets hold", async () => {
     const value = fc.oneof(wholeText, fc.constant(JSON.stringify({ secret: secretId(0) })));
-    const cases = fc.array(value, { minLength: 1, maxLength: 3 }).chain((values) => fc.tuple(fc.constant(values), templates(values)));
+    const cases = fc
+      .array(value, { minLength: 1, maxLength: 3 })
+      .chain((values) => fc.tuple(fc.constant(values), templates(values)));
     await fc.assert(
       fc.property(cases, ([values, { given, filled, ids }]) => {
         const { inputs, problems } = check("profile", { env: { CONFIG: { json: given } } });
@@ -63,7 +84,9 @@ faultSuite("fuzzed templates", () => {
     const start = (size) => launchPlan(launchOf(inputs, new Map([[secretId(0), "x".repeat(size)]])));
 
     expect(`BIG=${start(65_530).env.BIG}`).toHaveLength(128 * 1024 - 1);
-    expect(() => start(65_531)).toThrow(/^With its secrets filled in, the variable BIG is over 128 KiB.*runtime\.env_too_large/);
+    expect(() => start(65_531)).toThrow(
+      /^With its secrets filled in, the variable BIG is over 128 KiB.*runtime\.env_too_large/,
+    );
   });
 });
 
@@ -73,7 +96,9 @@ faultSuite("fuzzed catalogs", () => {
       fc.property(wholeText, wholeText, (token, warehouse) => {
         const catalogs = [{ type: "unity", name: "lake", warehouse, token: { secret: "id" } }];
         const { SAIL_CATALOG__LIST } = catalogSettings({ catalogs }, { spec: {}, resolved: {} }, () => token);
-        expect(parseToml(`list = ${SAIL_CATALOG__LIST}`).list).toEqual([{ type: "unity", name: "lake", default_catalog: warehouse, token }]);
+        expect(parseToml(`list = ${SAIL_CATALOG__LIST}`).list).toEqual([
+          { type: "unity", name: "lake", default_catalog: warehouse, token },
+        ]);
       }),
       runs(),
     );
@@ -81,15 +106,36 @@ faultSuite("fuzzed catalogs", () => {
 });
 
 faultSuite("fuzzed inputs", () => {
-  const junk = fc.anything({ maxDepth: 2, maxKeys: 3, withBigInt: true, withMap: true, withDate: true, withSparseArray: true, stringUnit: "binary" });
-  const TEXTS = ["5m", "90s", "a", "s3://acme-lake/a.py", "./a.whl", "httpx==1", "m7i.large", "us-east-1", "https://example.com"];
+  const junk = fc.anything({
+    maxDepth: 2,
+    maxKeys: 3,
+    withBigInt: true,
+    withMap: true,
+    withDate: true,
+    withSparseArray: true,
+    stringUnit: "binary",
+  });
+  const TEXTS = [
+    "5m",
+    "90s",
+    "a",
+    "s3://acme-lake/a.py",
+    "./a.whl",
+    "httpx==1",
+    "m7i.large",
+    "us-east-1",
+    "https://example.com",
+  ];
 
   /** Values in the shape of a field, with junk in some places. */
   function shaped(field) {
     const fitting = {
-      string: () => field.choices ? fc.constantFrom(...field.choices)
-        : field.refersTo ? fc.constant(field.refersTo === "cluster" ? CLUSTER : `${CLUSTER}/${field.refersTo}/one`)
-        : fc.oneof(fc.constantFrom(...TEXTS), anyText),
+      string: () =>
+        field.choices
+          ? fc.constantFrom(...field.choices)
+          : field.refersTo
+            ? fc.constant(field.refersTo === "cluster" ? CLUSTER : `${CLUSTER}/${field.refersTo}/one`)
+            : fc.oneof(fc.constantFrom(...TEXTS), anyText),
       integer: () => fc.integer({ min: field.min, max: field.max }),
       boolean: () => fc.boolean(),
       list: () => fc.array(shaped(field.items), { maxLength: 3 }),
@@ -100,10 +146,18 @@ faultSuite("fuzzed inputs", () => {
     };
     return fc.oneof({ weight: 8, arbitrary: fitting[field.type]() }, { weight: 1, arbitrary: junk });
   }
-  const entryOf = ({ fields }) => fc.oneof(...Object.entries(fields).map(([key, field]) => fc.tuple(fc.constant(key), shaped(field))));
+  const entryOf = ({ fields }) =>
+    fc.oneof(...Object.entries(fields).map(([key, field]) => fc.tuple(fc.constant(key), shaped(field))));
 
   const profileId = `${CLUSTER}/profile/etl`;
-  const least = { cluster: { clusterId: undefined, local: {} }, target: { uri: "s3://acme-lake" }, profile: {}, secret: { value: "a" }, job: { profileId, sql: "select 1" }, notebook: { profileId } };
+  const least = {
+    cluster: { clusterId: undefined, local: {} },
+    target: { uri: "s3://acme-lake" },
+    profile: {},
+    secret: { value: "a" },
+    job: { profileId, sql: "select 1" },
+    notebook: { profileId },
+  };
 
   for (const [kind, description] of Object.entries(descriptions)) {
     it(`of a ${description.name} are refused with a fix, or have a normal form that checks the same`, async () => {

@@ -15,7 +15,9 @@ const said = (kind, inputs) => check(kind, inputs).problems.map(({ field, proble
 function countsIn(field, path) {
   if (field.type === "either") return countsIn(field.object, path);
   if (field.type === "object") {
-    return field.inline ? [] : Object.entries(field.fields).flatMap(([key, each]) => countsIn(each, path ? `${path}.${key}` : key));
+    return field.inline
+      ? []
+      : Object.entries(field.fields).flatMap(([key, each]) => countsIn(each, path ? `${path}.${key}` : key));
   }
   if (field.type !== "list" && field.type !== "map") return [];
   const inner = field.items ?? field.values;
@@ -26,14 +28,49 @@ describe("the limits", () => {
   for (const [what, stated, most, kind, inputsOf, refusal] of [
     ["a name", "255", 255, "profile", (size) => ({ name: "n".repeat(size) }), /^name: A name has 1 to 255/],
     ["a text", "65,536", 65_536, "secret", (size) => ({ value: "v".repeat(size) }), /^value: The text is too long/],
-    ["a value in bytes", "120 KiB", 40_960, "secret", (size) => ({ value: "€".repeat(size) }), /^value: .*over 120 KiB/],
-    ["a template", "128 KiB", 131_065, "profile", (size) => template(["t".repeat(size)]), /^env\.CONFIG\.json: .*over 128 KiB/],
+    [
+      "a value in bytes",
+      "120 KiB",
+      40_960,
+      "secret",
+      (size) => ({ value: "€".repeat(size) }),
+      /^value: .*over 120 KiB/,
+    ],
+    [
+      "a template",
+      "128 KiB",
+      131_065,
+      "profile",
+      (size) => template(["t".repeat(size)]),
+      /^env\.CONFIG\.json: .*over 128 KiB/,
+    ],
     ["nesting", "256 levels", 254, "profile", (depth) => template(nested(depth)), /^env\.CONFIG\.json: .*256 levels/],
-    ["an S3 key", "1,024 bytes", 512, "target", (size) => ({ uri: `s3://acme/${"é".repeat(size)}` }), /^uri: .*1024 bytes/],
-    ["a requirement", "1,024", 1024, "profile", (size) => ({ libraries: { pypi: ["p".repeat(size)] } }), /^libraries\.pypi\[0\]: /],
+    [
+      "an S3 key",
+      "1,024 bytes",
+      512,
+      "target",
+      (size) => ({ uri: `s3://acme/${"é".repeat(size)}` }),
+      /^uri: .*1024 bytes/,
+    ],
+    [
+      "a requirement",
+      "1,024",
+      1024,
+      "profile",
+      (size) => ({ libraries: { pypi: ["p".repeat(size)] } }),
+      /^libraries\.pypi\[0\]: /,
+    ],
     ["an image's name", "512", 512, "profile", (size) => ({ image: "i".repeat(size) }), /^image: /],
     ["an id", "4,096", 4084, "profile", (size) => ({ clusterId: `local:/${"d".repeat(size)}:main` }), /^clusterId: /],
-    ["all inputs", "256 KiB", 4, "profile", (count) => ({ env: Object.fromEntries(many(count, (index) => [`V${index}`, "v".repeat(65_000)])) }), /more than 256 KiB/],
+    [
+      "all inputs",
+      "256 KiB",
+      4,
+      "profile",
+      (count) => ({ env: Object.fromEntries(many(count, (index) => [`V${index}`, "v".repeat(65_000)])) }),
+      /more than 256 KiB/,
+    ],
   ]) {
     it(`hold ${what} to ${stated}`, () => {
       expect(said(kind, inputsOf(most))).toEqual([]);
@@ -44,12 +81,16 @@ describe("the limits", () => {
 
   it("on the entries of each list and map are those in the docs", () => {
     const rows = [...page().matchAll(/^\| (`.*`) +\| ([\d,]+) +\|$/gm)];
-    const stated = rows.flatMap(([, paths, most]) => paths.split(", ").map((path) => `${path} ${most.replace(",", "")}`));
+    const stated = rows.flatMap(([, paths, most]) =>
+      paths.split(", ").map((path) => `${path} ${most.replace(",", "")}`),
+    );
     const actual = Object.values(descriptions).flatMap(({ inputs }) => countsIn(inputs, ""));
 
     expect(new Set(stated)).toEqual(new Set(actual.map(([path, most]) => `\`${path}\` ${most}`)));
     expect(said("profile", { dataTargets: many(500, (index) => `${CLUSTER}/target/t${index}`) })).toEqual([]);
-    expect(said("profile", { dataTargets: many(501, (index) => `${CLUSTER}/target/t${index}`) })).toEqual(["dataTargets: There are too many entries."]);
+    expect(said("profile", { dataTargets: many(501, (index) => `${CLUSTER}/target/t${index}`) })).toEqual([
+      "dataTargets: There are too many entries.",
+    ]);
   });
 
   it("refuse a file of too many requirements, or too large, before any line of it is parsed", () => {
@@ -61,7 +102,10 @@ describe("the limits", () => {
 
   it("refuse what has no end after reading only a bounded part of it", () => {
     let reads = 0;
-    const doubled = many(60, () => 0).reduce((inner) => new Proxy([inner, inner], { get: (list, key) => (reads++, list[key]) }), 1);
+    const doubled = many(60, () => 0).reduce(
+      (inner) => new Proxy([inner, inner], { get: (list, key) => (reads++, list[key]) }),
+      1,
+    );
     const loop = {};
     loop.self = loop;
 

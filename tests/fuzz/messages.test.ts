@@ -30,11 +30,23 @@ const otherField = fc.oneof(fc.integer({ min: 9, max: 2 ** 29 - 1 }), fc.integer
 );
 
 const request = fc
-  .record({ id: fc.uuid(), user: bytes(), observed: fc.option(fc.uuid()), others: fc.array(otherField, { maxLength: 5 }) })
+  .record({
+    id: fc.uuid(),
+    user: bytes(),
+    observed: fc.option(fc.uuid()),
+    others: fc.array(otherField, { maxLength: 5 }),
+  })
   .chain((parts) => {
     const { id, user, observed, others } = parts;
-    const fields = [delimited(1, Buffer.from(id)), delimited(2, user), ...(observed ? [delimited(8, Buffer.from(observed))] : []), ...others];
-    return fc.shuffledSubarray(fields, { minLength: fields.length }).map((all) => ({ ...parts, message: Buffer.concat(all) }));
+    const fields = [
+      delimited(1, Buffer.from(id)),
+      delimited(2, user),
+      ...(observed ? [delimited(8, Buffer.from(observed))] : []),
+      ...others,
+    ];
+    return fc
+      .shuffledSubarray(fields, { minLength: fields.length })
+      .map((all) => ({ ...parts, message: Buffer.concat(all) }));
   });
 
 const cuts = fc.array(fc.integer({ min: 1, max: 60 }), { minLength: 1, maxLength: 5 });
@@ -42,7 +54,8 @@ const cuts = fc.array(fc.integer({ min: 1, max: 60 }), { minLength: 1, maxLength
 /** A stream that gives one piece for each read, in these sizes over and over. */
 function streamOf(whole: Buffer, sizes: number[]) {
   const pieces = [];
-  for (let at = 0; at < whole.length; at += pieces.at(-1).length) pieces.push(whole.subarray(at, at + sizes[pieces.length % sizes.length]));
+  for (let at = 0; at < whole.length; at += pieces.at(-1).length)
+    pieces.push(whole.subarray(at, at + sizes[pieces.length % sizes.length]));
   return Readable.from(pieces);
 }
 
@@ -74,7 +87,8 @@ faultSuite("the gateway's reader, on fuzzed messages", () => {
     const outcomes = new Set();
     await fc.assert(
       fc.property(fc.oneof(damaged, bytes(), bytes().map(frame)), cuts, async (whole, sizes) => {
-        const read = (pieces) => new RequestHead(streamOf(whole, pieces), "Config").sessionId().catch((error) => `refused: ${error.code}`);
+        const read = (pieces) =>
+          new RequestHead(streamOf(whole, pieces), "Config").sessionId().catch((error) => `refused: ${error.code}`);
         const outcome = await read(sizes);
 
         expect(outcome).toMatch(/^([\w-]{1,64}|refused: gateway\.bad_request)$/);
@@ -100,9 +114,16 @@ faultSuite("the gateway's reader, on fuzzed messages", () => {
 
   it("writes what another encoder would", async () => {
     await fc.assert(
-      fc.property(fc.integer({ min: 2, max: 9999 }), fc.nat(), bytes({ maxLength: 300, size: "max" }), (number, value, content) => {
-        expect(encode({ 1: value, [number]: content })).toEqual(Buffer.concat([field(1, 0, varint(BigInt(value))), delimited(number, content)]));
-      }),
+      fc.property(
+        fc.integer({ min: 2, max: 9999 }),
+        fc.nat(),
+        bytes({ maxLength: 300, size: "max" }),
+        (number, value, content) => {
+          expect(encode({ 1: value, [number]: content })).toEqual(
+            Buffer.concat([field(1, 0, varint(BigInt(value))), delimited(number, content)]),
+          );
+        },
+      ),
       runs(),
     );
   });
@@ -123,7 +144,10 @@ faultSuite("the gateway's reader, on fuzzed messages", () => {
 
 faultSuite("fuzzed Kubernetes quantities", () => {
   const UNITS = { "": 1, m: 1e-3, k: 1e3, M: 1e6, G: 1e9, Ki: 2 ** 10, Mi: 2 ** 20, Gi: 2 ** 30, e3: 1e3, "E-2": 1e-2 };
-  const quantity = fc.tuple(fc.nat(99_999).map((count) => count / 100), fc.constantFrom(...Object.keys(UNITS)));
+  const quantity = fc.tuple(
+    fc.nat(99_999).map((count) => count / 100),
+    fc.constantFrom(...Object.keys(UNITS)),
+  );
 
   it("are their number times their unit, and never NaN", async () => {
     await fc.assert(

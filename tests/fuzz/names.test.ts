@@ -23,14 +23,21 @@ faultSuite("fuzzed ids", () => {
   const id = fc.record({ location, cluster: key, kind: fc.constant("profile"), key }, { noNullPrototype: true });
 
   it("are read back as they were written, from any folder", async () => {
-    await fc.assert(fc.property(id, (each) => expect(parseId(formatId(each), "profile")).toEqual(each)), runs());
+    await fc.assert(
+      fc.property(id, (each) => expect(parseId(formatId(each), "profile")).toEqual(each)),
+      runs(),
+    );
   });
 
   it("have one spelling, and keys that are safe in a path", async () => {
-    await forAccepted(near(id.map(formatId)), (text) => parseId(text, "profile"), (parsed, text) => {
-      expect(formatId(parsed)).toBe(text);
-      expect(`${parsed.cluster} ${parsed.key}`).toMatch(/^[a-z0-9-]{1,40} [a-z0-9-]{1,40}$/);
-    });
+    await forAccepted(
+      near(id.map(formatId)),
+      (text) => parseId(text, "profile"),
+      (parsed, text) => {
+        expect(formatId(parsed)).toBe(text);
+        expect(`${parsed.cluster} ${parsed.key}`).toMatch(/^[a-z0-9-]{1,40} [a-z0-9-]{1,40}$/);
+      },
+    );
   });
 
   it("give any name a key that fits a label, a namespace and a bucket with our longest additions", async () => {
@@ -57,7 +64,10 @@ faultSuite("fuzzed durations", () => {
   const UNITS = { d: 86_400, h: 3600, m: 60, s: 1 };
   const count = fc.nat(999_999_999);
   const parts = fc.record({ d: count, h: count, m: count, s: count }, { requiredKeys: [] });
-  const textOf = (each) => Object.keys(UNITS).flatMap((unit) => (unit in each ? `${each[unit]}${unit}` : [])).join("");
+  const textOf = (each) =>
+    Object.keys(UNITS)
+      .flatMap((unit) => (unit in each ? `${each[unit]}${unit}` : []))
+      .join("");
 
   it("are the sum of their parts, and nothing else is one", async () => {
     await forAccepted(near(parts.map(textOf)), durationSeconds, (seconds, text) => {
@@ -80,7 +90,9 @@ faultSuite("fuzzed durations", () => {
 });
 
 faultSuite("fuzzed URIs", () => {
-  const s3Uri = fc.tuple(fc.constantFrom("s3", "s3a", "S3"), word, words("/", 0)).map(([scheme, bucket, key]) => `${scheme}://${bucket}/${key}`);
+  const s3Uri = fc
+    .tuple(fc.constantFrom("s3", "s3a", "S3"), word, words("/", 0))
+    .map(([scheme, bucket, key]) => `${scheme}://${bucket}/${key}`);
 
   it("of S3 keep their key to the character, and have a normal form", async () => {
     await forAccepted(near(s3Uri), parseS3Uri, (parsed, text) => {
@@ -102,18 +114,31 @@ faultSuite("fuzzed URIs", () => {
   });
 
   it("of folders become absolute, and then stay as they are", async () => {
-    const folder = fc.tuple(fc.constantFrom("/", "./", "../", "~/", "file:///", "file://localhost/"), words("/")).map((all) => all.join(""));
-    await forAccepted(near(folder), (text) => normalizeTargetUri(text, CONTEXT), (uri) => {
-      expect(path.resolve(fileURLToPath(uri))).toBe(fileURLToPath(uri));
-      expect(normalizeTargetUri(uri, CONTEXT)).toBe(uri);
-    });
+    const folder = fc
+      .tuple(fc.constantFrom("/", "./", "../", "~/", "file:///", "file://localhost/"), words("/"))
+      .map((all) => all.join(""));
+    await forAccepted(
+      near(folder),
+      (text) => normalizeTargetUri(text, CONTEXT),
+      (uri) => {
+        expect(path.resolve(fileURLToPath(uri))).toBe(fileURLToPath(uri));
+        expect(normalizeTargetUri(uri, CONTEXT)).toBe(uri);
+      },
+    );
   });
 
   it("never have their password accepted where it would be stored, or shown in a refusal", async () => {
-    const parsers = [parseS3Uri, parseImage, parseMirror, (text) => normalizeTargetUri(text, CONTEXT), webUrl({ credentials: false })];
+    const parsers = [
+      parseS3Uri,
+      parseImage,
+      parseMirror,
+      (text) => normalizeTargetUri(text, CONTEXT),
+      webUrl({ credentials: false }),
+    ];
     await fc.assert(
       fc.property(fc.constantFrom("s3", "https", "file", "ftp"), word, near(words("/")), (scheme, user, rest) => {
-        for (const parse of parsers) expect(() => parse(`${scheme}://${user}:hunter2@host/${rest}`)).toThrow(/^(?!.*hunter2)/s);
+        for (const parse of parsers)
+          expect(() => parse(`${scheme}://${user}:hunter2@host/${rest}`)).toThrow(/^(?!.*hunter2)/s);
       }),
       runs(200),
     );
@@ -122,7 +147,14 @@ faultSuite("fuzzed URIs", () => {
 
 faultSuite("fuzzed image names", () => {
   const DIGEST = `sha256:${"a".repeat(64)}`;
-  const host = fc.constantFrom("ghcr.io", "localhost:5000", "example.com:65536", "10.0.0.1", "10.0.0.256", "index.docker.io");
+  const host = fc.constantFrom(
+    "ghcr.io",
+    "localhost:5000",
+    "example.com:65536",
+    "10.0.0.1",
+    "10.0.0.256",
+    "index.docker.io",
+  );
   const image = fc.tuple(fc.option(host), words("/"), fc.constantFrom("", ":1.2", `@${DIGEST}`, `:v1@${DIGEST}`));
 
   it("lead to their own registry and repository, also once pinned", async () => {
@@ -145,7 +177,15 @@ faultSuite("fuzzed image names", () => {
 
 faultSuite("any text", () => {
   it("is read or refused by each parser, and never crashes one", async () => {
-    const parsers = [(text) => parseId(text, "cluster"), durationSeconds, parseS3Uri, parseImage, parseMirror, webUrl({ credentials: true }), (text) => normalizeTargetUri(text, CONTEXT)];
+    const parsers = [
+      (text) => parseId(text, "cluster"),
+      durationSeconds,
+      parseS3Uri,
+      parseImage,
+      parseMirror,
+      webUrl({ credentials: true }),
+      (text) => normalizeTargetUri(text, CONTEXT),
+    ];
     await fc.assert(
       fc.property(fc.constantFrom("", "s3://abc/", "file:///", "local:/", "https://", "/"), anyText, (start, text) => {
         for (const parse of parsers) attempt(() => parse(start + text));

@@ -1,7 +1,13 @@
 import { expect } from "expect";
 import * as fc from "fast-check";
 import { requirementLines } from "../../dist/provider/model/requirement-lines";
-import { checkLibraryName, checkRequirementsFile, decodeText, parseRequirement, withoutHashes } from "../../dist/provider/model/requirements";
+import {
+  checkLibraryName,
+  checkRequirementsFile,
+  decodeText,
+  parseRequirement,
+  withoutHashes,
+} from "../../dist/provider/model/requirements";
 import { faultSuite } from "../faults/support/seed";
 import { anyText, askRunner, attempt, forAccepted, near, runs } from "./support";
 
@@ -9,7 +15,16 @@ const joined = (...parts) => fc.tuple(...parts).map((all) => all.join(""));
 const requirement = joined(
   fc.constantFrom("httpx", "a", "Zope.Interface", "typing_extensions", "py-spark"),
   fc.constantFrom("", "[parquet]", " [a, b]"),
-  fc.constantFrom("", "==0.28.1", " >= 2.2, <3", "~=1.4", "==1.*", "(!=1!2.0rc1)", "==2.1+cpu", " @ https://example.com/a.whl "),
+  fc.constantFrom(
+    "",
+    "==0.28.1",
+    " >= 2.2, <3",
+    "~=1.4",
+    "==1.*",
+    "(!=1!2.0rc1)",
+    "==2.1+cpu",
+    " @ https://example.com/a.whl ",
+  ),
   fc.constantFrom("", "", '; python_version >= "3.10"', ";(os_name=='posix' or extra == 'a')"),
 ).map((text) => text.trim());
 
@@ -24,11 +39,16 @@ const requirementsIn = (file) => requirementLines(checkRequirementsFile(file)).m
 
 faultSuite("fuzzed requirements", () => {
   it("are one line that no installer takes for an option", async () => {
-    await forAccepted(near(requirement), parseRequirement, ({ name }, text) => {
-      expect(text).toMatch(/^[\t -~]+$/);
-      expect(text.replace(/\s#.*/, "")).not.toMatch(/(^|\s)--?[a-z]/);
-      expect(text.trim().startsWith(name)).toBe(true);
-    }, 300);
+    await forAccepted(
+      near(requirement),
+      parseRequirement,
+      ({ name }, text) => {
+        expect(text).toMatch(/^[\t -~]+$/);
+        expect(text.replace(/\s#.*/, "")).not.toMatch(/(^|\s)--?[a-z]/);
+        expect(text.trim().startsWith(name)).toBe(true);
+      },
+      300,
+    );
   });
 
   it("are found in a file whatever its comments, hashes, line endings and encoding", async () => {
@@ -39,16 +59,24 @@ faultSuite("fuzzed requirements", () => {
       (text) => Buffer.from(`\ufeff${text}`, "utf16le").swap16(),
     ];
     await fc.assert(
-      fc.property(entries, fc.constantFrom("\n", "\r\n", "\r"), fc.constantFrom(...encodings), (all, ending, encode) => {
-        const content = encode(fileOf(all).replaceAll("\n", ending));
-        expect(requirementsIn(decodeText(content))).toEqual(all.map(([text]) => text));
-      }),
+      fc.property(
+        entries,
+        fc.constantFrom("\n", "\r\n", "\r"),
+        fc.constantFrom(...encodings),
+        (all, ending, encode) => {
+          const content = encode(fileOf(all).replaceAll("\n", ending));
+          expect(requirementsIn(decodeText(content))).toEqual(all.map(([text]) => text));
+        },
+      ),
       runs(100),
     );
   });
 
   it("that pass a preview are read alike by the runner, which crashes on none", async () => {
-    const files = await fc.sample(near(entries.map(fileOf)).map((file) => file.toWellFormed()), runs(200));
+    const files = await fc.sample(
+      near(entries.map(fileOf)).map((file) => file.toWellFormed()),
+      runs(200),
+    );
     const answers = askRunner(
       `from sail_requirements import Failure, read_requirements
 def read(file):
@@ -61,11 +89,17 @@ answers = list(map(read, cases))`,
     );
     const spaced = (texts) => texts?.map((text) => text.replace(/\s+/g, " "));
     const compared = files
-      .map((file, index) => ({ file, preview: spaced(attempt(() => requirementsIn(file))), runner: spaced(answers[index]) }))
+      .map((file, index) => ({
+        file,
+        preview: spaced(attempt(() => requirementsIn(file))),
+        runner: spaced(answers[index]),
+      }))
       .filter(({ preview }) => preview);
 
     expect(compared.length).toBeGreaterThan(files.length / 10);
-    expect(compared.filter(({ preview, runner }) => JSON.stringify(preview) !== JSON.stringify(runner)).slice(0, 12)).toEqual([]);
+    expect(
+      compared.filter(({ preview, runner }) => JSON.stringify(preview) !== JSON.stringify(runner)).slice(0, 12),
+    ).toEqual([]);
   });
 
   it("in a wheel's name, or in any text at all, never crash the check", async () => {
@@ -92,7 +126,10 @@ faultSuite("fuzzed SQL", () => {
       inner.map((text) => `-- ' ${text.replaceAll("\n", "")}\n1`),
     );
     const statement = fc.array(piece, { maxLength: 3 }).map((pieces) => ["select", ...pieces].join(" "));
-    const scripts = await fc.sample(fc.tuple(fc.array(statement, { maxLength: 3 }), fc.constantFrom(";", ";\n", " ; -- x;\n;")), runs());
+    const scripts = await fc.sample(
+      fc.tuple(fc.array(statement, { maxLength: 3 }), fc.constantFrom(";", ";\n", " ; -- x;\n;")),
+      runs(),
+    );
     const answers = askRunner(
       "from sail_sql import statements\nanswers = [[text for _, text in statements(sql)] for sql in cases]",
       scripts.map(([statements, joint]) => statements.join(joint)),

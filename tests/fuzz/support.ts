@@ -45,7 +45,18 @@ export async function forAccepted(texts, parse, property, quick?) {
   expect(Math.min(counts.accepted, counts.refused)).toBeGreaterThan(runs(quick).numRuns / 20);
 }
 
-const AWKWARD = [..."\0\t\n\r \"#$%&'()*+,-./:;<=>?@[\\]_`{}~09aZ", "..", "//", "%2F", "\u00a0", "\u2028", "\ufeff", "é", "🚢", "\ud83d"];
+const AWKWARD = [
+  ..."\0\t\n\r \"#$%&'()*+,-./:;<=>?@[\\]_`{}~09aZ",
+  "..",
+  "//",
+  "%2F",
+  "\u00a0",
+  "\u2028",
+  "\ufeff",
+  "é",
+  "🚢",
+  "\ud83d",
+];
 
 /** Any text at all, but mostly the characters that mean something to a parser. */
 export const anyText = fc.oneof(
@@ -56,7 +67,12 @@ export const anyText = fc.oneof(
 
 /** Texts from `valid`, most of them with a slip or two: a piece cut out, put in or repeated. */
 export function near(valid) {
-  const slip = fc.tuple(fc.noBias(fc.nat(999)), fc.nat(3), fc.constantFrom("", ...AWKWARD), fc.constantFrom(1, 1, 1, 2, 300));
+  const slip = fc.tuple(
+    fc.noBias(fc.nat(999)),
+    fc.nat(3),
+    fc.constantFrom("", ...AWKWARD),
+    fc.constantFrom(1, 1, 1, 2, 300),
+  );
   return fc.tuple(valid, fc.array(slip, { maxLength: 2 })).map(([text, slips]) =>
     slips.reduce((result, [place, cut, piece, times]) => {
       const at = place % (result.length + 1);

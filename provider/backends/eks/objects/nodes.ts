@@ -37,7 +37,9 @@ function listAt(template: NodeTemplate, key: string): unknown[] {
 
 /** In lower case, as in an alias such as `al2023@latest`. */
 export function amiFamilyOf(template: NodeTemplate): string {
-  const alias = listAt(template, "amiSelectorTerms").map((term) => member(term, "alias")).find(Boolean);
+  const alias = listAt(template, "amiSelectorTerms")
+    .map((term) => member(term, "alias"))
+    .find(Boolean);
   const family = template.amiFamily ?? alias;
   return typeof family === "string" ? family.replace(/@.*/, "").toLowerCase() : "custom";
 }

@@ -22,7 +22,11 @@ const MAX_NESTING = 2;
 const MAX_FOLLOWED = 16;
 
 /** An index lists platforms, but need not. A plain manifest has one, which only its configuration names. */
-async function platformsOf(read: (path: string) => Promise<unknown>, digest: unknown, depth: number): Promise<unknown[]> {
+async function platformsOf(
+  read: (path: string) => Promise<unknown>,
+  digest: unknown,
+  depth: number,
+): Promise<unknown[]> {
   const manifest = await read(`manifests/${String(digest)}`);
   const children = member(manifest, "manifests");
   if (!Array.isArray(children)) return [await read(`blobs/${String(member(member(manifest, "config"), "digest"))}`)];

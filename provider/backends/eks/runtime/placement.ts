@@ -38,7 +38,11 @@ export async function gatherEvidence(kube: KubeClient, { pod, poolName }: Unplac
     throw error;
   };
   // Events are read before claims: a claim made in between then only makes us wait, and never fail.
-  const [events, refusals, omissions] = await Promise.all([podEvents(kube, pod), refusedLaunches(kube, poolName), poolOmissions(kube, poolName)]);
+  const [events, refusals, omissions] = await Promise.all([
+    podEvents(kube, pod),
+    refusedLaunches(kube, poolName),
+    poolOmissions(kube, poolName),
+  ]);
   const [pool, claims] = await Promise.all([
     kube.get<WithConditions>({ kind: "NodePool", name: poolName }),
     kube
