@@ -1,0 +1,51 @@
+// Writes the snapshot of the public API. With --check it only compares, and only with --break does it accept a loss.
+import fs from "node:fs";
+import path from "node:path";
+import { parseArgs } from "node:util";
+import { format, resolveConfig } from "prettier";
+import manifest from "../../package.json";
+import { addCommands } from "./commands";
+import { errorCodes } from "./error-codes";
+import { breaks, Facts, type Snapshot } from "./facts";
+import { addSchema, type Schema } from "./schema";
+import { addTypes } from "./types";
+
+const inCheckout = (name: string): string => path.join(__dirname, "..", "..", name);
+const FILE = inCheckout("tests/compatibility/api.json");
+const readJson = <T>(file: string): T => JSON.parse(fs.readFileSync(file, "utf8")) as T;
+
+function currentApi(): Snapshot {
+  const facts = new Facts();
+  const entries: Record<string, string> = {};
+  for (const [subpath, target] of Object.entries(manifest.exports)) {
+    const name = path.posix.join(manifest.name, subpath);
+    facts.add(name);
+    if (typeof target !== "string") entries[name] = inCheckout(target.types.replace("dist/", "").replace(".d.ts", ".ts"));
+  }
+  for (const program of Object.keys(manifest.bin)) facts.add(program, "program");
+  for (const code of errorCodes(inCheckout("."))) facts.add(`error ${code}`);
+  addTypes(facts, entries);
+  addCommands(facts, inCheckout(manifest.bin.sailctl));
+  addSchema(facts, readJson<Schema>(inCheckout("schema.json")));
+  return facts.snapshot();
+}
+
+async function main(): Promise<string | undefined> {
+  const { values } = parseArgs({ options: { check: { type: "boolean" }, break: { type: "boolean" } } });
+  const [before, after] = [readJson<Snapshot>(FILE), currentApi()];
+  const broken = breaks(before, after);
+  if (broken.length > 0 && !values.break) {
+    return `This would break users:\n${broken.map((line) => `  ${line}\n`).join("")}See docs/compatibility.md.`;
+  }
+  if (JSON.stringify(before) === JSON.stringify(after)) return undefined;
+  if (values.check) return "The public API has grown. Run: scripts/snapshot-api";
+  fs.writeFileSync(FILE, await format(JSON.stringify(after), { ...(await resolveConfig(FILE)), filepath: FILE }));
+  console.log("Wrote tests/compatibility/api.json");
+  return undefined;
+}
+
+void main().then((failure) => {
+  if (failure === undefined) return;
+  console.error(failure);
+  process.exitCode = 1;
+});
