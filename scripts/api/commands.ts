@@ -12,7 +12,15 @@ function addCommand(facts: Facts, path: string, command: Command): void {
     const { long, short, mandatory, variadic, argChoices = [] } = option;
     const takes = option.required || option.optional ? "takes a value" : "switch";
     const fallback = option.defaultValue !== undefined && `default ${JSON.stringify(option.defaultValue)}`;
-    facts.add(`${path} ${long ?? short}`, short, takes, mandatory && NEEDED, variadic && "repeats", fallback, ...argChoices);
+    facts.add(
+      `${path} ${long ?? short}`,
+      short,
+      takes,
+      mandatory && NEEDED,
+      variadic && "repeats",
+      fallback,
+      ...argChoices,
+    );
   }
   for (const each of command.commands) addCommand(facts, `${path} ${each.name()}`, each);
 }

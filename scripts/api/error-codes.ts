@@ -5,7 +5,8 @@ import { descriptions } from "../../provider/model/resources";
 /** Where a code is certain to stand. Its first part then marks the other codes, which helpers pass along. */
 const RAISED = /(?:SailError|Failure|refuse|ending)\(\s*["`]([a-z_]+)\.|\bcode"?: ["`]([a-z_]+)\./g;
 /** `"a.b"`, or with one part computed, or in brackets at the end of a message. */
-const DOTTED = /(?<!source: \[)(?:"|`(?=\S*\$)| \[(?=\S+\]`))([a-z_]+|\$\{[^}]*(?:subject|kind)\})\.([a-z_]+|\$\{code\})(?:"|`|\]`)/g;
+const DOTTED =
+  /(?<!source: \[)(?:"|`(?=\S*\$)| \[(?=\S+\]`))([a-z_]+|\$\{[^}]*(?:subject|kind)\})\.([a-z_]+|\$\{code\})(?:"|`|\]`)/g;
 const FILE_ENDINGS = ["cjs", "js", "json", "log", "pth", "py", "toml", "txt"];
 
 /** Such as `local.dir`. */
@@ -16,7 +17,9 @@ function isInput(parent: string, name: string): boolean {
 
 function sourcesUnder(checkout: string): string[] {
   const names = ["provider", "sdk"].flatMap((folder) =>
-    fs.readdirSync(path.join(checkout, folder), { recursive: true, encoding: "utf8" }).map((name) => path.join(checkout, folder, name)),
+    fs
+      .readdirSync(path.join(checkout, folder), { recursive: true, encoding: "utf8" })
+      .map((name) => path.join(checkout, folder, name)),
   );
   return names.filter((name) => /(?<!\.generated)\.(ts|py)$/.test(name)).map((name) => fs.readFileSync(name, "utf8"));
 }
@@ -29,7 +32,9 @@ export function errorCodes(checkout: string): string[] {
   const subjects = Object.values(descriptions).map(({ subject }) => subject);
   const found = [...text.matchAll(DOTTED)]
     .map((match) => match.slice(1).map((part) => (part.startsWith("$") ? "*" : part)))
-    .filter(([family = "", name = ""]) => families.has(family) && !FILE_ENDINGS.includes(name) && !isInput(family, name));
+    .filter(
+      ([family = "", name = ""]) => families.has(family) && !FILE_ENDINGS.includes(name) && !isInput(family, name),
+    );
   const all = new Set(found.map((parts) => parts.join(".")));
   const general = found.map(([family = "", name]) => {
     if (subjects.includes(family) && all.has(`*.${name}`)) return `*.${name}`;

@@ -13,7 +13,10 @@ export class Facts {
   private readonly byPath = new Map<string, Set<string>>();
 
   add(path: string, ...facts: (string | false | undefined)[]): void {
-    this.byPath.set(path, new Set([...(this.byPath.get(path) ?? []), ...facts.filter((fact) => typeof fact === "string")]));
+    this.byPath.set(
+      path,
+      new Set([...(this.byPath.get(path) ?? []), ...facts.filter((fact) => typeof fact === "string")]),
+    );
   }
 
   /** A member of an object, or a parameter. */

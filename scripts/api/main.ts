@@ -20,7 +20,8 @@ function currentApi(): Snapshot {
   for (const [subpath, target] of Object.entries(manifest.exports)) {
     const name = path.posix.join(manifest.name, subpath);
     facts.add(name);
-    if (typeof target !== "string") entries[name] = inCheckout(target.types.replace("dist/", "").replace(".d.ts", ".ts"));
+    if (typeof target !== "string")
+      entries[name] = inCheckout(target.types.replace("dist/", "").replace(".d.ts", ".ts"));
   }
   for (const program of Object.keys(manifest.bin)) facts.add(program, "program");
   for (const code of errorCodes(inCheckout("."))) facts.add(`error ${code}`);

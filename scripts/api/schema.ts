@@ -41,7 +41,12 @@ export function addSchema(facts: Facts, schema: Schema): void {
     addMembers(`schema ${token}`, shape.properties, shape.required, direction);
   }
 
-  function addMembers(path: string, members: Shape["properties"], required: Shape["required"], direction: Direction): void {
+  function addMembers(
+    path: string,
+    members: Shape["properties"],
+    required: Shape["required"],
+    direction: Direction,
+  ): void {
     facts.add(path);
     for (const [name, property] of Object.entries(members ?? {})) {
       facts.addMember(`${path}.${name}`, direction, required?.includes(name) ?? false);

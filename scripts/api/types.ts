@@ -14,7 +14,9 @@ function programOf(files: string[]): ts.Program {
   };
   const host = ts.createCompilerHost(options);
   host.resolveModuleNameLiterals = (names, from) =>
-    names.map(({ text }) => (FOLLOWED.test(text) ? ts.resolveModuleName(text, from, options, host) : { resolvedModule: undefined }));
+    names.map(({ text }) =>
+      FOLLOWED.test(text) ? ts.resolveModuleName(text, from, options, host) : { resolvedModule: undefined },
+    );
   return ts.createProgram(files, options, host);
 }
 
@@ -23,7 +25,10 @@ function isForeign({ declarations }: ts.Symbol): boolean {
 }
 
 function isHidden({ valueDeclaration }: ts.Symbol): boolean {
-  return valueDeclaration !== undefined && (ts.getCombinedModifierFlags(valueDeclaration) & ts.ModifierFlags.NonPublicAccessibilityModifier) !== 0;
+  return (
+    valueDeclaration !== undefined &&
+    (ts.getCombinedModifierFlags(valueDeclaration) & ts.ModifierFlags.NonPublicAccessibilityModifier) !== 0
+  );
 }
 
 /** Spells each type out by structure, so that only the names that are exported have to stay. */
@@ -49,8 +54,11 @@ class Describer {
       this.spellOut(path, checker.getTypeOfSymbol(symbol), "out", []);
     }
     // A type that no value leads to could be either.
-    for (const [path, symbol] of types.filter(([path]) => !this.described.has(`in ${path}`) && !this.described.has(`out ${path}`))) {
-      for (const direction of ["in", "out"] as const) this.spellOut(path, checker.getDeclaredTypeOfSymbol(symbol), direction, []);
+    for (const [path, symbol] of types.filter(
+      ([path]) => !this.described.has(`in ${path}`) && !this.described.has(`out ${path}`),
+    )) {
+      for (const direction of ["in", "out"] as const)
+        this.spellOut(path, checker.getDeclaredTypeOfSymbol(symbol), direction, []);
     }
   }
 
@@ -79,7 +87,9 @@ class Describer {
     }
     if (symbol && isForeign(symbol) && !symbol.name.startsWith("__")) {
       facts.add(path, symbol.name.replace("OutputInstance", "Output"));
-      const held = /^(Promise|OutputInstance)$/.test(symbol.name) ? checker.getTypeArguments(type as ts.TypeReference) : [];
+      const held = /^(Promise|OutputInstance)$/.test(symbol.name)
+        ? checker.getTypeArguments(type as ts.TypeReference)
+        : [];
       return held.forEach((each) => inner(path, each));
     }
     facts.add(path);
@@ -89,8 +99,10 @@ class Describer {
       inner(`${path}.${member.name}`, checker.getTypeOfSymbol(member));
     }
     for (const index of checker.getIndexInfosOfType(type)) inner(`${path}{}`, index.type);
-    for (const signature of type.getCallSignatures()) this.signature(`${path}()`, signature, direction, [...above, type]);
-    for (const signature of type.getConstructSignatures()) this.signature(`${path}.new()`, signature, direction, [...above, type]);
+    for (const signature of type.getCallSignatures())
+      this.signature(`${path}()`, signature, direction, [...above, type]);
+    for (const signature of type.getConstructSignatures())
+      this.signature(`${path}.new()`, signature, direction, [...above, type]);
   }
 
   private signature(path: string, signature: ts.Signature, direction: Direction, above: ts.Type[]): void {
@@ -99,7 +111,11 @@ class Describer {
     facts.add(path);
     signature.parameters.forEach((parameter, index) => {
       const node = parameter.valueDeclaration as ts.ParameterDeclaration | undefined;
-      facts.addMember(`${path}.${index + 1}`, given, !!node && !node.dotDotDotToken && !checker.isOptionalParameter(node));
+      facts.addMember(
+        `${path}.${index + 1}`,
+        given,
+        !!node && !node.dotDotDotToken && !checker.isOptionalParameter(node),
+      );
       this.describe(`${path}.${index + 1}`, checker.getTypeOfSymbol(parameter), given, above);
     });
     this.describe(`${path}.result`, signature.getReturnType(), direction, above);
@@ -116,7 +132,10 @@ export function addTypes(facts: Facts, entries: Record<string, string>): void {
     if (!module) throw new Error(`${file} is not a module.`);
     return checker
       .getExportsOfModule(module)
-      .map((symbol): [string, ts.Symbol] => [`${name} ${symbol.name}`, symbol.flags & ts.SymbolFlags.Alias ? checker.getAliasedSymbol(symbol) : symbol]);
+      .map((symbol): [string, ts.Symbol] => [
+        `${name} ${symbol.name}`,
+        symbol.flags & ts.SymbolFlags.Alias ? checker.getAliasedSymbol(symbol) : symbol,
+      ]);
   });
   new Describer(checker, facts).describeAll(exports);
 }

@@ -33,7 +33,8 @@ export async function machineFacts(project, port: number) {
 
 /** Replaces whole words in the JSON of a value. */
 export function substituted(value, pairs: string[][]) {
-  const swap = (text, [from, to]) => text.replace(new RegExp(`(?<!\\w)${from.replace(/\W/g, "\\$&")}(?!\\w)`, "g"), () => to);
+  const swap = (text, [from, to]) =>
+    text.replace(new RegExp(`(?<!\\w)${from.replace(/\W/g, "\\$&")}(?!\\w)`, "g"), () => to);
   return JSON.parse(pairs.reduce(swap, JSON.stringify(value)));
 }
 

@@ -11,8 +11,12 @@ const [fixture, checkout = CHECKOUT] = process.argv.slice(2);
 const file = path.join(FIXTURES, fixture ?? "", "stored.json");
 
 function localRecords(dir: string) {
-  const names = fs.readdirSync(dir, { recursive: true }).filter((name) => /^[^/]+\/(records|vault)\/.*\.json$/.test(name));
-  return Object.fromEntries(names.sort().map((name) => [name, JSON.parse(fs.readFileSync(path.join(dir, name), "utf8"))]));
+  const names = fs
+    .readdirSync(dir, { recursive: true })
+    .filter((name) => /^[^/]+\/(records|vault)\/.*\.json$/.test(name));
+  return Object.fromEntries(
+    names.sort().map((name) => [name, JSON.parse(fs.readFileSync(path.join(dir, name), "utf8"))]),
+  );
 }
 
 function eksRecords(clusterId: string) {

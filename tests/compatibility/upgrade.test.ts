@@ -53,7 +53,9 @@ for (const fixture of fs.readdirSync(FIXTURES)) {
       const { steps } = JSON.parse((await project.pulumi("preview", "--json", "--show-sames")).stdout);
       const changes = steps.filter(({ op }) => op !== "same").map(({ op, urn }) => `${op} ${urn.split("::")[2]}`);
 
-      expect(steps).toHaveLength(stored.state.deployment.resources.filter(({ type }) => !type.startsWith("pulumi:providers")).length);
+      expect(steps).toHaveLength(
+        stored.state.deployment.resources.filter(({ type }) => !type.startsWith("pulumi:providers")).length,
+      );
       expect(changes.filter((change) => change !== "update pulumi-nodejs:dynamic/sail:Cluster")).toEqual([]);
     });
 

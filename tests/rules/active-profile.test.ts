@@ -73,7 +73,8 @@ describe("profiles with an active runtime each, on EKS", () => {
     const lake = await plane.createDataTarget({ clusterId: fixture.cluster.id, name: "lake", uri: "s3://acme-lake/a" });
     const pool = `nodepool ${baseNameOf(etl)}-driver`;
     const PolicyArn = `arn:aws:iam::${ACCOUNT}:policy/${baseNameOf(etl)}-extra`;
-    const PolicyDocument = '{"Version":"2012-10-17","Statement":[{"Effect":"Allow","Action":"sqs:ListQueues","Resource":"*"}]}';
+    const PolicyDocument =
+      '{"Version":"2012-10-17","Statement":[{"Effect":"Allow","Action":"sqs:ListQueues","Resource":"*"}]}';
     await iam.createPolicy({ PolicyName: `${baseNameOf(etl)}-extra`, PolicyDocument });
 
     await etl.edit({ dataTargets: [lake.id], extraPolicyArns: [PolicyArn], tokenVersion: 2 });
@@ -137,7 +138,11 @@ describe("profiles with an active runtime each, on EKS", () => {
     patch(nodeClass, { metadata: { finalizers: [...finalizers, "example.com/hold"] } });
     await resetLogs();
     const deletion = plane.deleteWorkloadConfig(plain.id);
-    await waitFor("only the test to hold the class", () => kubeObject(nodeClass).metadata.deletionTimestamp && kubeObject(nodeClass).metadata.finalizers.length === 1, 60_000);
+    await waitFor(
+      "only the test to hold the class",
+      () => kubeObject(nodeClass).metadata.deletionTimestamp && kubeObject(nodeClass).metadata.finalizers.length === 1,
+      60_000,
+    );
     const deleted = (await kubeWrites()).filter(({ verb, user }) => verb === "delete" && user === "admin");
     const awsWrites = (await awsCalls()).filter(({ writes }) => writes);
     patch(nodeClass, { metadata: { finalizers: null } });

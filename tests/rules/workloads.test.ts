@@ -65,7 +65,11 @@ describe("workloads and their profiles", function () {
   });
 
   it("save a notebook's inline profile for others to use", async () => {
-    const { profileId } = await plane.createNotebook({ clusterId: cluster.id, name: "lab", profile: { maxRuntimes: 2 } });
+    const { profileId } = await plane.createNotebook({
+      clusterId: cluster.id,
+      name: "lab",
+      profile: { maxRuntimes: 2 },
+    });
     await declare("job", { profileId, sql: "select 1" });
 
     expect(await plane.describeWorkloadConfig(profileId)).toMatchObject({
@@ -75,7 +79,12 @@ describe("workloads and their profiles", function () {
   });
 
   it("give a notebook the profile's lifetimes, but for those that it sets", () => {
-    const profile = { key: "etl", group: "etl", resolved: {}, spec: { driver: {}, idleTimeout: "30m", closeDelay: "5m", maxDuration: "24h" } };
+    const profile = {
+      key: "etl",
+      group: "etl",
+      resolved: {},
+      spec: { driver: {}, idleTimeout: "30m", closeDelay: "5m", maxDuration: "24h" },
+    };
     const minutes = (spec) => {
       const { notebook, expiresAt } = workloadRuntime("lab-1", { kind: "notebook", group: "lab", spec }, profile, 0);
       return [notebook.idleMs / 60_000, expiresAt / 60_000];
@@ -89,7 +98,8 @@ describe("workloads and their profiles", function () {
   it("end a session after its own idle timeout and close delay", async () => {
     const etl = await declare("profile");
     const { id } = await plane.startSession(etl.id, { idleTimeout: "1s", closeDelay: "2s" });
-    const ended = async () => (await plane.listSessions(cluster.id, { ended: true })).find((each) => each.id === id)?.ending;
+    const ended = async () =>
+      (await plane.listSessions(cluster.id, { ended: true })).find((each) => each.id === id)?.ending;
 
     expect(await waitFor("the session to end", ended, 60_000)).toMatchObject({
       code: "session.idle",
@@ -102,7 +112,9 @@ describe("workloads and their profiles", function () {
     const etl = await declare("profile", { executionMode: "cluster", catalogs, defaultCatalog: "one" });
     const { runtime } = await plane.startSession(etl.id);
 
-    expect((await failureOf(etl.destroy())).message).toMatch(new RegExp(`its catalogs: ${runtime} .*workload_config.in_use`));
+    expect((await failureOf(etl.destroy())).message).toMatch(
+      new RegExp(`its catalogs: ${runtime} .*workload_config.in_use`),
+    );
     for (const change of [{ defaultCatalog: "two" }, { worker: { maxNodes: 3 } }]) {
       expect((await failureOf(etl.edit(change))).message).toContain("workload_config.active");
     }
