@@ -51,6 +51,32 @@ new sail.Job("override", {
 });
 `;
 
+const REFUSED = [
+  "mandatory sail-allowed-buckets stranger",
+  "mandatory sail-allowed-registries adhoc",
+  "mandatory sail-bounded-lifetimes inline-profile",
+  "mandatory sail-bounded-lifetimes override",
+  "mandatory sail-gateway-tls open",
+  "mandatory sail-instance-families adhoc",
+  "mandatory sail-max-vcpus adhoc",
+  "mandatory sail-no-credentials override",
+  "mandatory sail-no-whole-bucket-write lake",
+  "mandatory sail-pinned-libraries override",
+  "mandatory sail-target-grants adhoc",
+  "mandatory sail-target-grants inline-profile",
+];
+
+/** The same classes, on the plugin's type tokens. There an inline profile stays among its job's inputs. */
+const ON_PLUGIN = `
+import * as pulumi from "@pulumi/pulumi";
+const sail = new Proxy({}, {
+  get: (_all, type) => class extends pulumi.CustomResource {
+    constructor(name, args) {
+      super("sail:index:" + type, name, args);
+    }
+  },
+});`;
+
 describe("the policy pack, in Pulumi's engine", function () {
   this.timeout(600_000);
   let project;
@@ -69,20 +95,7 @@ describe("the policy pack, in Pulumi's engine", function () {
   it("blocks a bad change for every policy on the first preview, when no id is known", async () => {
     project.write("index.ts", BAD);
     const { code, violations, output } = await reviewed(project, "preview", ...CONFIGURED);
-    expect(violations).toEqual([
-      "mandatory sail-allowed-buckets stranger",
-      "mandatory sail-allowed-registries adhoc",
-      "mandatory sail-bounded-lifetimes inline-profile",
-      "mandatory sail-bounded-lifetimes override",
-      "mandatory sail-gateway-tls open",
-      "mandatory sail-instance-families adhoc",
-      "mandatory sail-max-vcpus adhoc",
-      "mandatory sail-no-credentials override",
-      "mandatory sail-no-whole-bucket-write lake",
-      "mandatory sail-pinned-libraries override",
-      "mandatory sail-target-grants adhoc",
-      "mandatory sail-target-grants inline-profile",
-    ]);
+    expect(violations).toEqual(REFUSED);
     expect(new Set(violations.map((line) => line.split(" ")[1])).size).toBe(policies.length);
     expect(output).toContain('The profile "adhoc" may not be granted the target "payroll".');
     expect(output).not.toContain("hunter2");
@@ -99,6 +112,23 @@ describe("the policy pack, in Pulumi's engine", function () {
     ]);
     expect(violations).toContain("advisory sail-max-vcpus adhoc");
     expect(code).not.toBe(0);
+  });
+
+  it("blocks and passes the same changes when the plugin serves them", async () => {
+    const other = await Project.create();
+    other.write("policy.json", project.read("policy.json"));
+    const preview = (program) => {
+      other.write("index.ts", program.replace('import * as sail from "pulumi-sail";', ON_PLUGIN));
+      return reviewed(other, "preview", ...CONFIGURED);
+    };
+    const { code, violations } = await preview(BAD);
+    expect(violations).toEqual(REFUSED.map((line) => line.replace("inline-profile", "inline")));
+    expect(code).not.toBe(0);
+    expect(await preview(GOOD)).toMatchObject({
+      code: 0,
+      violations: [],
+      output: expect.stringContaining("sail:index:Job"),
+    });
   });
 
   it("passes the good change, and then refuses a grant before it is made, with no preview", async () => {

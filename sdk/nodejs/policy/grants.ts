@@ -86,6 +86,10 @@ function* checkKnownIds(grantee: Grantee, config: Config): Iterable<Problem> {
   }
 }
 
+function hasUnknownId(grants: Input): boolean {
+  return grants.isUnknown || grants.items.some((entry) => entry.get("id").isUnknown);
+}
+
 function granteeName({ kind, resourceName, inputs }: Subject, profile: Input): string | undefined {
   const name = profile.get("name");
   if (name.isGiven) return name.text;
@@ -134,7 +138,9 @@ export const targetGrants: ResourceValidationPolicy & StackValidationPolicy = {
     for (const { urn, propertyDependencies } of stack.resources) {
       const grantee = granteesByUrn.get(urn);
       if (!grantee) continue;
-      for (const source of propertyDependencies.dataTargets ?? propertyDependencies.profile ?? []) {
+      // An inline profile may use a target for more than a grant, so there this is only for want of an id.
+      const inline = hasUnknownId(grantee.grants) ? propertyDependencies.profile : undefined;
+      for (const source of propertyDependencies.dataTargets ?? inline ?? []) {
         for (const problem of checkOnce(grantee, targetsByUrn.get(source.urn), stack.getConfig<Config>())) {
           report(messageFor(problem), urn);
         }

@@ -2,6 +2,7 @@ const SMALL_SIZES = ["nano", "micro", "small", "medium"];
 
 /** The types that have more vCPUs than their size says. */
 const LARGER_THAN_NAMED = new Map([
+  ["c1.xlarge", 8],
   ["c4.8xlarge", 36],
   ["d2.8xlarge", 36],
 ]);
