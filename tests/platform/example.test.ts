@@ -32,7 +32,7 @@ describe("the example platform repository", function () {
     fs.cpSync(EXAMPLE, project.dir, { recursive: true });
     fs.mkdirSync(path.join(project.dir, "node_modules", ".bin"));
     fs.symlinkSync(
-      path.join(CHECKOUT, "scripts", "tools", "bin", "sailctl"),
+      path.join(CHECKOUT, "dist", "provider", "cli", "main.js"),
       path.join(project.dir, "node_modules", ".bin", "sailctl"),
     );
     fs.writeFileSync(path.join(bin, "gh"), GH, { mode: 0o755 });
