@@ -53,10 +53,11 @@ describe("the plugin on EKS", () => {
     await injectFault({ action: "CreatePodIdentityAssociation", status: 403, code: "AccessDenied" });
     const half = stack.declare("profile", "half");
     const env = { KEY: secret("hunter2"), TZ: "UTC" };
-    const error = await failureOf(half.up({ clusterId: cluster.id, env }));
+    const { inputs } = await half.check({ clusterId: cluster.id, env });
+    const error = await failureOf(half.provider.create(inputs));
     expect(error.message).toContain("aws.denied");
     expect(error.properties.env).toEqual(env);
-    expect((await half.up()).state.drift).toEqual([]);
+    expect((await half.provider.update(error.id, error.properties, inputs)).outs).toMatchObject({ env, drift: [] });
   });
 
   it("imports a profile that the library made with no write, and then plans nothing", async () => {

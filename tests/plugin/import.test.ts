@@ -52,9 +52,15 @@ describe("pulumi import", function () {
     project.declare(parse(project.read("imported.yaml")), ({ Secret }) => (Secret.properties.value = "hunter2"));
     await project.expectEmptyPlan();
     expect(await plane.describeWorkloadConfig(original.id)).toEqual(original);
+  });
 
-    // Pulumi learns what depends on what from the program.
-    await project.up("--expect-no-changes");
+  it("also works as a resource option, and then the stack can delete it all", async () => {
+    const { id } = await plane.createWorkloadConfig({ clusterId: cluster.id, name: "later", env: { TZ: "UTC" } });
+    const properties = { clusterId: "${Cluster.id}", env: { TZ: "UTC" } };
+    project.change((resources) => (resources.later = { type: "sail:ComputeProfile", properties, options: { import: id } }));
+    const { output } = await project.up();
+    expect(output).toContain("1 imported");
+    expect(output).not.toMatch(/\d+ (created|updated|replaced)/);
     await project.destroy();
     expect((await failureOf(plane.describeCluster(cluster.id))).code).toBe("cluster.not_found");
   });
