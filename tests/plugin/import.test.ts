@@ -57,7 +57,9 @@ describe("pulumi import", function () {
   it("also works as a resource option, and then the stack can delete it all", async () => {
     const { id } = await plane.createWorkloadConfig({ clusterId: cluster.id, name: "later", env: { TZ: "UTC" } });
     const properties = { clusterId: "${Cluster.id}", env: { TZ: "UTC" } };
-    project.change((resources) => (resources.later = { type: "sail:ComputeProfile", properties, options: { import: id } }));
+    project.change(
+      (resources) => (resources.later = { type: "sail:ComputeProfile", properties, options: { import: id } }),
+    );
     const { output } = await project.up();
     expect(output).toContain("1 imported");
     expect(output).not.toMatch(/\d+ (created|updated|replaced)/);

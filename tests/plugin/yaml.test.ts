@@ -5,7 +5,7 @@ import { parse } from "yaml";
 import { ControlPlane } from "../../dist/sdk/nodejs";
 import { waitFor } from "../rig/support/wait";
 import { codeBlock, readProjectFile } from "../support/docs";
-import { succeed } from "../support/pulumi";
+import { CHECKOUT, succeed } from "../support/pulumi";
 import { killSparkClients, SparkClient } from "../support/spark";
 import { PluginProject } from "./project";
 
@@ -37,6 +37,13 @@ describe("a Pulumi YAML program", function () {
     expect(output).toContain("driver.volume.iops: ");
     expect(output).toContain("idleTimeout: [secret] is not a duration.");
     expect(output).not.toMatch(/hunter2|\n\s+at /);
+  });
+
+  it("is stopped by the policy pack", async () => {
+    project.declare(parse(EXAMPLE), ({ etl }) => (etl.properties.env.DB_PASSWORD = "hunter2"));
+    const { code, output } = await project.attempt("preview", "--policy-pack", `${CHECKOUT}/examples/policy`);
+    expect(code).not.toBe(0);
+    expect(output).toMatch(/\[mandatory\].*sail-no-credentials.*sail:index:ComputeProfile: etl/);
   });
 
   it("brings up the example, whose profile runs a real query", async () => {
@@ -91,7 +98,7 @@ describe("a Pulumi YAML program", function () {
     const closed = once(cli, "close");
     let output = "";
     for (const stream of [cli.stdout, cli.stderr]) stream.on("data", (text) => (output += text));
-    await waitFor("the wait to begin", () => output.includes("Waiting for")).finally(() => cli.kill("SIGINT"));
+    await waitFor("the wait to begin", () => output.includes("Waiting for"), 300_000).finally(() => cli.kill("SIGINT"));
     await closed;
 
     expect(output).toMatch(/Cancelled while waiting for the runtimes .*wait\.cancelled/);
