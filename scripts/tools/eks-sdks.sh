@@ -21,7 +21,7 @@ install_once "$name" "Pulumi's AWS, EKS and Kubernetes SDKs" install_sdks </dev/
 # With this, tsc and editors find them. A link in node_modules would lead Pulumi to them as well.
 config=$here/../../sdk/nodejs/eks/tsconfig.json
 settings=$(node -e '
-  const paths = { "@pulumi/pulumi": ["../../../node_modules/@pulumi/pulumi"], "@pulumi/*": [`${process.argv[1]}/@pulumi/*`] };
+  const paths = { "@pulumi/pulumi": ["../../../node_modules/@pulumi/pulumi"], "@pulumi/*": [process.argv[1] + "/@pulumi/*"] };
   console.log(JSON.stringify({ extends: "../../../tsconfig.json", compilerOptions: { paths }, include: ["."], exclude: [] }));
 ' "$tools/$name/node_modules" | prettier --stdin-filepath "$config")
 [ "$(cat "$config" 2>/dev/null)" = "$settings" ] || echo "$settings" >"$config"
