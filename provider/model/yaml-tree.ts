@@ -33,11 +33,15 @@ export type YamlNode = YamlScalar | YamlMap | YamlList;
 
 export const MAX_YAML_MIB = 1;
 const MAX_EXPANDED_MIB = 8;
-/** What a value counts for beside its text, so that aliases of empty values are bounded too. */
-const BYTES_PER_VALUE = 8;
+const MAX_VALUES = 100_000;
 const MAX_DEPTH = 64;
 
 const INDENT = "Indent the keys of one map alike, and put a value that holds `: ` or ` #` in quotes.";
+const NO_BREAK_SPACE = "This line has a no-break space, as text from a web page often does. Type an ordinary one.";
+const PROBLEMS: Partial<Record<ErrorCode, string>> = {
+  MULTIPLE_DOCS: "A second document starts here",
+  RESOURCE_EXHAUSTION: `Values are nested more than ${MAX_DEPTH} deep`,
+};
 const FIXES: Partial<Record<ErrorCode, string>> = {
   BAD_DQ_ESCAPE: "Double the backslash, or use single quotes.",
   BAD_INDENT: "Close each bracket, and indent the items of one map or list alike.",
@@ -61,6 +65,7 @@ export function child(node: YamlNode | undefined, key: string): YamlNode | undef
 interface Built {
   readonly node: YamlNode;
   readonly bytes: number;
+  readonly values: number;
   readonly height: number;
 }
 
@@ -71,6 +76,7 @@ class Builder {
   readonly problems: FileProblem[] = [];
   private readonly anchors = new Map<string, Built | undefined>();
   private bytes = 0;
+  private values = 0;
   /** The greatest depth reached within the node that is being built. */
   private deepest = 0;
 
@@ -89,17 +95,16 @@ class Builder {
     this.problems.push({ file: this.file, ...at, problem, fix });
   }
 
-  private spend(at: Position, bytes: number, depth: number): void {
+  private spend(at: Position, bytes: number, values: number, depth: number): void {
     this.bytes += bytes;
+    this.values += values;
     this.deepest = Math.max(this.deepest, depth);
+    const tooLarge = (size: string): void =>
+      this.report(at, `With its aliases expanded, the file has over ${size}.`, "Use fewer aliases, or split the file.");
     if (depth > MAX_DEPTH) this.report(at, `Values are nested more than ${MAX_DEPTH} deep.`, "Nest them less deeply.");
-    else if (this.bytes > MAX_EXPANDED_MIB * 1024 * 1024) {
-      this.report(
-        at,
-        `With its aliases expanded, the file is over ${MAX_EXPANDED_MIB} MiB.`,
-        "Use fewer aliases, or split the file.",
-      );
-    } else return;
+    else if (this.values > MAX_VALUES) tooLarge(`${MAX_VALUES.toLocaleString("en-US")} keys and values`);
+    else if (this.bytes > MAX_EXPANDED_MIB * 1024 * 1024) tooLarge(`${MAX_EXPANDED_MIB} MiB of text`);
+    else return;
     throw new OverLimit();
   }
 
@@ -108,7 +113,7 @@ class Builder {
     const nothing: YamlScalar = { type: "scalar", at, text: "", isPlain: true };
     if (!source) return nothing;
     if (isAlias(source)) return this.follow(source.source, at, depth) ?? nothing;
-    const [bytesBefore, deepestBefore] = [this.bytes, this.deepest];
+    const { bytes, values, deepest } = this;
     this.deepest = 0;
     if (source.anchor) this.anchors.set(source.anchor, undefined);
     if (source.tag && !/^(!|tag:yaml\.org,2002:(str|int|float|bool|null|map|seq))$/.test(source.tag)) {
@@ -118,7 +123,7 @@ class Builder {
         "Remove the tag, or put the value in quotes.",
       );
     }
-    this.spend(at, BYTES_PER_VALUE, depth);
+    this.spend(at, 0, 1, depth);
     let node: YamlNode;
     if (isMap(source)) node = this.map(source.items, at, depth + 1);
     else if (isSeq(source))
@@ -126,17 +131,22 @@ class Builder {
     else {
       const isPlain = source.tag ? !/^!$|:str$/.test(source.tag) : source.type === "PLAIN";
       node = { type: "scalar", at, text: source.source, isPlain };
-      this.spend(at, node.text.length, depth);
+      this.spend(at, node.text.length, 0, depth);
     }
     if (source.anchor)
-      this.anchors.set(source.anchor, { node, bytes: this.bytes - bytesBefore, height: this.deepest - depth });
-    this.deepest = Math.max(this.deepest, deepestBefore);
+      this.anchors.set(source.anchor, {
+        node,
+        bytes: this.bytes - bytes,
+        values: this.values - values,
+        height: this.deepest - depth,
+      });
+    this.deepest = Math.max(this.deepest, deepest);
     return node;
   }
 
   private follow(name: string, at: Position, depth: number): YamlNode | undefined {
     const anchored = this.anchors.get(name);
-    if (anchored) this.spend(at, anchored.bytes, depth + anchored.height);
+    if (anchored) this.spend(at, anchored.bytes, anchored.values, depth + anchored.height);
     else if (this.anchors.has(name))
       this.report(at, "This alias is inside the value that it stands for.", "Remove it.");
     else
@@ -157,6 +167,10 @@ class Builder {
       const value = this.build(pair.value, key.at, depth);
       if (key.type !== "scalar") {
         this.report(key.at, "This key is a map or a list.", "Give a name. Put a value that starts with { in quotes.");
+        continue;
+      }
+      if (this.repeatedKeys === "refuse" && key.isPlain && /^\u00a0|:\u00a0/.test(key.text)) {
+        this.report(key.at, "This key is not what it looks like.", NO_BREAK_SPACE);
         continue;
       }
       const isMerge = key.isPlain && key.text === "<<";
@@ -198,14 +212,16 @@ export function readYaml(
     logLevel: "error",
     lineCounter,
   } as const;
-  const { contents, errors } = parseDocument(text.replace(/\r\n?/g, "\n"), options);
+  const source = text.replace(/\r\n?/g, "\n");
+  const { contents, errors } = parseDocument(source, options);
+  const lines = errors.length > 0 ? source.split("\n") : [];
   for (const { pos, code, message } of errors) {
     const at = builder.positionOf(pos[0]);
     // One slip often trips the parser several times on its line.
     if (builder.problems.at(-1)?.line === at.line) continue;
-    const problem =
-      code === "MULTIPLE_DOCS" ? "A second document starts here" : message.replace(/(: ".*|\.)$/s, "").slice(0, 160);
-    builder.report(at, `${problem}.`, FIXES[code] ?? INDENT);
+    const problem = PROBLEMS[code] ?? message.replace(/(: ".*|\.)$/s, "").slice(0, 160);
+    const hasNoBreakSpace = lines[at.line - 1]?.includes("\u00a0");
+    builder.report(at, `${problem}.`, hasNoBreakSpace ? NO_BREAK_SPACE : (FIXES[code] ?? INDENT));
   }
   try {
     return {

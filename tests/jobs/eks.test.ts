@@ -20,7 +20,12 @@ describe("jobs on an EKS cluster", function () {
   let etl;
 
   before(async () => {
-    const lake = await plane.createDataTarget({ clusterId: fixture.cluster.id, name: "lake", uri, access: ["read", "write"] });
+    const lake = await plane.createDataTarget({
+      clusterId: fixture.cluster.id,
+      name: "lake",
+      uri,
+      access: ["read", "write"],
+    });
     const catalogs = [{ type: "memory", name: "dev_catalog" }];
     etl = await fixture.profile({ name: "etl", dataTargets: [lake.id], catalogs, ...withWorkers(1) });
   });
@@ -33,11 +38,21 @@ describe("jobs on an EKS cluster", function () {
 
   it("run the bolt example on workers, once its tables have a place in S3", async () => {
     fs.cpSync(path.join(CHECKOUT, "examples", "bolt"), dir, { recursive: true });
-    await s3.putObject({ Bucket: BUCKET, Key: `${prefix}/orders.csv`, Body: readProjectFile("examples/jobs/platform/lake/orders.csv") });
-    expect(await sailctl("bolt", "etl", "--check")).toMatchObject({ code: 1, stdout: expect.stringContaining("[bolt.local_path]") });
+    await s3.putObject({
+      Bucket: BUCKET,
+      Key: `${prefix}/orders.csv`,
+      Body: readProjectFile("examples/jobs/platform/lake/orders.csv"),
+    });
+    expect(await sailctl("bolt", "etl", "--check")).toMatchObject({
+      code: 1,
+      stdout: expect.stringContaining("[bolt.local_path]"),
+    });
 
     const config = path.join(dir, "configs/etl_config.yaml");
-    fs.writeFileSync(config, fs.readFileSync(config, "utf8").replace("configs:", `configs:\n  output_location: ${uri}/scratch`));
+    fs.writeFileSync(
+      config,
+      fs.readFileSync(config, "utf8").replace("configs:", `configs:\n  output_location: ${uri}/scratch`),
+    );
     expect((await sailctl("bolt", "etl")).output).not.toMatch(/error:|warning:/);
     const script = `
 from bolt_pipeliner.runner import run
