@@ -2,14 +2,16 @@ import * as pulumi from "@pulumi/pulumi";
 import { Cluster, ComputeProfile, DataTarget, Job, Notebook, Secret } from "./resources.generated";
 import { explained } from "./run-errors";
 
+type ResourceOrId = pulumi.CustomResource | pulumi.Input<string>;
+
 export interface CatalogueArgs {
   /** The cluster that holds it all. Give this, or a `cluster` section in the file. */
   clusterId?: pulumi.Input<string>;
   /** The resources or ids for the names in the file's `external` section. Another catalogue fits as it is. */
   external?: {
-    targets?: Record<string, DataTarget | pulumi.Input<string>>;
-    secrets?: Record<string, Secret | pulumi.Input<string>>;
-    profiles?: Record<string, ComputeProfile | pulumi.Input<string>>;
+    targets?: Record<string, ResourceOrId>;
+    secrets?: Record<string, ResourceOrId>;
+    profiles?: Record<string, ResourceOrId>;
   };
   /** Goes before each Pulumi name, so that one stack can declare the same keys on two clusters. */
   prefix?: string;
