@@ -41,8 +41,14 @@ function refuseProvided(name: string): void {
   );
 }
 
+/** Whether what follows the `@` of a requirement is a place. The runner takes no path in a file that it reads. */
+function hasSource(requirement: Requirement, takesPaths: boolean): boolean {
+  if (requirement.type !== "ProjectURL") return true;
+  return /^[a-z][\w+.-]*:./i.test(requirement.url) || (takesPaths && /^\.{0,2}\//.test(requirement.url));
+}
+
 /** Reads one PEP 508 requirement. */
-export function parseRequirement(text: string): Requirement {
+export function parseRequirement(text: string, takesPaths = true): Requirement {
   if (text.startsWith("-")) {
     throw badValue(
       `${quote(text.split(/[\s=]/)[0])} is an installer option, not a requirement.`,
@@ -51,7 +57,7 @@ export function parseRequirement(text: string): Requirement {
   }
   const requirement = tryParse(text);
   const versions = requirement?.type === "ProjectName" ? (requirement.versionSpec ?? []) : [];
-  if (!requirement || !versions.every(({ operator, version }) => validRange(operator + version))) {
+  if (!requirement || !hasSource(requirement, takesPaths) || !versions.every(({ operator, version }) => validRange(operator + version))) {
     throw badValue(
       `${quote(text)} is not a Python requirement.`,
       'Write one package, like "httpx==0.28.1" or "pandas[parquet]>=2.2".',
@@ -89,7 +95,7 @@ export function checkRequirementsFile(file: string, fileName?: string): string {
   const problems: Problem[] = [];
   for (const { number, text } of lines) {
     try {
-      parseRequirement(withoutHashes(text));
+      parseRequirement(withoutHashes(text), fileName === undefined);
     } catch (error) {
       if (!(error instanceof SailError)) throw error;
       const problem = `Line ${number}${fileName ? ` of ${quote(fileName)}` : ""}: ${error.problem}`;

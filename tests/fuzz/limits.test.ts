@@ -136,6 +136,7 @@ describe("what fuzzing found", () => {
     ["half an emoji", { env: { A: "🚢".slice(0, 1) } }, /^env\.A: .*half of a Unicode character/],
     ["a registry with no such port", { image: "example.com:65536/sail" }, /^image: /],
     ["a comment with no space before it", pypi("httpx#pinned"), /not a Python requirement/],
+    ["a version in npm's way", pypi("httpx@0.28.1"), /not a Python requirement/],
     ["a file in place of a package", pypi("requirements.txt"), /not a Python requirement/],
     ["a bad marker after a URL", pypi("a @ https://example.com/a.whl ; linux"), /not a Python requirement/],
     ["a hash with a slip in it", { libraries: { requirements: "a==1 --hash=sha256:0a.0" } }, /Line 1: /],
@@ -143,9 +144,10 @@ describe("what fuzzing found", () => {
     it(`is refused: ${what}`, () => expect(said("profile", inputs)).toEqual([expect.stringMatching(refusal)]));
   }
 
-  it("is taken: a marker after a URL, a # in a URL or a marker, and a date in a template", () => {
+  it("is taken: a marker after a URL, a # in a URL or a marker, a path, and a date in a template", () => {
     expect(said("profile", pypi('a @ https://example.com/a.whl#sha256=0a ; sys_platform == "linux"'))).toEqual([]);
     expect(said("profile", pypi('a; "#1" in platform_version'))).toEqual([]);
+    expect(said("profile", pypi("a @ /opt/wheels/a-1-py3-none-any.whl"))).toEqual([]);
     expect(said("profile", template({ since: new Date(0) }))).toEqual([]);
   });
 });
