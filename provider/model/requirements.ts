@@ -57,7 +57,11 @@ export function parseRequirement(text: string, takesPaths = true): Requirement {
   }
   const requirement = tryParse(text);
   const versions = requirement?.type === "ProjectName" ? (requirement.versionSpec ?? []) : [];
-  if (!requirement || !hasSource(requirement, takesPaths) || !versions.every(({ operator, version }) => validRange(operator + version))) {
+  if (
+    !requirement ||
+    !hasSource(requirement, takesPaths) ||
+    !versions.every(({ operator, version }) => validRange(operator + version))
+  ) {
     throw badValue(
       `${quote(text)} is not a Python requirement.`,
       'Write one package, like "httpx==0.28.1" or "pandas[parquet]>=2.2".',

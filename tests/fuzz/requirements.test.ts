@@ -35,7 +35,8 @@ const layout = fc.record({
 });
 const entries = fc.array(fc.tuple(requirement, layout), { minLength: 1, maxLength: 3 });
 const fileOf = (all) => all.map(([text, { before, after }]) => before + text + after).join("\n");
-const requirementsIn = (file) => requirementLines(checkRequirementsFile(file, "r.txt")).map(({ text }) => withoutHashes(text));
+const requirementsIn = (file) =>
+  requirementLines(checkRequirementsFile(file, "r.txt")).map(({ text }) => withoutHashes(text));
 
 faultSuite("fuzzed requirements", () => {
   it("are one line that no installer takes for an option", async () => {
