@@ -38,6 +38,28 @@ export function faultSuite(title: string, body: () => void) {
   });
 }
 
+/**
+ * An `it` for tests that mostly wait and do not disturb each other. In the quick set, the first of them starts all.
+ * Call it inside `describe`, ahead of hooks that clean up.
+ */
+export function sideBySide() {
+  const tests = new Map<() => Promise<unknown>, Promise<unknown> | undefined>();
+  after(() => Promise.allSettled(tests.values()));
+  return (title: string, test: () => Promise<unknown>) => {
+    tests.set(test, undefined);
+    it(title, () => {
+      for (const each of FULL ? [test] : tests.keys()) {
+        if (!tests.get(each))
+          tests
+            .set(each, each())
+            .get(each)
+            .catch(() => undefined);
+      }
+      return tests.get(test);
+    });
+  };
+}
+
 /** Runs every case, `lanes` at a time, and then fails with all that failed, each under its `title`. */
 export async function tryEach<T extends { title: string }>(
   cases: readonly T[],
