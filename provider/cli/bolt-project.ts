@@ -6,6 +6,7 @@ import { profileTraps } from "../model/bolt/profile-traps";
 import { type EtlConfig, type Finding, readEtlConfig } from "../model/bolt/project";
 import { type Choice, choose, sparkFolder, type SparkProfile, sparkProfileOf } from "../model/bolt/resolve";
 import { TomlFile } from "../model/bolt/toml-file";
+import { tomlNameOf } from "../model/bolt/write";
 import { messageOf, quote, SailError } from "../model/errors";
 import type { ProfileFacts } from "../model/job-outputs";
 import { type DecodedFile, decodeFile } from "../model/text-files";
@@ -80,8 +81,18 @@ export class BoltProject {
     const profile = sparkProfileOf(choice, toml);
     findings.push(
       ...profileTraps(config, choice, toml, profile),
-      ...jobTraps({ config, spark: profile.sparkConfig, sail }),
+      ...jobTraps({ config, spark: profile.sparkConfig, sail, exists: fs.existsSync }),
     );
+    const own = sail && path.join(sparkFolder(config), `${tomlNameOf(sail.name)}.toml`);
+    if (own && choice.file !== undefined && choice.unused.includes(own)) {
+      findings.push({
+        level: "warning",
+        code: "bolt.other_file",
+        file: config.file,
+        problem: `bolt does not use the profile's file, ${own}, so its settings have no effect.`,
+        fix: `Set configs.spark_profile or BOLT_SPARK_PROFILE to ${quote(tomlNameOf(sail.name))}.`,
+      });
+    }
     return { ...choice, ...profile, findings };
   }
 

@@ -46,6 +46,7 @@ function write(project: BoltProject, sail: ProfileFacts, flags: BoltFlags): void
   const chosen = project.choose(process.env.BOLT_SPARK_PROFILE);
   const { findings } = project.review(name, sail);
   const isChosen = chosen.file === toml.file;
+  if (findings.some(({ level }) => level === "error")) process.exitCode = 1;
   if (flags.json) return printJson({ file: toml.file, changed, changes, isChosen, findings });
 
   console.log(changed ? `Wrote ${toml.file}.` : `${toml.file} is up to date.`);

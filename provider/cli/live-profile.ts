@@ -1,5 +1,6 @@
 import { notFound, requireScene } from "../control-plane/scenes";
 import { connect, type ConnectOptions, type OpenAddress } from "../control-plane/session-address";
+import { SailError } from "../model/errors";
 import { grantsOf } from "../model/grants";
 import { formatId, sibling } from "../model/ids";
 import { factsOf, type ProfileFacts } from "../model/job-outputs";
@@ -13,7 +14,13 @@ export interface LiveProfile {
 
 /** A profile as its cluster has it now. */
 export async function liveProfile(name: string, flags: CommonFlags): Promise<LiveProfile> {
-  const place = await openPlace(flags);
+  const place = await openPlace(flags).catch((error: unknown) => {
+    if (!(error instanceof SailError) || error.code !== "cli.no_stack") throw error;
+    throw new SailError("cli.no_stack", {
+      problem: error.problem,
+      fix: `${error.fix} Or give saved outputs with --outputs.`,
+    });
+  });
   const id = await findNamed(place, "profile", name);
   const record = (await place.site.tables.resources<"profile">().get(id))?.value;
   if (!record) throw notFound(id);

@@ -106,8 +106,8 @@ export async function redeclare(
     const record = current?.entry.value;
     if (record && record.claim !== claim && !same(record.owner, owner) && !inputs.adopt) {
       throw new SailError(`${subject}.claimed`, {
-        problem: `${label(record)} now belongs to ${ownerInWords(record)}.`,
-        fix: "Remove it from this program, which leaves it in place, or set adopt: true to take it back.",
+        problem: `${label(record)} belongs to ${ownerInWords(record)}.`,
+        fix: "Remove it from this program, which leaves it in place, or set adopt: true to take it over.",
       });
     }
     return { id, current, intent };

@@ -43,6 +43,8 @@ export interface StringField extends Traits {
   readonly type: "string";
   readonly choices?: readonly string[];
   readonly parse?: Parser;
+  /** What it takes, for someone who gave no text at all. */
+  readonly inWords?: string;
   /** The kind of record whose id this is. */
   readonly refersTo?: string;
   /** A local path or an S3 URI. The content of a local file counts as an input. */
@@ -125,6 +127,7 @@ export const field = {
     type: "string",
     ...options,
     doc: `${options.doc} From ${min} to ${max}.`,
+    inWords: 'a duration with its unit, such as "10m"',
     parse: (text) => {
       const seconds = durationSeconds(text);
       if (seconds < durationSeconds(min) || seconds > durationSeconds(max)) {

@@ -67,9 +67,10 @@ export function parseId<K extends string>(text: unknown, kind: K): Id<K> {
   if (id?.kind === kind) return { ...id, kind };
   // What is given in place of a secret's id is most likely the secret.
   const given = kind === "secret" ? "This" : quote(text);
+  const listed = kind === "profile" ? " `sailctl profiles --json` lists them." : "";
   throw new SailError("id.invalid", {
     problem: id ? `${given} is the id of a ${id.kind}, not a ${kind}.` : `${given} is not a ${kind}'s id.`,
-    fix: `Pass the ${kind}'s id, such as ${kind}.id, rather than its name or the resource itself.`,
+    fix: `Pass the ${kind}'s id, such as ${kind}.id, rather than its name or the resource itself.${listed}`,
   });
 }
 

@@ -72,7 +72,7 @@ export function grantedAmong(
     if (target) return { ...target, access: target.access.filter((kind: Access) => access?.includes(kind) ?? true) };
     throw new SailError("job_outputs.invalid", {
       field: "targets",
-      problem: `The profile ${quote(profile.name)} is granted ${quote(id.slice(id.lastIndexOf("/target/") + 1))}, which is not listed.`,
+      problem: `The profile ${quote(profile.name)} is granted a target that is not listed, whose id ends in ${quote(id.slice(id.lastIndexOf("/") + 1))}.`,
       fix: "Add that DataTarget to the targets of sail.jobOutputs.",
     });
   });
@@ -109,7 +109,7 @@ function exportsIn(outputs: unknown, only: string | undefined): [string, unknown
     fix:
       others.length > 0
         ? `Choose from ${choices(others)}.`
-        : "In the platform stack, add `export const jobs = sail.jobOutputs({ profiles, targets })` and run `pulumi up`.",
+        : "In the platform stack, add `export const jobs = sail.jobOutputs({ profiles, targets })` and run `pulumi up`. For a stack that is not in TypeScript, use `sailctl` with --stack or --cluster.",
   });
 }
 

@@ -119,7 +119,7 @@ export function expected(field: Field): string {
   switch (field.type) {
     case "string":
       if (field.refersTo) return `the id of a ${field.refersTo}, such as ${field.refersTo}.id`;
-      return field.choices?.map(quote).join(" or ") ?? "a string, in quotes";
+      return field.choices?.map(quote).join(" or ") ?? field.inWords ?? "a string, in quotes";
     case "integer":
       return `a whole number from ${field.min} to ${field.max}`;
     case "boolean":

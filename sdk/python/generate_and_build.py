@@ -14,8 +14,9 @@ from setuptools import build_meta
 
 PACKAGE = Path(__file__).resolve().parents[2]
 SCHEMA = PACKAGE / "schema.json"
-# Only a clone has it. It runs the same generator for a Pulumi CLI that was built from Go, and so has no Python host.
-FROM_GO = PACKAGE / "scripts" / "tools" / "python-sdk-generator" / "run"
+# Only a clone has it, and scripts/with-tools says where one is.
+# It runs the same generator for a Pulumi CLI that was built from Go, and so has no Python host.
+FROM_GO = Path(os.environ.get("PULUMI_SAIL_CHECKOUT", PACKAGE)) / "scripts" / "tools" / "python-sdk-generator" / "run"
 HOST = "pulumi-language-python"
 
 

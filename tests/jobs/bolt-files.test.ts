@@ -29,9 +29,10 @@ describe("the check of a bolt project", () => {
   const laptop = savedProfile();
   const eks = savedProfile({ host: "gateway.sail.svc", executionMode: "cluster" });
   const glue = savedProfile({ catalogs: [{ name: "dev_catalog", type: "glue" }] });
-  const fed = { silver: {}, gold: parquet({ input_tables: { a: "silver_t" } }) };
+  const fed = { silver: {}, gold: { class_name: "etl.own.Base", input_tables: { a: "silver_t" } } };
+  const inputs = folderWith({ "there.csv": "a\n" });
   const flat = {
-    flatfile: parquet({ input_tables: { a: "a.csv" } }),
+    flatfile: parquet({ input_tables: { a: `${inputs}/there.csv` } }),
     silver: parquet({ input_tables: { a: "flatfile_t" } }),
   };
 
@@ -128,6 +129,41 @@ describe("the check of a bolt project", () => {
       "a last table that ends with the session",
       { [CONFIG]: pipeline(lake, { gold: {} }) },
       ["warning session_tables 3"],
+      laptop,
+    ],
+    [
+      "a class of its own that is missing",
+      { [CONFIG]: pipeline(lake, fed), "etl/other.py": "" },
+      ["error base_class 4"],
+      laptop,
+    ],
+    ["nothing in one that is there", { [CONFIG]: pipeline(lake, fed), "etl/own.py": "" }, [], laptop],
+    [
+      "a Parquet job that reads an ETLBase table",
+      { [CONFIG]: pipeline(lake, { ...fed, gold: parquet({ input_tables: { a: "silver_t" } }) }) },
+      ["error mixed_bases 4"],
+      laptop,
+    ],
+    [
+      "the reverse",
+      { [CONFIG]: pipeline(lake, { silver: parquet(), gold: { unload: false, input_tables: { a: "silver_t" } } }) },
+      ["error mixed_bases 4"],
+      laptop,
+    ],
+    [
+      "a flatfile that is missing",
+      {
+        [CONFIG]: pipeline(
+          { flatfile_location: inputs },
+          { flatfile: parquet({ input_tables: { a: "there.csv", b: "thre.csv", c: "*.csv" } }) },
+        ),
+      },
+      ["error missing_input 3"],
+    ],
+    [
+      "that another file wins over the profile's",
+      { [TOML]: LOCAL, "configs/spark/local.toml": LOCAL },
+      ["warning other_file"],
       laptop,
     ],
     ["ETLBase on Glue", { [CONFIG]: pipeline(lake, fed) }, ["error catalog 3"], glue],

@@ -52,7 +52,7 @@ const refusals = {
     ["throughput on io2", volume({ type: "io2", throughput: 125 }), /^driver\.volume\.throughput: .*Remove throughput/],
     ["restarts below -1", { automaticRestarts: -2 }, /^automaticRestarts: .*from -1/],
     ["no sessions", { endpointLimit: 0 }, /^endpointLimit: .*from 1/],
-    ["a number as a duration", { idleTimeout: 30 }, /^idleTimeout: This is a number\. Give a string/],
+    ["a number as a duration", { idleTimeout: 30 }, /^idleTimeout: This is a number\. Give a duration with its unit/],
     ["a duration with no unit", { idleTimeout: "30" }, /^idleTimeout: .*such as "30m"/],
     ["an idle timeout of nothing", { idleTimeout: "0s" }, /^idleTimeout: .*from 1s/],
     ["one equals sign", pypi("ok", "httpx=0.28.1"), /^libraries\.pypi\[1\]: .*like "httpx==0\.28\.1"/],

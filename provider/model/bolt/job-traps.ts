@@ -1,3 +1,4 @@
+import { dirname, join } from "node:path";
 import { quote } from "../errors";
 import { isOnEks, type ProfileFacts } from "../job-outputs";
 import { type BoltJob, type EtlConfig, type Finding, isAbsolute, type Setting } from "./project";
@@ -11,6 +12,8 @@ interface Scene {
   readonly spark: SparkProfile["sparkConfig"];
   /** The Sail profile, if one was named. */
   readonly sail?: ProfileFacts;
+  /** Whether this machine has a file or folder. */
+  readonly exists: (file: string) => boolean;
 }
 
 const ON_SPARK = ["ETLBase", "ETLBaseDelta", "ETLBaseParquet"];
@@ -80,7 +83,7 @@ function* catalogTraps({ config, sail }: Scene): Iterable<Trap> {
   const read = new Set(config.jobs.flatMap(({ inputs }) => inputs.map(({ text }) => text)));
   for (const { table, className } of writers.filter(({ table, incremental }) => !read.has(table) && !incremental)) {
     const problem = `${table}: no job reads this table, and its name ends with the Spark session. Each run leaves its rows in a new folder.`;
-    yield warning("session_tables", className, problem, `Use ETLBaseParquet. Or: ${LASTING}`);
+    yield warning("session_tables", className, problem, LASTING);
   }
   for (const job of config.jobs.filter(({ layer }) => layer === "bronze")) {
     const input = job.inputs.find(
@@ -157,8 +160,47 @@ function* pathTraps({ config, spark, sail }: Scene): Iterable<Trap> {
   }
 }
 
-/** What goes wrong once bolt has a session on Sail. A base class of the project's own is taken on trust. */
+/** Sail reads a path that does not exist as a table with no rows, which then replaces a good one. */
+function* inputTraps({ config, sail, exists }: Scene): Iterable<Trap> {
+  const writerOf = (name: string) => config.jobs.find(({ table, writes }) => writes && table === name);
+  for (const job of config.jobs.filter((each) => !is(each, ...ON_THE_CLIENT))) {
+    for (const input of job.inputs) {
+      const writer = writerOf(input.text);
+      if (job.layer === "flatfile") {
+        const file = isAbsolute(input.text) ? input.text : join(config.flatfileLocation.text, input.text);
+        const isLocalFile = /^\/[^*?[{]*\.(csv|parquet|jsonl?|ndjson)$/i.test(file) && !(sail && isOnEks(sail));
+        if (!isLocalFile || writer || exists(file)) continue;
+        const problem = `${job.table}: ${quote(file)} does not exist, and Sail would read it as a table with no rows.`;
+        yield error("missing_input", input, problem, "Correct the name, or put the file there before the run.");
+      } else if (writer && is(job, "ETLBaseParquet") && job.layer !== "bronze" && is(writer, "ETLBase")) {
+        const problem = `${job.table}: ETLBaseParquet looks for ${input.text} in a file, but ETLBase wrote it to a catalog. Sail would read it as a table with no rows.`;
+        yield error("mixed_bases", input, problem, `Give both jobs one class. Or: ${LASTING}`);
+      } else if (writer && is(job, "ETLBase") && is(writer, "ETLBaseParquet")) {
+        const problem = `${job.table}: ETLBase looks for ${input.text} in a catalog, but ETLBaseParquet wrote it to a file.`;
+        yield error("mixed_bases", input, problem, "Give both jobs one class.");
+      }
+    }
+  }
+}
+
+/** A class in one of the project's own packages. Any other may be installed where bolt runs. */
+function* ownClassTraps({ config, exists }: Scene): Iterable<Trap> {
+  const root = dirname(dirname(config.file));
+  for (const { table, className } of config.jobs) {
+    const parts = className.text.split(".").slice(0, -1);
+    const module = join(root, ...parts);
+    if (parts.length < 2 || !exists(join(root, parts[0] ?? "")) || exists(module) || exists(`${module}.py`)) continue;
+    yield error(
+      "base_class",
+      className,
+      `${table}: there is no ${module}.py.`,
+      "Save the class there, or correct its name.",
+    );
+  }
+}
+
+/** What goes wrong once bolt has a session on Sail. What a base class of the project's own does is taken on trust. */
 export function jobTraps(scene: Scene): Finding[] {
-  const traps = [...classTraps(scene), ...catalogTraps(scene), ...pathTraps(scene)];
+  const traps = [classTraps, ownClassTraps, catalogTraps, pathTraps, inputTraps].flatMap((find) => [...find(scene)]);
   return traps.sort((a, b) => (a.line ?? 0) - (b.line ?? 0)).map((trap) => ({ ...trap, file: scene.config.file }));
 }
