@@ -25,7 +25,8 @@ function shown(value: unknown, other: unknown): string {
   const whole = JSON.stringify(own ?? value);
   const text = whole.length > SHOWN_LENGTH ? `${whole.slice(0, SHOWN_LENGTH)}... (JSON has the rest)` : whole;
   if (common === 0) return text;
-  return own?.length ? `${text} and ${count(common, "item")} in common` : `only the ${count(common, "item")} in common`;
+  const unchanged = count(common, "unchanged item");
+  return own?.length ? `${unchanged}, and ${text}` : `${unchanged}, and no more`;
 }
 
 function sidesOf({ wanted, actual }: Difference): [string, string] {
@@ -37,7 +38,7 @@ function summaryOf({ clean, checked, resources, strays }: DriftReport): string {
   if (clean) return `No drift in ${scope}.`;
   const widening = [...resources.flatMap(({ objects }) => objects), ...strays].filter((one) => one.widensAccess).length;
   return [
-    resources.length > 0 ? `Drift in ${resources.length} of ${scope}.` : `No drift in ${scope}.`,
+    resources.length > 0 ? `Drift in ${resources.length} of ${scope}.` : `Checked ${scope}.`,
     ...(strays.length > 0 ? [`${count(strays.length, "object")} with no record.`] : []),
     ...(widening > 0 ? [`Access is widened by ${count(widening, "object")}.`] : []),
   ].join(" ");
@@ -72,7 +73,7 @@ export function asText(report: DriftReport): string {
     "",
   ]);
   const strays = report.strays.map((stray) => `  ${strayName(stray, report)}${mark(stray)}`);
-  if (strays.length > 0) lines.push("Objects that carry our tag, and have no record", ...strays, "");
+  if (strays.length > 0) lines.push("Objects with no record", ...strays, "");
   return [...lines, summaryOf(report), ...adviceFor(report)].map(printable).join("\n");
 }
 
@@ -106,7 +107,7 @@ export function asMarkdown(report: DriftReport): string {
   const all = [...rows.filter(([widens]) => widens !== "no"), ...rows.filter(([widens]) => widens === "no")].map(line);
   let length = 0;
   const kept = all.filter((row) => (length += row.length + 1) < MAX_MARKDOWN);
-  const header = ["Widens access", "Resource", "Object", "Field", "Wanted", "Actual"];
+  const header = ["Object widens access", "Resource", "Object", "Field", "Wanted", "Actual"];
   return [
     `## Drift in ${code(report.cluster)}`,
     summaryOf(report),

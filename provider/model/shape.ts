@@ -99,7 +99,7 @@ function explain(error: ErrorObject, path: string): ShapeProblem {
 function strayKey(object: ObjectField, key: string): Problem {
   const refusal = member(object.refused, key) as Problem | undefined;
   if (refusal) return refusal;
-  const keys = Object.keys(object.fields);
+  const keys = Object.keys(object.fields).filter((each) => !member(object.refused, each));
   const guess = closest(key, keys);
   return {
     problem: `There is no input ${quote(key)} here.`,

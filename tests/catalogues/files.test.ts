@@ -145,7 +145,7 @@ describe("a catalogue's problems", () => {
     [
       "more access than a target offers",
       `targets: { t: { uri: /t } }\n${profile("dataTargets: [{ id: t, access: [write] }]")}`,
-      /^4:5 .*only narrow/,
+      /^4:5 .*The target "t" offers .*only narrow/,
     ],
     [
       "the same in an inline profile",
@@ -162,7 +162,16 @@ describe("a catalogue's problems", () => {
       "cluster: { eks: { clusterName: a }, teams: [t] }\ntargets: { t: { uri: ./t } }",
       /^2:22 .*Pods on EKS/,
     ],
-    ["EKS with no teams", "cluster: { eks: { clusterName: a } }\nprofiles: { a: {}, b: {} }", /^1:1 cluster.teams: /],
+    [
+      "EKS with no teams",
+      "cluster: { eks: { clusterName: a } }\nprofiles: { a: {}, b: {} }",
+      /^1:1 cluster.teams: The cluster "main" has/,
+    ],
+    [
+      "a stray key, and offers no clusterId",
+      "notebooks: { n: { profile: {}, zzzzzz: 1 } }",
+      /The inputs here are (?!.*clusterId)/,
+    ],
     ["two of one name", "profiles:\n  a: {}\n  b: { name: a }\n", /^3:3 profiles.b: The name "a" is taken on line 2/],
     [
       "an inline profile's name",

@@ -187,7 +187,7 @@ describe("sailctl doctor on EKS", () => {
   it("stops at missing credentials, or a missing cluster", async () => {
     expect(await onEks(["--eks", "nothing"])).toMatchObject({
       code: 1,
-      "EKS cluster": gap("failed", '"nothing"', "region"),
+      "EKS cluster": gap("failed", '"nothing"', "list-clusters"),
     });
     await injectFault({ action: "GetCallerIdentity", status: 403, code: "InvalidClientTokenId" });
     expect(Object.keys(await onEks())).toEqual(["code", "Node", "Pulumi", "AWS credentials"]);

@@ -25,7 +25,7 @@ const RIGHTS = {
 describe("a drift report", () => {
   const plane = new ControlPlane();
   let cluster, profiles, name;
-  const repair = (profile) => plane.updateWorkloadConfig(profile.id, {});
+  const repair = (profile) => plane.updateWorkloadConfig(profile.id, { env: {} });
 
   before(async () => {
     await allowReader();
@@ -161,6 +161,30 @@ describe("a drift report", () => {
       kubectl("delete serviceaccount ours orphan -n default");
       await iam.deleteRole({ RoleName: "sail-stray" });
       await plane.deleteCluster(neighbour.id);
+    }
+  });
+
+  it("lists what opens a profile's namespace to others, until it is accepted", async () => {
+    const policy = (title, spec) =>
+      kubectl(`create -n ${name} -f -`, {
+        apiVersion: "networking.k8s.io/v1",
+        kind: "NetworkPolicy",
+        metadata: { name: title },
+        spec: { podSelector: {}, ...spec },
+      });
+    kubectl(`create rolebinding interns --role=gateway --group=interns -n ${name}`);
+    policy("open", { ingress: [{}] });
+    policy("closed", { policyTypes: ["Ingress"] });
+    const added = `rolebinding/interns networkpolicy/open networkpolicy/closed -n ${name}`;
+    try {
+      expect((await driftOf(cluster)).report.strays).toMatchObject([
+        { kind: "NetworkPolicy", name: "open", namespace: name, widensAccess: true },
+        { kind: "RoleBinding", name: "interns", namespace: name, widensAccess: true },
+      ]);
+      kubectl(`annotate ${added} pulumi-sail/accepted=true`);
+      expect((await driftOf(cluster)).code).toBe(0);
+    } finally {
+      kubectl(`delete ${added}`);
     }
   });
 

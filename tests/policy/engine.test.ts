@@ -6,7 +6,7 @@ import { CHECKOUT, Project } from "../support/pulumi";
 import { reviewed } from "./support";
 
 const PACK = ["--policy-pack", path.join(CHECKOUT, "examples", "policy")];
-const CONFIGURED = [...PACK, "--policy-pack-config", "policy.json"];
+const CONFIGURED = [...PACK, "--policy-pack-config", "settings.json"];
 
 const GOOD = `
 import * as sail from "pulumi-sail";
@@ -83,7 +83,7 @@ describe("the policy pack, in Pulumi's engine", function () {
 
   before(async () => {
     project = await Project.create();
-    project.write("policy.json", codeBlock("docs/policy.md", "json"));
+    project.write("settings.json", codeBlock("docs/policy.md", "json"));
   });
 
   after(() => project.destroy());
@@ -116,7 +116,7 @@ describe("the policy pack, in Pulumi's engine", function () {
 
   it("blocks and passes the same changes when the plugin serves them", async () => {
     const other = await Project.create();
-    other.write("policy.json", project.read("policy.json"));
+    other.write("settings.json", project.read("settings.json"));
     const preview = (program) => {
       other.write("index.ts", program.replace('import * as sail from "pulumi-sail";', ON_PLUGIN));
       return reviewed(other, "preview", ...CONFIGURED);

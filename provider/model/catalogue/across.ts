@@ -29,7 +29,7 @@ export class ImaginedCluster {
   /** Adds a resource whose inputs have passed their own check, and says what is wrong with it beside the others. */
   add(kind: Kind, key: string, spec: Inputs): Problem[] {
     const id = parseId(this.idOf(kind, key), kind);
-    const record = { kind, key: id.key, spec };
+    const record = { kind, key: id.key, group: spec.name, spec };
     this.records.set(formatId(id), record);
     const inline = isObject(spec.profile) ? { name: `${String(spec.name)}-profile`, ...spec.profile } : undefined;
     const inlineKey = `\0${kind} ${key}`;
@@ -38,6 +38,7 @@ export class ImaginedCluster {
     const references = referencesIn(descriptions[kind].inputs, { ...spec, profile: undefined, profileId });
     const bucket = this.inputs?.workspaceBucket;
     const cluster = {
+      group: this.inputs?.name ?? "main",
       spec: { name: "main", teams: ["any"], ...this.inputs },
       resolved: { workspaceUri: this.inputs?.eks && typeof bucket === "string" ? `s3://${bucket}` : "" },
     };

@@ -100,9 +100,8 @@ export async function iamRights(
     return await simulate(aws, caller, location, bucket);
   } catch (error) {
     if (!(error instanceof AwsError)) throw error;
-    return warning(
-      `Not checked. ${error.problem}`,
-      "Allow yourself iam:GetRole and iam:SimulatePrincipalPolicy, or compare your rights with docs/rights.md.",
-    );
+    const remedy =
+      error.code === "aws.denied" ? "Allow yourself iam:GetRole and iam:SimulatePrincipalPolicy" : "Try again";
+    return warning(`Not checked. ${error.problem}`, `${remedy}, or compare your rights with docs/rights.md.`);
   }
 }

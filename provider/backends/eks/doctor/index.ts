@@ -31,8 +31,11 @@ const OLDEST_KUBERNETES = "1.30";
 
 async function clusterVerdict(connection: Connection): Promise<Verdict> {
   const { aws, location } = connection;
-  requireLive(connection);
   const name = location.clusterName;
+  if (!connection.live) {
+    const fix = `Choose one of those that \`aws eks list-clusters --region ${location.region}\` shows.`;
+    return failed(`The account ${location.account} has no EKS cluster ${quote(name)} in ${location.region}.`, fix);
+  }
   const { cluster } = await aws.call("eks:DescribeCluster", () => aws.client(EKS).describeCluster({ name }));
   const { version = "", status } = cluster ?? {};
   if (status !== "ACTIVE" && status !== "UPDATING") return failed(`It is ${status}.`, "Choose one that is ACTIVE.");

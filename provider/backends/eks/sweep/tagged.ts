@@ -11,6 +11,7 @@ import { RoleDriver } from "../aws/role";
 import { tagMap } from "../aws/tags";
 import type { Connection } from "../connection";
 import { KIND } from "../driver";
+import type { KubeObject } from "../kube/kinds";
 import { baseName, LABELS, SAIL_ACCOUNT } from "../names";
 import { clusterRefs } from "../objects/cluster";
 import { type ListingClient, PROFILE_KINDS } from "./kube";
@@ -18,6 +19,8 @@ import type { Lists } from "./lists";
 import { fromBulk } from "./once";
 
 const AT_ONCE = 8;
+/** The annotation by which a platform team says that an object of its own is meant to be in our namespace. */
+const ACCEPTED = "pulumi-sail/accepted";
 const AWS_KINDS: readonly string[] = Object.values(KIND);
 
 /** The key of the cluster that an owner tag names, if that is on the same EKS cluster as `cluster`. */
@@ -26,16 +29,28 @@ function clusterIn(tags: unknown, cluster: Id): string | undefined {
   return owner && formatLocation(owner.location) === formatLocation(cluster.location) ? owner.cluster : undefined;
 }
 
+/** In one of our namespaces, these give access to a profile's role or to the tokens, whoever made them. */
+function opensNamespace(kind: string, { metadata, spec }: KubeObject): boolean {
+  if (metadata.annotations?.[ACCEPTED] === "true") return false;
+  return kind === "RoleBinding" || (kind === "NetworkPolicy" && member(spec, "ingress") !== undefined);
+}
+
 async function inKubernetes(kube: ListingClient, cluster: Id<"cluster">): Promise<Tagged[]> {
   const kinds = new Set([...PROFILE_KINDS, ...clusterRefs(cluster).map(({ kind }) => kind)]);
   const lists = [...kinds]
     .filter((kind) => !AWS_KINDS.includes(kind))
     .map(async (kind) => {
-      const objects = PROFILE_KINDS.includes(kind)
-        ? [...(await kube.ours(kind)).values()]
-        : await kube.list(kind, undefined, { labelSelector: LABELS.cluster });
-      return objects.flatMap(({ metadata: { name, namespace, labels, deletionTimestamp } }) => {
-        const owner = labels?.[LABELS.cluster];
+      const [namespaces, objects] = await Promise.all([
+        kube.ours("Namespace"),
+        PROFILE_KINDS.includes(kind)
+          ? kube.ours(kind).then((all) => [...all.values()])
+          : kube.list(kind, undefined, { labelSelector: LABELS.cluster }),
+      ]);
+      return objects.flatMap((object) => {
+        const { name, namespace, labels, deletionTimestamp } = object.metadata;
+        const home = namespaces.get(objectName({ kind: "Namespace", name: namespace ?? "" }))?.metadata.labels;
+        const countsAsOurs = labels?.[LABELS.managedBy] === "pulumi-sail" || opensNamespace(kind, object);
+        const owner = labels?.[LABELS.cluster] ?? (countsAsOurs ? home?.[LABELS.cluster] : undefined);
         return owner === undefined || deletionTimestamp ? [] : [{ object: { kind, name, namespace }, cluster: owner }];
       });
     });
