@@ -11,7 +11,7 @@ export async function makeFolder(folder: string): Promise<void> {
   });
 }
 
-async function removeIfEmpty(folder: string): Promise<void> {
+export async function removeIfEmpty(folder: string): Promise<void> {
   try {
     await fs.rmdir(folder);
   } catch (error) {

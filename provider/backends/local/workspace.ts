@@ -4,6 +4,7 @@ import path from "node:path";
 import { fileURLToPath } from "node:url";
 import type { Workspace } from "../job-files";
 import { explained } from "./disk";
+import { removeIfEmpty } from "./folders";
 import { unlessMissing } from "./store";
 
 export function folderWorkspace(uri: string): Workspace {
@@ -22,7 +23,7 @@ export function folderWorkspace(uri: string): Workspace {
       await fs.rm(path.join(root, name), { recursive: true, force: true });
       // Empty parents would make the workspace look as if it held data. One that is not empty stays.
       for (let parent = path.dirname(name); parent !== "."; parent = path.dirname(parent)) {
-        await fs.rmdir(path.join(root, parent)).catch(() => undefined);
+        await removeIfEmpty(path.join(root, parent));
       }
     },
   };
