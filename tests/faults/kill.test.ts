@@ -90,8 +90,8 @@ for (const ground of grounds.filter(({ isLocal }) => FULL || !isLocal)) {
       await clearFaults(actor.key);
     });
 
-    /** Runs a command, and kills it at the first write that `isChosen`. Says whether it came to one. */
-    async function runAndKill(command: string, isChosen: (write: string) => boolean) {
+    /** Runs a command, and kills it at the first write that `isChosen`. Says whether it came to one. `isAlone` spares the CLI's children. */
+    async function runAndKill(command: string, isChosen: (write: string) => boolean, isAlone = false) {
       const writes = ground.isLocal ? watchedWrites(inputs.local.dir) : await heldWrites(actor);
       const cli = spawn("pulumi", [command, "--skip-preview", "--non-interactive"], {
         cwd: project.dir,
@@ -107,12 +107,11 @@ for (const ground of grounds.filter(({ isLocal }) => FULL || !isLocal)) {
           await writes.pass();
           continue;
         }
-        // With the CLI alone gone, its provider may work on, beside the next run.
-        const [helpers, isAlone, lands] = [helpersOf(cli.pid), dice.below(3) === 0, dice.below(2) === 0];
-        kill([cli.pid, ...(isAlone ? [] : [...helpers, ...orphans])]);
-        orphans = isAlone ? [...orphans, ...helpers] : [];
+        const helpers = helpersOf(cli.pid);
+        kill([cli.pid, ...(isAlone ? [] : helpers)]);
+        if (isAlone) orphans.push(...helpers);
         await exited;
-        if (lands || isAlone) await writes.pass();
+        if (isAlone || dice.below(2) === 0) await writes.pass();
         await writes.drop();
         await project.pulumi("cancel");
         return true;
@@ -150,6 +149,13 @@ for (const ground of grounds.filter(({ isLocal }) => FULL || !isLocal)) {
         project.write("index.js", programFor(inputs, "second"));
         await keepKilling("up", 3);
         await expectVersion("second");
+      });
+
+      it("the next up is not disturbed by a provider that outlived the CLI", async () => {
+        project.write("index.js", programFor(inputs, "third"));
+        expect(await runAndKill("up", () => true, true)).toBe(true);
+        await project.up();
+        await expectVersion("third");
       });
     }
 

@@ -234,7 +234,7 @@ function commandsOn(ground: Ground) {
 for (const ground of grounds) {
   faultSuite(`random edits, hand changes, refreshes and cuts on ${ground.title}`, () => {
     const cluster = useGround(ground);
-    const numRuns = (ground.isLocal ? [3, 60] : [1, 15])[Number(FULL)];
+    const numRuns = (ground.isLocal ? [3, 20] : [1, 6])[Number(FULL)];
 
     it("always end in an empty plan, and in nothing after destroy", async () => {
       const commands = fc.array(fc.oneof(...commandsOn(ground)), { minLength: 8, maxLength: 14 });

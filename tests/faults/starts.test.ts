@@ -80,7 +80,7 @@ for (const ground of grounds.filter(({ isLocal }) => isLocal || FULL)) {
       const start = async () => colourIn((await starter.run(() => starter.plane.startSession(etl.id))).id);
       const writes = await starter.writesOf(start);
       await stopAll();
-      const pauses = pausesIn(writes).filter(({ title }) => /rename|configmaps/.test(title));
+      const pauses = pausesIn(writes);
       await tryEach(new Dice("start by the library").sample(pauses, 1), 1, async (pause) => {
         await starter.arm({ ...pause, way: "held" });
         await expectAgreement(overtake(starter, start, edit, PATIENCE_MS), 1);

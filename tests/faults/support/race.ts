@@ -12,10 +12,13 @@ export function outcomeOf(work: Promise<unknown>) {
   );
 }
 
+/** No other caller can see a draft, or that a folder which holds records was made again. */
+const UNSEEN = /^(writeFile|rm) .*\.tmp$|^mkdir .*\/(records|vault)\/\w+$/;
+
 /** Every place at which a caller can stand between two of its steps. */
 export function pausesIn(writes: string[]) {
   return writes.flatMap((write, skip) =>
-    ["before", "after"].map((when) => ({ title: `${when} ${write}`, skip, when })),
+    UNSEEN.test(write) ? [] : ["before", "after"].map((when) => ({ title: `${when} ${write}`, skip, when })),
   );
 }
 
