@@ -15,6 +15,13 @@ const MAX_FILE_LENGTH = 8 * 1024 * 1024;
 /** A file with this many bad lines is most likely some other kind of file. */
 const MAX_BAD_LINES = 20;
 
+/** The library cannot read `===`. That compares text, not versions, so it stands in as a range that rules nothing out. */
+function withoutArbitraryEquality(text: string): string {
+  const [, versions = "", rest = ""] = /^([^;@]*)(.*)$/.exec(text) ?? [];
+  const marker = rest.startsWith(";") ? rest.replaceAll("===", "==") : rest;
+  return versions.replace(/===\s*[\w.*+!-]+/g, ">=0.dev0") + marker;
+}
+
 function tryParse(text: string): Requirement | undefined {
   if (text.length > MAX_REQUIREMENT_LENGTH || /[^\t -~]/.test(text)) return undefined;
   // The library takes no marker after a URL, so the two are read apart.
@@ -23,7 +30,7 @@ function tryParse(text: string): Requirement | undefined {
   // It also takes any # for a comment, where installers want a space before it.
   if (/^[^#]*[^#\s]#/.test(text.replace(/@\s*\S+|"[^"]*"|'[^']*'/g, "_"))) return undefined;
   try {
-    const parsed = parsePipRequirementsLine(text);
+    const parsed = parsePipRequirementsLine(withoutArbitraryEquality(text));
     if (parsed?.type !== "ProjectName" && parsed?.type !== "ProjectURL") return undefined;
     // Installers take such a name for a file.
     return /\.(whl|zip|tar\.gz|txt)$/i.test(parsed.name) ? undefined : parsed;

@@ -144,6 +144,13 @@ describe("what fuzzing found", () => {
     it(`is refused: ${what}`, () => expect(said("profile", inputs)).toEqual([expect.stringMatching(refusal)]));
   }
 
+  it("is taken: arbitrary equality, in a version or a marker", () => {
+    for (const entry of ["a[b]===1; python_version>'3'", "a === nightly", "a(===1.0+x,<2)", "a; os_name==='posix'"]) {
+      expect(check("profile", pypi(entry))).toMatchObject({ problems: [], inputs: pypi(entry) });
+    }
+    for (const entry of ["a====1", "a===", "pyspark===4.1"]) expect(said("profile", pypi(entry))).toHaveLength(1);
+  });
+
   it("is taken: a marker after a URL, a # in a URL or a marker, a path, and a date in a template", () => {
     expect(said("profile", pypi('a @ https://example.com/a.whl#sha256=0a ; sys_platform == "linux"'))).toEqual([]);
     expect(said("profile", pypi('a; "#1" in platform_version'))).toEqual([]);
