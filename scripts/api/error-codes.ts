@@ -2,16 +2,22 @@ import fs from "node:fs";
 import path from "node:path";
 import { descriptions } from "../../provider/model/resources";
 
-/** Where a code is certain to stand. Its first part then marks the other codes, which helpers pass along. */
-const RAISED = /(?:SailError|Failure|refuse|ending)\(\s*["`]([a-z_]+)\.|\bcode"?: ["`]([a-z_]+)\./g;
 /** `"a.b"`, or with one part computed, or in brackets at the end of a message. */
 const DOTTED =
-  /(?<!source: \[)(?:"|`(?=\S*\$)| \[(?=\S+\]`))([a-z_]+|\$\{[^}]*(?:subject|kind)\})\.([a-z_]+|\$\{code\})(?:"|`|\]`)/g;
-const FILE_ENDINGS = ["cjs", "js", "json", "log", "pth", "py", "toml", "txt"];
+  /(?:"|`(?=\S*\$)| \[(?=\S+\]`))([a-z_]+|\$\{[^}]*(?:subject|kind)\})\.([a-z_]+|\$\{code\})(?:"|`|\]`)/g;
 
-/** Such as `local.dir`. */
+/** What looks like a code and is none. Anything else counts as one, so that no new code can go unlisted. */
+const NOT_CODES = [
+  /\.(cjs|crt|js|json|key|log|pth|py|toml|txt|yaml|yml)$/,
+  /\.(aws|com|eu|io|sh)$/,
+  /^(botocore|grpc|memory|pyspark|spark)\./,
+  /^aws\.health$/,
+];
+
+/** Such as `local.dir` or `cluster.teams`. */
 function isInput(parent: string, name: string): boolean {
-  const field = descriptions.cluster.inputs.fields[parent];
+  const { inputs } = descriptions.cluster;
+  const field = parent === "cluster" ? inputs : inputs.fields[parent];
   return field?.type === "object" && name in field.fields;
 }
 
@@ -27,14 +33,10 @@ function sourcesUnder(checkout: string): string[] {
 /** Every error code in the source. `*.invalid` stands for that code of each resource, and `bolt.*` for a whole family. */
 export function errorCodes(checkout: string): string[] {
   const text = sourcesUnder(checkout).join("\n");
-  const families = new Set(["*", ...[...text.matchAll(RAISED)].map(([, one, other]) => one ?? other)]);
-  for (const [, family] of text.matchAll(/return \["([a-z_]+)\.[a-z_]+",/g)) families.add(family);
   const subjects = Object.values(descriptions).map(({ subject }) => subject);
   const found = [...text.matchAll(DOTTED)]
     .map((match) => match.slice(1).map((part) => (part.startsWith("$") ? "*" : part)))
-    .filter(
-      ([family = "", name = ""]) => families.has(family) && !FILE_ENDINGS.includes(name) && !isInput(family, name),
-    );
+    .filter(([family = "", name = ""]) => !isInput(family, name) && !NOT_CODES.some((form) => form.test(`${family}.${name}`)));
   const all = new Set(found.map((parts) => parts.join(".")));
   const general = found.map(([family = "", name]) => {
     if (subjects.includes(family) && all.has(`*.${name}`)) return `*.${name}`;
