@@ -13,7 +13,9 @@ export function normalizeNewlines(text: string): string {
 export function requirementLines(file: string): RequirementLine[] {
   const entries: RequirementLine[] = [];
   let open: RequirementLine | undefined;
-  for (const [index, raw] of [...normalizeNewlines(file).split("\n"), ""].entries()) {
+  // Files that were joined have a byte order mark in the middle. The runner drops those too.
+  const lines = normalizeNewlines(file).replaceAll("\uFEFF", "").split("\n");
+  for (const [index, raw] of [...lines, ""].entries()) {
     const line = raw.replace(/(^|\s)#.*$/s, "").trimEnd();
     const entry = { number: open?.number ?? index + 1, text: (open?.text ?? "") + line.replace(/\\$/, "") };
     open = line.endsWith("\\") ? entry : undefined;

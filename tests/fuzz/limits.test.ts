@@ -139,6 +139,7 @@ describe("what fuzzing found", () => {
     ["a version in npm's way", pypi("httpx@0.28.1"), /not a Python requirement/],
     ["a file in place of a package", pypi("requirements.txt"), /not a Python requirement/],
     ["a bad marker after a URL", pypi("a @ https://example.com/a.whl ; linux"), /not a Python requirement/],
+    ["a byte order mark in place of a space", { libraries: { requirements: "a\ufeff# why" } }, /Line 1: /],
     ["a hash with a slip in it", { libraries: { requirements: "a==1 --hash=sha256:0a.0" } }, /Line 1: /],
   ]) {
     it(`is refused: ${what}`, () => expect(said("profile", inputs)).toEqual([expect.stringMatching(refusal)]));
