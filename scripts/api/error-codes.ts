@@ -3,8 +3,7 @@ import path from "node:path";
 import { descriptions } from "../../provider/model/resources";
 
 /** `"a.b"`, or with one part computed, or in brackets at the end of a message. */
-const DOTTED =
-  /(?:"|`(?=\S*\$)| \[(?=\S+\]`))([a-z_]+|\$\{[^}]*(?:subject|kind)\})\.([a-z_]+|\$\{code\})(?:"|`|\]`)/g;
+const DOTTED = /(?:"|`(?=\S*\$)| \[(?=\S+\]`))([a-z_]+|\$\{[^}]*(?:subject|kind)\})\.([a-z_]+|\$\{code\})(?:"|`|\]`)/g;
 
 /** What looks like a code and is none. Anything else counts as one, so that no new code can go unlisted. */
 const NOT_CODES = [
@@ -36,7 +35,9 @@ export function errorCodes(checkout: string): string[] {
   const subjects = Object.values(descriptions).map(({ subject }) => subject);
   const found = [...text.matchAll(DOTTED)]
     .map((match) => match.slice(1).map((part) => (part.startsWith("$") ? "*" : part)))
-    .filter(([family = "", name = ""]) => !isInput(family, name) && !NOT_CODES.some((form) => form.test(`${family}.${name}`)));
+    .filter(
+      ([family = "", name = ""]) => !isInput(family, name) && !NOT_CODES.some((form) => form.test(`${family}.${name}`)),
+    );
   const all = new Set(found.map((parts) => parts.join(".")));
   const general = found.map(([family = "", name]) => {
     if (subjects.includes(family) && all.has(`*.${name}`)) return `*.${name}`;

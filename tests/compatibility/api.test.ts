@@ -15,7 +15,9 @@ describe("the public API", () => {
   });
 
   it("has each error code of the source once in docs/errors.md, and no other", () => {
-    const cells = readProjectFile("docs/errors.md").split("## Codes")[1].match(/^\| `[^|]*/gm);
+    const cells = readProjectFile("docs/errors.md")
+      .split("## Codes")[1]
+      .match(/^\| `[^|]*/gm);
     const documented = cells.flatMap((cell) => cell.match(/[a-z_*]+\.[a-z_*]+/g));
     expect(documented.sort()).toEqual(errorCodes(CHECKOUT));
   });
@@ -53,7 +55,8 @@ describe("a change of the public API", () => {
     const facts = new Facts();
     addTypes(facts, Object.fromEntries(files));
     const all = Object.entries(facts.snapshot());
-    const of = ([name]) => all.filter(([key]) => key.startsWith(`${name} `)).map(([key, list]) => [key.replace(name, "m"), list]);
+    const of = ([name]) =>
+      all.filter(([key]) => key.startsWith(`${name} `)).map(([key, list]) => [key.replace(name, "m"), list]);
     [original, ...snapshots] = files.map((file) => Object.fromEntries(of(file)));
   });
 
