@@ -1,6 +1,7 @@
 import { IAM } from "@aws-sdk/client-iam";
 import { normalPolicy } from "../../../model/policies";
-import type { AwsSession } from "./session";
+import { conflict, retry } from "../../waiting";
+import { type AwsSession, hasReason } from "./session";
 
 export function iamOf(aws: AwsSession): IAM {
   return aws.client(IAM);
@@ -24,4 +25,18 @@ export async function allPages<Page extends { IsTruncated?: boolean; Marker?: st
     marker = page.IsTruncated ? page.Marker : undefined;
   } while (marker);
   return items;
+}
+
+/** How IAM answers a write that rests on one which it has not yet spread, or which another writer has undone. */
+function isOutOfDate(error: unknown): boolean {
+  return hasReason(error, "NoSuchEntity", "DeleteConflict");
+}
+
+/** Gives IAM a moment to catch up. After that, the role has to be looked at again. */
+export async function unlessOutOfDate(RoleName: string, write: () => Promise<unknown>): Promise<void> {
+  try {
+    await retry({ attempts: 4, firstMs: 250, maxMs: 1000 }, isOutOfDate, write);
+  } catch (error) {
+    throw isOutOfDate(error) ? conflict(`the IAM role ${RoleName}`) : error;
+  }
 }

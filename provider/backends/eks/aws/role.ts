@@ -4,11 +4,12 @@ import type { EksLocation, Id } from "../../../model/ids";
 import { compareText, member, same } from "../../../model/json";
 import type { ObjectRef, Observed, Wanted } from "../../../model/objects";
 import { policyText } from "../../../model/policies";
-import { conflict, retry, waitUntil } from "../../waiting";
+import { conflict, waitUntil } from "../../waiting";
 import type { Driver } from "../driver";
-import { iamPrefix, MAX_ATTACHED, policyPath, type RoleState } from "../objects/role";
-import { allPages, decodePolicy, iamOf } from "./iam";
-import { createPolicy, deletePolicy, policiesUnder, readPolicy } from "./managed-policies";
+import { policyPath, type RoleState } from "../objects/role";
+import { allPages, decodePolicy, iamOf, unlessOutOfDate } from "./iam";
+import { deletePolicy, policiesUnder, readPolicy } from "./managed-policies";
+import { RolePolicies } from "./role-policies";
 import { type AwsSession, hasReason, unless, whileSpreading } from "./session";
 import { retag, tagList, tagMap } from "./tags";
 
@@ -26,29 +27,17 @@ export interface RoleFacts {
 const UNSWEPT_TAG = "pulumi-sail:changing";
 const VISIBLE_WITHIN_MS = 30_000;
 
-/** How IAM answers a write that rests on one which it has not yet spread, or which another writer has undone. */
-function isOutOfDate(error: unknown): boolean {
-  return hasReason(error, "NoSuchEntity", "DeleteConflict");
-}
-
-/** Gives IAM a moment to catch up. After that, the role has to be looked at again. */
-async function unlessOutOfDate(RoleName: string, write: () => Promise<unknown>): Promise<void> {
-  try {
-    await retry({ attempts: 4, firstMs: 250, maxMs: 1000 }, isOutOfDate, write);
-  } catch (error) {
-    throw isOutOfDate(error) ? conflict(`the IAM role ${RoleName}`) : error;
-  }
-}
-
 /** A profile's IAM role with all its policies, as one object. */
 export class RoleDriver implements Driver {
   private readonly iam: IAM;
+  private readonly policies: RolePolicies;
 
   constructor(
     private readonly aws: AwsSession,
-    private readonly location: EksLocation,
+    location: EksLocation,
   ) {
     this.iam = iamOf(aws);
+    this.policies = new RolePolicies(aws, location);
   }
 
   observe({ name: RoleName }: Pick<ObjectRef, "name">, id: Id): Promise<{ state: RoleState } | undefined> {
@@ -56,7 +45,10 @@ export class RoleDriver implements Driver {
     return whileSpreading(["NoSuchEntity"], async () => {
       const role = (await unless("NoSuchEntity", this.get(RoleName)))?.Role;
       if (!role) return undefined;
-      const [inline, arns] = await Promise.all([this.inlinePolicies(RoleName), this.attachedArns(RoleName)]);
+      const [inline, arns] = await Promise.all([
+        this.policies.inlinePolicies(RoleName),
+        this.policies.attachedArns(RoleName),
+      ]);
       return this.stateFrom({ role, inline, arns }, id);
     });
   }
@@ -68,7 +60,7 @@ export class RoleDriver implements Driver {
   }
 
   private async stateFrom({ role, inline, arns }: RoleFacts, id: Id): Promise<{ state: RoleState }> {
-    const prefix = this.ownPrefix(id);
+    const prefix = this.policies.ownPrefix(id);
     const managed = await Promise.all(
       arns
         .filter((arn) => arn.startsWith(prefix))
@@ -97,7 +89,7 @@ export class RoleDriver implements Driver {
     const meanwhile = sweeps ? { ...wanted, tags: { ...wanted.tags, [UNSWEPT_TAG]: "true" } } : wanted;
     if (actual) await unlessOutOfDate(RoleName, () => this.updateSettings(RoleName, actual, meanwhile));
     const before = actual ?? (await this.create(RoleName, meanwhile));
-    await this.updatePolicies(RoleName, id, before, wanted, sweeps);
+    await this.policies.update(RoleName, id, before, wanted, sweeps);
     if (sweeps) await unlessOutOfDate(RoleName, () => this.untag(RoleName, [UNSWEPT_TAG]));
     // A stale view of a new role lacks only its inline policy, which the next write puts again in any case.
     if (actual || sweeps || wanted.attached.length > 0) await this.awaitVisible(RoleName, id, before, wanted);
@@ -118,8 +110,7 @@ export class RoleDriver implements Driver {
 
   private async strip(RoleName: string): Promise<void> {
     const { aws, iam } = this;
-    for (const arn of await this.attachedArns(RoleName)) await this.detach(RoleName, arn);
-    for (const name of await this.inlineNames(RoleName)) await this.deleteInline(RoleName, name);
+    await this.policies.removeAll(RoleName);
     const profiles = await allPages(
       (Marker) =>
         aws.call("iam:ListInstanceProfilesForRole", () => iam.listInstanceProfilesForRole({ RoleName, Marker })),
@@ -201,105 +192,11 @@ export class RoleDriver implements Driver {
     });
   }
 
-  /** New policies go on before old ones come off wherever the quota allows, so running work keeps its access. */
-  private async updatePolicies(
-    RoleName: string,
-    id: Id,
-    actual: RoleState,
-    wanted: RoleState,
-    sweeps: boolean,
-  ): Promise<void> {
-    const { aws, iam } = this;
-    const prefix = this.ownPrefix(id);
-    const arnsOf = (state: RoleState): string[] => [
-      ...Object.keys(state.managed).map((name) => prefix + name),
-      ...state.attached,
-    ];
-    const attached = new Set(arnsOf(actual));
-    const detach = async (arn: string): Promise<void> => {
-      if (attached.delete(arn)) await this.detach(RoleName, arn);
-    };
-    const outgoing = [...attached].filter((arn) => !arnsOf(wanted).includes(arn));
-    // The list also finds policies that a cut-off run made and never attached.
-    const existing = sweeps ? await policiesUnder(aws, policyPath(id)) : [];
-    const discard = (arn: string): Promise<void> => unlessOutOfDate(RoleName, () => deletePolicy(aws, arn));
-
-    for (const [name, managed] of Object.entries(wanted.managed)) {
-      const arn = prefix + name;
-      if (same(actual.managed[name], managed)) continue;
-      await detach(arn);
-      if (existing.includes(arn)) await discard(arn);
-      await createPolicy(aws, policyPath(id), name, managed);
-    }
-    for (const PolicyArn of arnsOf(wanted).filter((arn) => !attached.has(arn))) {
-      for (const arn of outgoing) if (attached.size >= MAX_ATTACHED) await detach(arn);
-      const attach = (): Promise<unknown> =>
-        aws.call("iam:AttachRolePolicy", () => iam.attachRolePolicy({ RoleName, PolicyArn }));
-      // No second look would bring back a policy of the user's, so that error is theirs to see.
-      await (PolicyArn.startsWith(prefix)
-        ? unlessOutOfDate(RoleName, attach)
-        : whileSpreading(["NoSuchEntity"], attach));
-      attached.add(PolicyArn);
-    }
-    // Strays go first, since all inline policies share one quota.
-    for (const name of Object.keys(actual.inline))
-      if (!Object.hasOwn(wanted.inline, name)) await this.deleteInline(RoleName, name);
-    for (const [PolicyName, document] of Object.entries(wanted.inline)) {
-      if (same(actual.inline[PolicyName], document)) continue;
-      const input = { RoleName, PolicyName, PolicyDocument: policyText(document) };
-      await unlessOutOfDate(RoleName, () => aws.call("iam:PutRolePolicy", () => iam.putRolePolicy(input)));
-    }
-    for (const arn of outgoing) await detach(arn);
-    for (const arn of existing) if (!attached.has(arn)) await discard(arn);
-  }
-
   private get(RoleName: string): Promise<{ Role?: Role }> {
     return this.aws.call("iam:GetRole", () => this.iam.getRole({ RoleName }));
   }
 
   private untag(RoleName: string, TagKeys: string[]): Promise<unknown> {
     return this.aws.call("iam:UntagRole", () => this.iam.untagRole({ RoleName, TagKeys }));
-  }
-
-  private ownPrefix(id: Id): string {
-    return `${iamPrefix(this.location)}:policy${policyPath(id)}`;
-  }
-
-  private inlineNames(RoleName: string): Promise<string[]> {
-    return allPages(
-      (Marker) => this.aws.call("iam:ListRolePolicies", () => this.iam.listRolePolicies({ RoleName, Marker })),
-      (page) => page.PolicyNames,
-    );
-  }
-
-  private async inlinePolicies(RoleName: string): Promise<Record<string, object>> {
-    const entries = (await this.inlineNames(RoleName)).map(async (PolicyName) => {
-      const found = await this.aws.call("iam:GetRolePolicy", () => this.iam.getRolePolicy({ RoleName, PolicyName }));
-      return [PolicyName, decodePolicy(found.PolicyDocument)] as const;
-    });
-    return Object.fromEntries(await Promise.all(entries));
-  }
-
-  private async attachedArns(RoleName: string): Promise<string[]> {
-    const policies = await allPages(
-      (Marker) =>
-        this.aws.call("iam:ListAttachedRolePolicies", () => this.iam.listAttachedRolePolicies({ RoleName, Marker })),
-      (page) => page.AttachedPolicies,
-    );
-    return policies.flatMap(({ PolicyArn }) => (PolicyArn ? [PolicyArn] : []));
-  }
-
-  private async detach(RoleName: string, PolicyArn: string): Promise<void> {
-    await unless(
-      "NoSuchEntity",
-      this.aws.call("iam:DetachRolePolicy", () => this.iam.detachRolePolicy({ RoleName, PolicyArn })),
-    );
-  }
-
-  private async deleteInline(RoleName: string, PolicyName: string): Promise<void> {
-    await unless(
-      "NoSuchEntity",
-      this.aws.call("iam:DeleteRolePolicy", () => this.iam.deleteRolePolicy({ RoleName, PolicyName })),
-    );
   }
 }
