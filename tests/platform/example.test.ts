@@ -60,8 +60,8 @@ describe("the example platform repository", function () {
   }
 
   function expectExit(code, result) {
-    if (result.code !== code) throw new Error(`Exited with ${result.code}, not ${code}:\n${result.output}`);
-    return result;
+    if (result.code === code) return result;
+    throw new Error(`Exited with ${result.code}, not ${code}:\n${result.output}${result.summary ?? ""}`);
   }
 
   /** Runs `work` while a file of the project has an edit. */
@@ -120,6 +120,7 @@ describe("the example platform repository", function () {
       expectExit(0, await workflow("drift", "prod"));
       expect(fs.existsSync(issue)).toBe(false);
     } finally {
+      fs.rmSync(issue, { force: true });
       await project.destroy();
     }
   });
