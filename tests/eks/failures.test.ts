@@ -2,7 +2,7 @@ import { expect } from "expect";
 import { ControlPlane } from "../../dist/sdk/nodejs";
 import { injectFault, kubeWrites, reset, resetLogs } from "../rig/control";
 import { ACCOUNT } from "../rig/names";
-import { baseNameOf, eks, iam, kubectl, kubeObject, objectsOf, patch } from "../support/cloud";
+import { baseNameOf, eks, iam, KINDS, kubectl, kubeObject, objectsOf, patch } from "../support/cloud";
 import { expectSettled, HookStack } from "../support/hooks";
 import { eksCluster, failureOf, uniqueName } from "../support/places";
 
@@ -117,9 +117,7 @@ describe("failures on EKS", () => {
     const [made, label] = [{ id: etl.id }, `pulumi-sail/cluster=${baseNameOf(doomed).slice(5)}`];
     await eks.deleteCluster({ name });
     // The rig's EKS clusters share one API server, so what a real one would take with it is removed here.
-    const kinds =
-      "namespaces,nodepools,ec2nodeclasses,clusterroles,clusterrolebindings,validatingadmissionpolicies,validatingadmissionpolicybindings";
-    kubectl(`delete ${kinds} -l ${label} --wait=false`);
+    kubectl(`delete ${KINDS} -A -l ${label} --wait=false`);
 
     expect(await lake.refresh()).toBeUndefined();
     expect(await doomed.refresh()).toEqual([expect.stringMatching(/these remain: Glue database sail_\w+$/)]);

@@ -58,17 +58,19 @@ export async function associationsOf(profile) {
   return (await eks.listPodIdentityAssociations({ clusterName: CLUSTER, namespace: baseNameOf(profile) })).associations;
 }
 
+/** The kinds that hold records, or that can be outside our namespaces and so do not go with them. */
+export const KINDS =
+  "namespaces,nodepools,ec2nodeclasses,clusterroles,clusterrolebindings,roles,rolebindings," +
+  "validatingadmissionpolicies,validatingadmissionpolicybindings,configmaps,secrets";
+
 /** The names of all that exists for a cluster, or for a profile, in Kubernetes and AWS. The bucket is left out. */
 export async function objectsOf(resource) {
   const key = baseNameOf(resource).slice("sail-".length);
   const label = resource.id.includes("/profile/") ? "profile" : "cluster";
-  const kinds =
-    "namespaces,nodepools,ec2nodeclasses,clusterroles,clusterrolebindings,validatingadmissionpolicies," +
-    "validatingadmissionpolicybindings,configmaps,secrets";
   const { Roles } = await iam.listRoles({ PathPrefix: "/pulumi-sail/" });
   const { Policies } = await iam.listPolicies({ Scope: "Local" });
   return [
-    ...kubectl(`get ${kinds} -A -l pulumi-sail/${label}=${key} -o name`).split("\n").filter(Boolean),
+    ...kubectl(`get ${KINDS} -A -l pulumi-sail/${label}=${key} -o name`).split("\n").filter(Boolean),
     ...[...Roles, ...Policies].map(({ Arn }) => Arn).filter((arn) => arn.includes(key)),
     ...(await glue.getDatabases({})).DatabaseList.map(({ Name }) => Name).filter((name) =>
       name.includes(key.replaceAll("-", "_")),
