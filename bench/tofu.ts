@@ -50,11 +50,13 @@ export async function tofuConfiguration(profile, count: number) {
   for (const each of Object.values(resource).flatMap(Object.values)) each.count = count;
   const source = (name: string) => ({ source: `registry.terraform.io/hashicorp/${name}` });
   const key = baseNameOf(profile).slice("sail-".length);
-  return JSON.stringify({
+  const configuration = {
     terraform: { required_providers: { aws: source("aws"), kubernetes: source("kubernetes") } },
     provider: { aws: { region: REGION, skip_metadata_api_check: true }, kubernetes: { config_path: "KUBECONFIG" } },
     resource,
-  })
+  };
+  // An error quotes its line, so the text must not be all one line.
+  return JSON.stringify(configuration, null, 2)
     .replaceAll("${", "$$${")
     .replaceAll(`sail-${key}`, "tofu-@{count.index}")
     .replaceAll(key, "tofu-@{count.index}")

@@ -7,7 +7,10 @@ export interface Crd {
   spec: { group: string; names: { plural: string } };
 }
 
-/** Karpenter's own CRDs from a folder, or else small ones with the same required fields and defaults. */
+/**
+ * Karpenter's own CRDs from a folder, or else small ones with the same required fields and defaults. Those also give
+ * the type of each field that a plain profile writes, since the benchmark's OpenTofu refuses a field with none.
+ */
 export function karpenterCrds(folder?: string): Crd[] {
   if (!folder) return [nodePool, nodeClaim, nodeClass];
   const files = readdirSync(folder).filter((name) => /\.ya?ml$/.test(name));
@@ -19,8 +22,10 @@ function object(properties: object = {}, more: object = {}) {
   return { type: "object", "x-kubernetes-preserve-unknown-fields": true, properties, ...more };
 }
 
-const text = (fallback: string) => ({ type: "string", default: fallback });
-const list = (items = object(), more: object = {}) => ({ type: "array", items, ...more });
+const [string, integer, boolean] = ["string", "integer", "boolean"].map((type) => ({ type }));
+const strings = { type: "object", additionalProperties: string };
+const text = (fallback: string) => ({ ...string, default: fallback });
+const list = (items: object, more: object = {}) => ({ type: "array", items, ...more });
 
 function crd(group: string, kind: string, plural: string, spec: object) {
   const schema = { openAPIV3Schema: { type: "object", required: ["spec"], properties: { spec, status: object() } } };
@@ -40,9 +45,11 @@ function crd(group: string, kind: string, plural: string, spec: object) {
 const claimSpec = object(
   {
     expireAfter: text("720h"),
-    nodeClassRef: object({}, { required: ["group", "kind", "name"] }),
-    requirements: list(object({}, { required: ["key", "operator"] })),
-    taints: list(object({}, { required: ["key", "effect"] })),
+    nodeClassRef: object({ group: string, kind: string, name: string }, { required: ["group", "kind", "name"] }),
+    requirements: list(
+      object({ key: string, operator: string, values: list(string) }, { required: ["key", "operator"] }),
+    ),
+    taints: list(object({ key: string, value: string, effect: string }, { required: ["key", "effect"] })),
   },
   { required: ["nodeClassRef", "requirements"] },
 );
@@ -51,7 +58,7 @@ const disruption = object(
   {
     consolidateAfter: { type: "string", pattern: "^(([0-9]+[smh])+|Never)$" },
     consolidationPolicy: text("WhenEmptyOrUnderutilized"),
-    budgets: list(object({ nodes: text("10%") }), { default: [{ nodes: "10%" }] }),
+    budgets: list(object({ nodes: text("10%"), reasons: list(string) }), { default: [{ nodes: "10%" }] }),
   },
   { required: ["consolidateAfter"], default: { consolidateAfter: "0s" } },
 );
@@ -66,18 +73,44 @@ const metadataOptions = object(
   { default: {} },
 );
 
+const ebs = object({
+  deleteOnTermination: boolean,
+  encrypted: boolean,
+  iops: integer,
+  throughput: integer,
+  volumeSize: string,
+  volumeType: string,
+});
+
 const nodeClaim = crd("karpenter.sh", "NodeClaim", "nodeclaims", claimSpec);
 
 const nodePool = crd(
   "karpenter.sh",
   "NodePool",
   "nodepools",
-  object({ disruption, template: object({ spec: claimSpec }, { required: ["spec"] }) }, { required: ["template"] }),
+  object(
+    {
+      disruption,
+      template: object({ metadata: object({ labels: strings }), spec: claimSpec }, { required: ["spec"] }),
+    },
+    { required: ["template"] },
+  ),
 );
 
 const nodeClass = crd(
   "karpenter.k8s.aws",
   "EC2NodeClass",
   "ec2nodeclasses",
-  object({ metadataOptions }, { required: ["amiSelectorTerms", "securityGroupSelectorTerms", "subnetSelectorTerms"] }),
+  object(
+    {
+      amiSelectorTerms: list(object({ alias: string })),
+      blockDeviceMappings: list(object({ deviceName: string, ebs, rootVolume: boolean })),
+      metadataOptions,
+      role: string,
+      securityGroupSelectorTerms: list(object({ tags: strings })),
+      subnetSelectorTerms: list(object({ tags: strings })),
+      tags: strings,
+    },
+    { required: ["amiSelectorTerms", "securityGroupSelectorTerms", "subnetSelectorTerms"] },
+  ),
 );
