@@ -55,7 +55,18 @@ export abstract class SailResource extends pulumi.CustomResource {
       __cluster: followCluster(shape.kind, given.clusterId),
     };
     const additionalSecretOutputs = [...shape.secrets, ...(opts.additionalSecretOutputs ?? [])];
-    super(`pulumi-nodejs:dynamic/sail:${shape.name}`, name, properties, { ...opts, additionalSecretOutputs });
+    // Pulumi formats three stack traces for each property, which is half the work of a large program, and shows them
+    // only when asked to debug leaked promises. It records the resource's source position whatever the limit is.
+    const { stackTraceLimit } = Error;
+    try {
+      if (!process.env.PULUMI_DEBUG_PROMISE_LEAKS) Error.stackTraceLimit = 0;
+      super(`pulumi-nodejs:dynamic/sail:${shape.name}`, name, properties, { ...opts, additionalSecretOutputs });
+    } catch (error) {
+      Error.stackTraceLimit = stackTraceLimit;
+      if (error instanceof Error) Error.captureStackTrace(error);
+      throw error;
+    }
+    Error.stackTraceLimit = stackTraceLimit;
     if (shape.kind === "cluster") noteCluster(this, given);
   }
 }

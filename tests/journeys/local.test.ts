@@ -41,6 +41,13 @@ describe("a local cluster, through the Pulumi CLI", function () {
   });
   after(() => project.destroy());
 
+  it("shows the program's line for an error in or after a resource's constructor", async () => {
+    for (const line of ['new sail.Cluster("", { local: {} });', 'throw new Error("later");']) {
+      project.write("index.ts", `${PROGRAM}${line}`);
+      expect((await project.attempt("preview")).output).toContain(`index.ts:${PROGRAM.split("\n").length}:`);
+    }
+  });
+
   it("refuses every bad field at the first preview, while the ids are unknown", async () => {
     project.write("index.ts", PROGRAM);
     project.edit(
