@@ -1,4 +1,4 @@
-import { execFileSync } from "node:child_process";
+import { execFileSync, spawnSync } from "node:child_process";
 import { createHash, randomUUID } from "node:crypto";
 import fs from "node:fs";
 import path from "node:path";
@@ -7,8 +7,9 @@ import { CreateBucketCommand, PutObjectCommand, S3Client } from "@aws-sdk/client
 import { expect } from "expect";
 import { PROVIDED_PACKAGES } from "../../provider/model/versions";
 import { injectFault, reset } from "../rig/control";
+import { waitFor } from "../rig/support/wait";
 import { scratchFolder } from "../support/setup";
-import { Command, fileWith, installed, killCommands, librariesTask, wheel } from "./support";
+import { Command, fileWith, installed, killCommands, librariesTask, sourceArchive, wheel } from "./support";
 
 const fetchFiles = (files, more = {}, options?) =>
   new Command("fetch", librariesTask({ files, ...more }), options).ended();
@@ -19,9 +20,11 @@ describe("the runner's libraries", () => {
   let python;
   let plain;
 
-  async function install(more, env = {}) {
+  async function install(more, env = {}, meanwhile?) {
     const task = librariesTask({ provided: ["boto3==0.0.1"], ...more });
-    const result = await new Command("install", task, { python, env: { ...offline, ...env } }).ended();
+    const command = new Command("install", task, { python, env: { ...offline, ...env } });
+    await meanwhile?.(command);
+    const result = await command.ended();
     const packages = fs.globSync("lib/*/site-packages/*.dist-info", { cwd: task.environment });
     return { ...result, packages: packages.map((each) => path.basename(each, ".dist-info")).sort() };
   }
@@ -94,12 +97,33 @@ describe("the runner's libraries", () => {
       expect(packages).not.toContain("pyspark-4.0");
     });
 
+    it(`runs no code of a source archive that does not match its hash, with ${installer}`, async () => {
+      const ran = path.join(scratchFolder(), "ran");
+      sourceArchive(index, `acme_${installer}`, `open(${JSON.stringify(ran)}, "w")`);
+      const file = fileWith("r.txt", `acme-${installer}==1.0 --hash=sha256:${"0".repeat(64)}`);
+      const { failure } = await install({ files: [file] }, env);
+      expect(fs.existsSync(ran)).toBe(false);
+      expect(failure.problem).toMatch(/hash/i);
+    });
+
     it(`names the libraries that ${installer} finds in conflict`, async () => {
       const { failure } = await install({ requirements: ["acme-picky"] }, env);
       expect(failure.code).toBe("runtime.install_failed");
       expect(failure.problem).toMatch(/acme-picky.*boto3/);
     });
   }
+
+  it("keeps pip from installing pyspark when pip is done before the runner reads its output", async () => {
+    const { failure, packages } = await install({ requirements: ["acme-report"] }, { PATH: "" }, async (command) => {
+      const runsPip = () => spawnSync("pgrep", ["-P", `${command.child.pid}`, "-f", "pip install"]).status === 0;
+      await waitFor("pip to start", runsPip, 60_000);
+      command.child.kill("SIGSTOP");
+      await waitFor("pip to end", () => !runsPip(), 60_000);
+      command.child.kill("SIGCONT");
+    });
+    expect(failure.problem).toContain("acme-report -> acme-lake -> pyspark");
+    expect(packages).not.toContain("pyspark-4.0");
+  });
 
   it("names a library that brings pyspark through an extra, or among its own files", async () => {
     expect((await install({ requirements: ["acme-aws[spark]"] })).failure.problem).toContain("acme-aws -> pyspark");

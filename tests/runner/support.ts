@@ -90,6 +90,16 @@ export function wheel(folder: string, name: string, { version = "1.0", needs = [
   return fileAt(file);
 }
 
+/** Writes a source archive into `folder`. Whatever builds it, or asks for its metadata, runs `code`. */
+export function sourceArchive(folder: string, name: string, code: string) {
+  const stem = `${name}-1.0`;
+  const entries = {
+    [`${stem}/pyproject.toml`]: '[build-system]\nrequires = []\nbuild-backend = "backend"\nbackend-path = ["."]\n',
+    [`${stem}/backend.py`]: code,
+  };
+  execFileSync("python", ["-I", "-S", "-c", ZIP, path.join(folder, `${stem}.zip`)], { input: JSON.stringify(entries) });
+}
+
 export function librariesTask(more) {
   const home = scratchFolder("install");
   const places = { toolsFolder: path.join(home, "tools"), environment: path.join(home, "an environment") };

@@ -20,11 +20,12 @@ def install(task: LibrariesTask, status: Status) -> None:
 
     installer = Installer(task, Path(task["environment"]))
     installer.create()
-    dependents = installer.resolve(everything) if requirements else {}
-    check_resolution(dependents, libraries)
-    # These go first and alone: once pip sees one hash, it wants one for every package.
+    # These go alone: once pip sees one hash, it wants one for every package.
+    # They go first, since resolving checks no hash, and may run a source archive's code.
     if hashed:
         installer.add(hashed, "--no-deps")
+    dependents = installer.resolve(everything) if requirements else {}
+    check_resolution(dependents, libraries)
     if everything:
         installer.add(everything)
     check_installed(packages_of(installer.environment), dependents, libraries)

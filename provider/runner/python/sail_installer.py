@@ -84,8 +84,10 @@ class Installer:
             self.add(["pip>=23.2"])
 
     def resolve(self, requirements: Sequence[str]) -> Dependents:
-        """What would be installed, with stand-ins for copies of PySpark. pip cannot tell without fetching them."""
+        """What would be installed, with stand-ins for copies of PySpark."""
         if not self.uv:
+            # pip takes no stand-ins, so the transcript refuses a copy. A real run could be over before that is read.
+            self.add(requirements, "--dry-run")
             return {}
         overrides = self.write("overrides.txt", write_stand_ins(self.folder))
         resolved = self.folder / "resolved.txt"
