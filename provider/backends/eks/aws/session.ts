@@ -4,12 +4,19 @@ import { messageOf, SailError } from "../../../model/errors";
 import { member } from "../../../model/json";
 import type { AwsSettings, Settings } from "../../settings";
 import { Remembered, retry } from "../../waiting";
+import { IDLE_CONNECTION_MS } from "../idle";
 
 type Credentials = STSClientConfig["credentials"];
 
 const CLIENT_LIMITS = {
   maxAttempts: 8,
-  requestHandler: { connectionTimeout: 10_000, requestTimeout: 30_000, throwOnRequestTimeout: true },
+  requestHandler: {
+    connectionTimeout: 10_000,
+    requestTimeout: 30_000,
+    throwOnRequestTimeout: true,
+    httpAgent: { timeout: IDLE_CONNECTION_MS },
+    httpsAgent: { timeout: IDLE_CONNECTION_MS },
+  },
 };
 
 const EXPIRED = /^(ExpiredToken(Exception)?|RequestExpired|TokenRefreshRequired)$/;

@@ -4,6 +4,7 @@ import { domainOf } from "../../../model/arns";
 import { messageOf, SailError } from "../../../model/errors";
 import { Shared } from "../../waiting";
 import type { AwsSession } from "../aws/session";
+import { IDLE_CONNECTION_MS } from "../idle";
 import type { KubeAccess } from "./client";
 import { findEntry, optionsFrom } from "./kubeconfig";
 
@@ -15,7 +16,7 @@ export interface ApiServer {
   readonly certificateAuthority: string;
 }
 
-const AGENT_LIMITS = { keepAlive: true, maxSockets: 64 };
+const AGENT_LIMITS = { keepAlive: true, maxSockets: 64, timeout: IDLE_CONNECTION_MS };
 
 /** A bearer token as `aws eks get-token` makes it: a signed call to STS, which EKS makes to learn who we are. */
 async function eksToken(aws: AwsSession, clusterName: string, renew: boolean): Promise<string> {
