@@ -1,14 +1,24 @@
 import { once } from "node:events";
-import http2, { type ClientHttp2Session } from "node:http2";
+import http2, { type ClientHttp2Session, type ClientHttp2Stream, type IncomingHttpHeaders } from "node:http2";
 import net from "node:net";
+import { unescape } from "node:querystring";
+import { buffer } from "node:stream/consumers";
+import { setImmediate as nextTurn } from "node:timers/promises";
 import type { EngineAddress } from "../model/runtimes";
-import { CONTENT_TYPE, frame } from "./grpc";
+import { TOKEN_HEADER } from "../model/tokens";
+import { CONTENT_TYPE, frame, unframed } from "./grpc";
 import { SESSION_OPTIONS, widenWindow } from "./http2-settings";
 import { encode } from "./protobuf";
 import { SERVICE_PATH } from "./request";
 
 const CONNECT_TIMEOUT_MS = 5000;
-const CALL_TIMEOUT_MS = 30_000;
+/** Listing a large table takes minutes, and so may any answer of an engine whose threads are all in UDFs. */
+const CALL_TIMEOUT_MS = 15 * 60_000;
+const RELEASE_TIMEOUT_MS = 30_000;
+
+const GRPC_HEADERS = { ":method": "POST", "content-type": CONTENT_TYPE, te: "trailers" };
+/** Sail gzips its responses for a client that accepts that, which takes several times as long as sending them. */
+const NOT_FORWARDED = new Set([TOKEN_HEADER, "authorization", "grpc-accept-encoding", ":scheme", ":authority"]);
 
 export function isUsable(connection: ClientHttp2Session): boolean {
   return !connection.closed && !connection.destroyed;
@@ -31,27 +41,71 @@ export async function connectTo({ host, port }: EngineAddress): Promise<ClientHt
   return connection;
 }
 
-async function call(connection: ClientHttp2Session, method: string, message: Buffer): Promise<void> {
-  const stream = connection.request(
-    { ":method": "POST", ":path": `${SERVICE_PATH}${method}`, "content-type": CONTENT_TYPE, te: "trailers" },
-    { signal: AbortSignal.timeout(CALL_TIMEOUT_MS) },
-  );
-  stream.end(frame(message));
-  await once(stream.resume(), "close");
+/** A call on its way to the engine. */
+export class EngineCall {
+  readonly stream: ClientHttp2Stream;
+  /** Known once the engine has sent all of its answer, even if that has not been read yet. */
+  status?: IncomingHttpHeaders;
+  /** Whether the engine has taken the call up, rather than answered it with an error alone. */
+  isAccepted = false;
+
+  constructor(
+    readonly connection: ClientHttp2Session,
+    method: string,
+    headers: IncomingHttpHeaders = {},
+  ) {
+    const forwarded = Object.entries(headers).filter(([name]) => !NOT_FORWARDED.has(name));
+    this.stream = connection.request({ ...GRPC_HEADERS, ...Object.fromEntries(forwarded), ":path": `${SERVICE_PATH}${method}` });
+    this.stream
+      .on("response", (response, flags) => {
+        if (flags & http2.constants.NGHTTP2_FLAG_END_STREAM) this.status = response;
+        else this.isAccepted = true;
+      })
+      .on("trailers", (trailers: IncomingHttpHeaders) => (this.status = trailers))
+      .on("error", () => undefined);
+  }
+
+  /** The bytes of the answer. Afterwards, a call that has no `status` was cut off. */
+  async *answer(): AsyncGenerator<Buffer> {
+    try {
+      yield* this.stream as AsyncIterable<Buffer>;
+    } catch {
+      // With some of the answer lost, its status would pass off the rest as the whole.
+      this.status = undefined;
+    }
+    // When a connection breaks, a call ends before the connection is marked as broken.
+    if (!this.status) await nextTurn();
+  }
+
+  cancel(): void {
+    if (!this.stream.closed) this.stream.close(http2.constants.NGHTTP2_CANCEL);
+    this.stream.destroy();
+  }
 }
 
-/** Makes Sail create a session, and so its workers, by asking for the session's settings. */
-export function createSession(connection: ClientHttp2Session, sessionId: string, userContext: Buffer): Promise<void> {
-  const getAll = encode({ 5: Buffer.alloc(0) });
-  return call(connection, "Config", encode({ 1: sessionId, 2: userContext, 3: getAll }));
+export function messageIn(status: IncomingHttpHeaders | undefined): string {
+  return unescape(String(status?.["grpc-message"] ?? ""));
+}
+
+/** What the engine answered to a call of the gateway's own. With no status, it was cut off. */
+export interface Answer {
+  readonly status: IncomingHttpHeaders | undefined;
+  /** The fields of all its messages. An error has none. */
+  readonly message: Buffer;
+}
+
+/** Sends the end of a request, and waits for all of the answer. */
+export async function finish(call: EngineCall, end: Buffer, timeoutMs = CALL_TIMEOUT_MS): Promise<Answer> {
+  const timer = setTimeout(() => call.cancel(), timeoutMs);
+  call.stream.end(end);
+  const bytes = await buffer(call.answer());
+  clearTimeout(timer);
+  return { status: call.status, message: Buffer.concat([...unframed(bytes)]) };
 }
 
 /** Frees what a session holds in an engine that goes on running, its workers above all. */
-export function releaseSession(connection: ClientHttp2Session, sessionId: string): Promise<void> {
-  return call(connection, "ReleaseSession", encode({ 1: sessionId }));
-}
-
-/** Passes on a client's own ReleaseExecute message. */
-export function releaseResponses(connection: ClientHttp2Session, message: Buffer): Promise<void> {
-  return call(connection, "ReleaseExecute", message);
+export async function releaseSession(connection: ClientHttp2Session, sessionId: string): Promise<void> {
+  const call = new EngineCall(connection, "ReleaseSession");
+  const { status } = await finish(call, frame(encode({ 1: sessionId })), RELEASE_TIMEOUT_MS);
+  if (!status) throw new Error("the engine did not answer");
 }

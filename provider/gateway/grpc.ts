@@ -1,4 +1,5 @@
 import type { OutgoingHttpHeaders, ServerHttp2Stream } from "node:http2";
+import type { Writable } from "node:stream";
 import { messageOf, SailError } from "../model/errors";
 import { encode } from "./protobuf";
 
@@ -6,6 +7,8 @@ export const FRAME_HEADER_BYTES = 5;
 export const CONTENT_TYPE = "application/grpc";
 
 const RESPONSE_HEADERS = { ":status": 200, "content-type": CONTENT_TYPE };
+
+export const OK = { "grpc-status": "0" };
 
 export const Status = {
   invalidArgument: 3,
@@ -30,10 +33,23 @@ const STATUS_OF_CODE: Readonly<Record<string, number>> = {
 /** The text goes out twice, encoded, and gRPC clients may drop trailers of over 8 KiB. */
 const MAX_MESSAGE_BYTES = 3000;
 
-export function frame(message: Buffer): Buffer {
+/** A message with its header. If `message` is only its start, `length` is that of the whole. */
+export function frame(message: Buffer, length = message.length): Buffer {
   const header = Buffer.alloc(FRAME_HEADER_BYTES);
-  header.writeUInt32BE(message.length, 1);
+  header.writeUInt32BE(length, 1);
   return Buffer.concat([header, message]);
+}
+
+export function* unframed(bytes: Buffer): Generator<Buffer> {
+  for (let start = FRAME_HEADER_BYTES; start <= bytes.length; ) {
+    const end = start + bytes.readUInt32BE(start - 4);
+    yield bytes.subarray(start, end);
+    start = end + FRAME_HEADER_BYTES;
+  }
+}
+
+export function isOk(status: OutgoingHttpHeaders | undefined): boolean {
+  return status?.["grpc-status"] === "0";
 }
 
 function percentEncoded(text: string): string {
@@ -64,9 +80,25 @@ export function statusTrailers(status: number, text: string): OutgoingHttpHeader
   };
 }
 
+/** Makes the client repeat its call. */
+export class TryAgain extends Error {}
+
 function errorTrailers(error: unknown): OutgoingHttpHeaders {
+  if (error instanceof TryAgain) return statusTrailers(Status.unavailable, error.message);
   if (error instanceof SailError) return statusTrailers(STATUS_OF_CODE[error.code] ?? Status.aborted, error.message);
   return statusTrailers(Status.internal, `The pulumi-sail gateway failed: ${messageOf(error)} [gateway.failed]`);
+}
+
+/** Waits until a stream has room for more, or has closed. */
+export async function drained(stream: Writable): Promise<void> {
+  if (!stream.writableNeedDrain) return;
+  await new Promise<void>((resolve) => {
+    const done = (): void => {
+      stream.off("drain", done).off("close", done);
+      resolve();
+    };
+    stream.on("drain", done).on("close", done);
+  });
 }
 
 /** The answer to one call. Its client may leave at any moment, after which all of this does nothing. */
@@ -79,10 +111,12 @@ export class Reply {
     return !this.stream.destroyed && !this.stream.closed && !this.stream.writableEnded;
   }
 
-  begin(headers: OutgoingHttpHeaders): void {
-    if (!this.isOpen) return;
-    this.stream.once("wantTrailers", () => this.send(() => this.stream.sendTrailers(this.trailers)));
-    this.send(() => this.stream.respond(headers, { waitForTrailers: true }));
+  write(bytes: Buffer): void {
+    if (this.isOpen && !this.stream.headersSent) {
+      this.stream.once("wantTrailers", () => this.send(() => this.stream.sendTrailers(this.trailers)));
+      this.send(() => this.stream.respond(RESPONSE_HEADERS, { waitForTrailers: true }));
+    }
+    if (this.isOpen) this.stream.write(bytes);
   }
 
   end(trailers: OutgoingHttpHeaders): void {
@@ -95,9 +129,8 @@ export class Reply {
   }
 
   succeed(message: Buffer): void {
-    this.begin(RESPONSE_HEADERS);
-    if (this.isOpen) this.stream.write(frame(message));
-    this.end({ "grpc-status": "0" });
+    this.write(frame(message));
+    this.end(OK);
   }
 
   fail(error: unknown): void {

@@ -4,7 +4,7 @@ import type { Http2Session } from "node:http2";
 export function keepAlive(connection: Http2Session, intervalMs: number): void {
   let isAnswered = true;
   const timer = setInterval(() => {
-    if (!isAnswered || connection.destroyed) return connection.destroy();
+    if (!isAnswered || connection.destroyed) return connection.destroy(new Error("a ping was not answered"));
     isAnswered = false;
     connection.ping((error) => (isAnswered = !error));
   }, intervalMs);

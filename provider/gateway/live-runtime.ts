@@ -5,6 +5,7 @@ import type { Entry } from "../backends/backend";
 import { retry } from "../backends/waiting";
 import { endings, sessionEnded } from "../model/endings";
 import { messageOf, SailError } from "../model/errors";
+import type { LaunchPlan } from "../model/launch-plan";
 import {
   type Ending,
   endingOf,
@@ -76,6 +77,10 @@ export class LiveRuntime {
       if (this.state === before) await this.stateChange(waitMs);
     }
     clearInterval(ticker);
+  }
+
+  launchPlan(): Promise<LaunchPlan> {
+    return this.supervisor.launchPlan();
   }
 
   stop(ending: Ending): void {
@@ -196,7 +201,10 @@ export class LiveRuntime {
     if (!live) return;
     const { activeAt } = live;
     if (live.isIdleFor(session.idleMs)) this.close(session.id, endings.idle(session));
-    else if (activeAt > session.activeAt && Date.now() - session.activeAt >= recordingLagMs(session)) {
+    // A session that was started ahead is meant for one client after another.
+    else if (live.hasStoppedSilently && this.value.workload.kind === "connection") {
+      this.close(session.id, endings.disconnected);
+    } else if (activeAt > session.activeAt && Date.now() - session.activeAt >= recordingLagMs(session)) {
       this.record.change((runtime) => ({
         ...runtime,
         sessions: runtime.sessions.map((each) => (each.id === session.id ? { ...each, activeAt } : each)),

@@ -1,15 +1,21 @@
 import type { ClientHttp2Session, Http2Session } from "node:http2";
 import type { SailError } from "../model/errors";
 import type { SessionRecord } from "../model/runtimes";
-import { isUsable, releaseResponses } from "./engine-connection";
-import type { Reply } from "./grpc";
-import { Acknowledgements } from "./releases";
+import { type Answer, EngineCall, finish, isUsable } from "./engine-connection";
+import { cutOff } from "./forward";
+import { frame, type Reply } from "./grpc";
+import { encode } from "./protobuf";
+import { Queries } from "./queries";
+import type { RequestHead } from "./request";
 
 /** A client that has lost the gateway tries again at least once a minute. */
 const RECONNECT_MS = 75_000;
 
 /** gRPC drops the connection of a living client after half an hour without a call. */
 const CHANNEL_IDLE_MS = 25 * 60_000;
+
+/** How long a client of Spark 3 has to come back before its session counts as stopped. */
+const STOPPED_MS = 3000;
 
 /** How far the recorded time of a session's last call may lag, which is also how often it is written at most. */
 export function recordingLagMs({ idleMs }: SessionRecord): number {
@@ -18,14 +24,20 @@ export function recordingLagMs({ idleMs }: SessionRecord): number {
 
 /** What only the running gateway knows of an open session: its calls, its clients and its line to the engine. */
 export class LiveSession {
+  readonly id: string;
+  readonly queries: Queries = new Queries(this);
+  /** Settles when Sail has its settings. */
+  configured?: Promise<void>;
   /** Settles when its queries may run, in cluster mode. */
   workers?: Promise<void>;
-  readonly acknowledgements = new Acknowledgements(async (message) => releaseResponses(await this.engine(), message));
+  private userContext?: Buffer;
+  private clientType?: string;
   private readonly calls = new Set<Reply>();
   private readonly clients = new Set<Http2Session>();
   private lastCallAt: number;
   private lastClientAt = Date.now();
   private wasLeftEarly = false;
+  private wasCutOff = false;
   private earliestIdleAt = 0;
   private ended?: SailError;
   private connection?: ClientHttp2Session;
@@ -36,6 +48,7 @@ export class LiveSession {
     private readonly dial: () => Promise<ClientHttp2Session>,
     readonly checkWorkers: () => Promise<void>,
   ) {
+    this.id = record.id;
     this.lastCallAt = record.activeAt;
   }
 
@@ -62,6 +75,23 @@ export class LiveSession {
     return this.clients.size === 0 && this.wasLeftEarly;
   }
 
+  /** Spark 3's `stop()` sends nothing. It only closes its connection, in good order and between calls. */
+  get hasStoppedSilently(): boolean {
+    const isOfSpark3 = /\bspark\/3\./.test(this.clientType ?? "");
+    return isOfSpark3 && this.isDeserted && !this.wasCutOff && this.hasHadNoClientFor(STOPPED_MS);
+  }
+
+  /** The fields that start each of its requests. */
+  get identity(): Buffer {
+    return encode({ 1: this.id, 2: this.userContext ?? "" });
+  }
+
+  /** Notes who its client is. */
+  async meet(head: RequestHead): Promise<void> {
+    this.userContext ??= Buffer.from(await head.userContext());
+    this.clientType ??= await head.clientType();
+  }
+
   touch(): void {
     this.lastCallAt = Date.now();
   }
@@ -73,12 +103,15 @@ export class LiveSession {
     if (!reply.isOpen || !client) return;
     this.earliestIdleAt = 0;
     this.calls.add(reply);
+    this.wasCutOff = false;
     reply.stream.once("close", () => {
       this.calls.delete(reply);
+      this.wasCutOff ||= reply.stream.aborted && client.destroyed;
       this.touch();
     });
     if (this.clients.has(client)) return;
     this.clients.add(client);
+    client.once("error", () => (this.wasCutOff = true));
     client.once("close", () => {
       this.clients.delete(client);
       this.lastClientAt = Date.now();
@@ -93,9 +126,21 @@ export class LiveSession {
     return (this.connecting ??= this.connect().finally(() => (this.connecting = undefined)));
   }
 
+  /** A call of the gateway's own, in this session. */
+  async ask(method: string, fields: Buffer): Promise<Answer> {
+    return this.finish(new EngineCall(await this.engine(), method), frame(Buffer.concat([this.identity, fields])));
+  }
+
+  async finish(call: EngineCall, end: Buffer): Promise<Answer> {
+    const answer = await finish(call, end);
+    if (!answer.status) throw await cutOff(call.connection, this);
+    return answer;
+  }
+
   end(reason: SailError): void {
     this.ended = reason;
     for (const reply of this.calls) reply.fail(reason);
+    this.queries.close();
     this.connection?.destroy();
   }
 

@@ -1,3 +1,4 @@
+import type { IncomingHttpHeaders } from "node:http2";
 import type { Readable } from "node:stream";
 import { SailError } from "../model/errors";
 import { FRAME_HEADER_BYTES } from "./grpc";
@@ -21,6 +22,12 @@ const OBSERVED_ID_FIELDS = new Map([
   ["CloneSession", 5],
 ]);
 
+const CLIENT_TYPE_FIELDS = new Map([
+  ["ExecutePlan", 4],
+  ["AnalyzePlan", 3],
+  ["Config", 4],
+]);
+
 /** A message can have 128 MiB. Only this much of one is ever held. */
 const MAX_HEAD_BYTES = 1 << 20;
 const READ_TIMEOUT_MS = 60_000;
@@ -32,6 +39,14 @@ function badRequest(why: string): SailError {
   });
 }
 
+export function unlessMalformed<T>(read: () => T): T {
+  try {
+    return read();
+  } catch (error) {
+    throw error instanceof MalformedMessage ? badRequest(error.message) : error;
+  }
+}
+
 /** Reads as little of a call's first message as routing needs, and keeps those bytes for the engine. */
 export class RequestHead {
   bytes: Buffer = Buffer.alloc(0);
@@ -39,11 +54,12 @@ export class RequestHead {
   constructor(
     private readonly body: Readable,
     readonly method: string,
+    readonly headers: IncomingHttpHeaders = {},
   ) {}
 
   /** No header has it. Clients put it first in every request. */
   async sessionId(): Promise<string> {
-    const id = (await this.read(SESSION_ID_FIELD))?.toString();
+    const id = await this.text(SESSION_ID_FIELD);
     if (id === undefined || !/^[\w-]{1,64}$/.test(id)) throw badRequest("it has no valid session id");
     return id;
   }
@@ -58,12 +74,22 @@ export class RequestHead {
     return (await this.read(USER_CONTEXT_FIELD)) ?? Buffer.alloc(0);
   }
 
+  /** Its client's name and version. */
+  async clientType(): Promise<string | undefined> {
+    const number = CLIENT_TYPE_FIELDS.get(this.method);
+    return number === undefined ? undefined : this.text(number);
+  }
+
+  async text(number: number): Promise<string | undefined> {
+    return (await this.read(number))?.toString();
+  }
+
   /** The field at a path of field numbers, unless the message lacks it or has it beyond what may be held. */
   async read(number: number, ...deeper: number[]): Promise<Buffer | undefined> {
     for (;;) {
       const found = this.field(number, ...deeper);
       if (found || this.bytes.length >= Math.min(this.messageEnd, MAX_HEAD_BYTES)) return found;
-      const chunk = (this.body.read() as Buffer | null) ?? (await this.nextChunk());
+      const chunk = await this.nextChunk();
       this.bytes = this.bytes.length === 0 ? chunk : Buffer.concat([this.bytes, chunk]);
     }
   }
@@ -75,21 +101,28 @@ export class RequestHead {
     return this.bytes.length >= this.messageEnd ? this.bytes.subarray(FRAME_HEADER_BYTES, this.messageEnd) : undefined;
   }
 
+  /** The part of the first message that has not been read yet. None of it is kept. */
+  async *rest(): AsyncGenerator<Buffer> {
+    for (let length = this.bytes.length; length < this.messageEnd; ) {
+      const chunk = await this.nextChunk();
+      length += chunk.length;
+      yield chunk;
+    }
+  }
+
   private get messageEnd(): number {
     return this.bytes.length < FRAME_HEADER_BYTES ? Infinity : FRAME_HEADER_BYTES + this.bytes.readUInt32BE(1);
   }
 
   private field(number: number, ...deeper: number[]): Buffer | undefined {
     if (this.bytes[0]) throw badRequest("it is compressed");
-    try {
-      return bytesAt(this.bytes.subarray(FRAME_HEADER_BYTES, this.messageEnd), number, ...deeper);
-    } catch (error) {
-      throw error instanceof MalformedMessage ? badRequest(error.message) : error;
-    }
+    return unlessMalformed(() => bytesAt(this.bytes.subarray(FRAME_HEADER_BYTES, this.messageEnd), number, ...deeper));
   }
 
   private nextChunk(): Promise<Buffer> {
     const { body } = this;
+    const buffered = body.read() as Buffer | null;
+    if (buffered) return Promise.resolve(buffered);
     return new Promise((resolve, reject) => {
       const settle = (chunk?: Buffer): void => {
         clearTimeout(timer);

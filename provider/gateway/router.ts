@@ -5,16 +5,16 @@ import { SailError } from "../model/errors";
 import { endingOf } from "../model/runtimes";
 import { TOKEN_HEADER } from "../model/tokens";
 import { type Admission, type Credentials, credentialsOf } from "./admission";
+import { Calls } from "./calls";
 import type { Context } from "./context";
 import { isDispensable } from "./exit-calls";
-import { forward } from "./forward";
-import { Reply } from "./grpc";
+import { Reply, TryAgain } from "./grpc";
 import type { Found, Keeper } from "./keeper";
 import { warn } from "./log";
 import type { NotebookProxy } from "./notebook-proxy";
 import { encode } from "./protobuf";
+import { Query } from "./query";
 import { RequestHead, SERVICE_PATH } from "./request";
-import { awaitWorkers } from "./workers";
 
 /** Cleaning up after a session that is not there succeeds, and starts nothing. */
 const RELEASES = new Set(["ReleaseSession", "ReleaseExecute"]);
@@ -29,18 +29,22 @@ function unsupported(problem: string): SailError {
 
 /** Takes each call to its session's engine. */
 export class Router {
+  private readonly calls: Calls;
+
   constructor(
-    private readonly context: Context,
+    context: Context,
     private readonly keeper: Keeper,
     private readonly admission: Admission,
-  ) {}
+  ) {
+    this.calls = new Calls(context);
+  }
 
   handle(stream: ServerHttp2Stream, headers: IncomingHttpHeaders): void {
     const reply = new Reply(stream);
     // A client that goes away is no failure of the gateway's.
     stream.on("error", () => undefined);
     this.route(reply, headers).catch((error: unknown) => {
-      if (!(error instanceof SailError)) warn("serve a call", error);
+      if (!(error instanceof SailError || error instanceof TryAgain)) warn("serve a call", error);
       reply.fail(error);
     });
   }
@@ -55,8 +59,10 @@ export class Router {
     if (!path.startsWith(SERVICE_PATH)) throw unsupported("This address serves only Spark Connect.");
     const method = path.slice(SERVICE_PATH.length);
     const credentials = credentialsOf(tokenIn(headers));
-    const head = new RequestHead(reply.stream, method);
+    const head = new RequestHead(reply.stream, method, headers);
     const sessionId = await head.sessionId();
+    const query = method === "ExecutePlan" ? await Query.read(head) : undefined;
+    if (query) this.calls.held.hold(query, sessionId, reply);
 
     let found = this.keeper.find(sessionId);
     if (!found) {
@@ -71,10 +77,7 @@ export class Router {
       // An edit that follows spark.stop() must find the runtime stopping, not running.
       await found.live.record.save().catch((error: unknown) => warn("record the end of a session", error));
     } else if (found?.live && session) {
-      session.track(reply);
-      if (method === "ExecutePlan") await awaitWorkers(this.context, found.live, sessionId, head);
-      const isAnswered = method === "ReleaseExecute" && (await session.acknowledgements.absorb(head));
-      if (!isAnswered) return forward(reply, headers, head.bytes, session);
+      return this.calls.serve({ reply, head, query }, found.live, session);
     } else if (found && !RELEASES.has(method)) {
       const { runtime, session: ended } = this.keeper.find(sessionId) ?? found;
       throw sessionEnded(runtime, endingOf(runtime, ended) ?? endings.closed);

@@ -77,6 +77,12 @@ export class Supervisor {
     });
   }
 
+  /** What the engine was started with. After a restart of the gateway, it is what the engine would be given now. */
+  async launchPlan(): Promise<LaunchPlan> {
+    const { tables, cluster } = this.context;
+    return (this.plan ??= (await loadLaunch(tables, cluster, this.record.value)).plan);
+  }
+
   private async advanceStart(): Promise<void> {
     const runtime = this.record.value;
     if (this.needsStart) {
@@ -105,8 +111,7 @@ export class Supervisor {
     // A job fails when its engine does, and then the engine's failure is the one that explains it.
     if (result && (result === endings.succeeded || found.status !== "failed")) this.end(result);
     else if (found.status === "failed") {
-      this.plan ??= (await loadLaunch(this.context.tables, this.context.cluster, runtime).catch(() => undefined))?.plan;
-      this.end(endingFor(found.failure, this.plan));
+      this.end(endingFor(found.failure, await this.launchPlan().catch(() => undefined)));
     } else if (found.status === "gone") {
       // No client has reached an engine that is still starting, so another can take its place.
       // A job that has begun may have had effects, so it is not begun again.

@@ -1,3 +1,4 @@
+import { withDefaults } from "./defaults";
 import { type Description, pathsOnChange } from "./description";
 import { differences, isWithin, pick } from "./json";
 
@@ -12,8 +13,8 @@ export interface InputDiff {
 
 /** Compares two sets of checked inputs. */
 export function diffInputs({ inputs }: Description, olds: object, news: object): InputDiff {
-  const keys = Object.keys(inputs.fields);
-  const changed = differences(pick(news, keys), pick(olds, keys)).map(({ path }) => path);
+  const whole = (value: object): unknown => withDefaults(inputs, pick(value, Object.keys(inputs.fields)));
+  const changed = differences(whole(news), whole(olds)).map(({ path }) => path);
   const touching = (paths: string[]): string[] =>
     changed.filter((change) => paths.some((path) => isWithin(change, path) || isWithin(path, change)));
   return {

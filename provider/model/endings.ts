@@ -13,6 +13,7 @@ export const SAVE_FAILED = "notebook.save_failed";
 
 export const endings = {
   released: ending("session.released", "Its client stopped it."),
+  disconnected: ending("session.released", "Its client closed its connection, which is how Spark 3 stops a session."),
   closed: ending("session.closed", "It was closed on request, with sailctl or the library."),
   recordLost: ending("runtime.lost", "The record of its runtime was deleted."),
   engineGone: ending("runtime.lost", "Its engine is gone: it was deleted, or its node was lost."),

@@ -7,6 +7,7 @@ import type { ResourceRecord } from "./records";
 import { requirementLines } from "./requirement-lines";
 import { filesOf, type RunnerPlan, workOf } from "./runner-plan";
 import type { RuntimeRecord } from "./runtimes";
+import { checkpointSettings, defaultSparkConf } from "./session-settings";
 import { fillTemplate, fitsEnvironment } from "./templates";
 import type { ComputeProfileSpec } from "./types.generated";
 import { PYSPARK_CLIENT_VERSION } from "./versions";
@@ -29,6 +30,9 @@ export interface LaunchPlan {
   readonly indexUrl?: string;
   /** For the driver and the workers alike. The launcher adds `SAIL_MODE`, addresses and `SAIL_KUBERNETES__*`. */
   readonly env: Readonly<Record<string, string>>;
+  /** What each session starts with. */
+  readonly sparkConf: Readonly<Record<string, string>>;
+  readonly allowUnsafeWrites: boolean;
   readonly runner?: RunnerPlan;
   /** The texts that no message may show. */
   readonly secrets: readonly string[];
@@ -136,6 +140,7 @@ export function launchPlan(inputs: LaunchInputs): LaunchPlan {
   const { record, runnerToken, notebookToken } = workload ?? {};
   const settings = settingsOf(inputs);
   const own = userEnv(settings.env, secretValue);
+  const sparkConf = { ...defaultSparkConf(cluster, own.TZ), ...settings.sparkConf };
   const tokens = [runnerToken, notebookToken].filter((token) => token !== undefined);
   return {
     sailVersion,
@@ -145,11 +150,14 @@ export function launchPlan(inputs: LaunchInputs): LaunchPlan {
     indexUrl,
     env: withinLimit({
       ...tunableSettings(runtime, profile),
+      ...checkpointSettings(sparkConf, sailVersion),
       // The user's env may name another default database, and none of the rest.
       ...catalogSettings(settings, cluster, secretValue),
       ...own,
       ...fixedSettings(runtime),
     }),
+    sparkConf,
+    allowUnsafeWrites: profile.spec.allowUnsafeWrites,
     runner: workload && runnerOf(workload, settings, own, workspaceUri),
     secrets: [...credentialsIn(indexUrl), ...secrets.values(), ...tokens],
     sealed: Object.values(own),

@@ -9,7 +9,7 @@ export type WorkloadRecord = ResourceRecord<"job"> | ResourceRecord<"notebook">;
 /** The settings of a profile that a job can override. */
 export type Overridable = Pick<
   ComputeProfileSpec,
-  "automaticRestarts" | "libraries" | "env" | "catalogs" | "defaultCatalog"
+  "automaticRestarts" | "libraries" | "env" | "sparkConf" | "catalogs" | "defaultCatalog"
 >;
 
 export function isJob(record: WorkloadRecord | undefined): record is ResourceRecord<"job"> {
@@ -21,6 +21,7 @@ export function withOverrides(profile: Overridable, job: Partial<Overridable> = 
     automaticRestarts: job.automaticRestarts ?? profile.automaticRestarts,
     libraries: job.libraries ?? profile.libraries,
     env: { ...profile.env, ...job.env },
+    sparkConf: { ...profile.sparkConf, ...job.sparkConf },
     catalogs: job.catalogs ?? profile.catalogs,
     // The profile's default names one of the profile's catalogs.
     defaultCatalog: job.defaultCatalog ?? (job.catalogs ? undefined : profile.defaultCatalog),

@@ -113,6 +113,17 @@ export interface ComputeProfileInputs {
    */
   env?: Record<string, string | EnvSourceInputs>;
   /**
+   * Spark settings that every session starts with, and that its code can change. By default the warehouse and
+   * checkpoint folders are in the workspace, and the time zone is `TZ` from `env`. Locked while a runtime is
+   * active.
+   */
+  sparkConf?: Record<string, string>;
+  /**
+   * Lets through the writes for which Sail deletes data that Spark keeps, such as a dynamic partition overwrite.
+   * Default: `false`. Locked while a runtime is active.
+   */
+  allowUnsafeWrites?: boolean;
+  /**
    * The catalogs that SQL can name. They grant no access to data. On EKS, the default is the cluster's Glue
    * database. Locked while a runtime is active.
    */
@@ -183,6 +194,8 @@ export interface JobInputs {
   libraries?: JobLibrariesInputs;
   /** Variables that add to the profile's, or replace those of the same name. */
   env?: Record<string, string | EnvSourceInputs>;
+  /** Spark settings that add to the profile's, or replace those of the same name. */
+  sparkConf?: Record<string, string>;
   /** Catalogs in place of the profile's. */
   catalogs?: CatalogInputs[];
   /** The default among the job's catalogs, or else among the profile's. */
@@ -407,6 +420,17 @@ export interface InlineProfileInputs {
    */
   env?: Record<string, string | EnvSourceInputs>;
   /**
+   * Spark settings that every session starts with, and that its code can change. By default the warehouse and
+   * checkpoint folders are in the workspace, and the time zone is `TZ` from `env`. Locked while a runtime is
+   * active.
+   */
+  sparkConf?: Record<string, string>;
+  /**
+   * Lets through the writes for which Sail deletes data that Spark keeps, such as a dynamic partition overwrite.
+   * Default: `false`. Locked while a runtime is active.
+   */
+  allowUnsafeWrites?: boolean;
+  /**
    * The catalogs that SQL can name. They grant no access to data. On EKS, the default is the cluster's Glue
    * database. Locked while a runtime is active.
    */
@@ -582,6 +606,17 @@ export interface ComputeProfileSpec {
    */
   env: Record<string, string | EnvSourceSpec>;
   /**
+   * Spark settings that every session starts with, and that its code can change. By default the warehouse and
+   * checkpoint folders are in the workspace, and the time zone is `TZ` from `env`. Locked while a runtime is
+   * active.
+   */
+  sparkConf: Record<string, string>;
+  /**
+   * Lets through the writes for which Sail deletes data that Spark keeps, such as a dynamic partition overwrite.
+   * Default: `false`. Locked while a runtime is active.
+   */
+  allowUnsafeWrites: boolean;
+  /**
    * The catalogs that SQL can name. They grant no access to data. On EKS, the default is the cluster's Glue
    * database. Locked while a runtime is active.
    */
@@ -652,6 +687,8 @@ export interface JobSpec {
   libraries?: JobLibrariesSpec;
   /** Variables that add to the profile's, or replace those of the same name. */
   env: Record<string, string | EnvSourceSpec>;
+  /** Spark settings that add to the profile's, or replace those of the same name. */
+  sparkConf: Record<string, string>;
   /** Catalogs in place of the profile's. */
   catalogs?: CatalogSpec[];
   /** The default among the job's catalogs, or else among the profile's. */
@@ -875,6 +912,17 @@ export interface InlineProfileSpec {
    * while a runtime is active.
    */
   env: Record<string, string | EnvSourceSpec>;
+  /**
+   * Spark settings that every session starts with, and that its code can change. By default the warehouse and
+   * checkpoint folders are in the workspace, and the time zone is `TZ` from `env`. Locked while a runtime is
+   * active.
+   */
+  sparkConf: Record<string, string>;
+  /**
+   * Lets through the writes for which Sail deletes data that Spark keeps, such as a dynamic partition overwrite.
+   * Default: `false`. Locked while a runtime is active.
+   */
+  allowUnsafeWrites: boolean;
   /**
    * The catalogs that SQL can name. They grant no access to data. On EKS, the default is the cluster's Glue
    * database. Locked while a runtime is active.

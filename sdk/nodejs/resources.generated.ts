@@ -199,6 +199,17 @@ export interface InlineProfileArgs {
    */
   env?: pulumi.Input<Record<string, pulumi.Input<string | EnvSourceArgs>>>;
   /**
+   * Spark settings that every session starts with, and that its code can change. By default the warehouse and
+   * checkpoint folders are in the workspace, and the time zone is `TZ` from `env`. Locked while a runtime is
+   * active.
+   */
+  sparkConf?: pulumi.Input<Record<string, pulumi.Input<string>>>;
+  /**
+   * Lets through the writes for which Sail deletes data that Spark keeps, such as a dynamic partition overwrite.
+   * Default: `false`. Locked while a runtime is active.
+   */
+  allowUnsafeWrites?: pulumi.Input<boolean>;
+  /**
    * The catalogs that SQL can name. They grant no access to data. On EKS, the default is the cluster's Glue
    * database. Locked while a runtime is active.
    */
@@ -566,6 +577,17 @@ export interface ComputeProfileArgs {
    */
   env?: pulumi.Input<Record<string, pulumi.Input<string | EnvSourceArgs>>>;
   /**
+   * Spark settings that every session starts with, and that its code can change. By default the warehouse and
+   * checkpoint folders are in the workspace, and the time zone is `TZ` from `env`. Locked while a runtime is
+   * active.
+   */
+  sparkConf?: pulumi.Input<Record<string, pulumi.Input<string>>>;
+  /**
+   * Lets through the writes for which Sail deletes data that Spark keeps, such as a dynamic partition overwrite.
+   * Default: `false`. Locked while a runtime is active.
+   */
+  allowUnsafeWrites?: pulumi.Input<boolean>;
+  /**
    * The catalogs that SQL can name. They grant no access to data. On EKS, the default is the cluster's Glue
    * database. Locked while a runtime is active.
    */
@@ -653,6 +675,17 @@ export class ComputeProfile extends SailResource {
    */
   declare readonly env: pulumi.Output<Record<string, string | model.EnvSourceSpec>>;
   /**
+   * Spark settings that every session starts with, and that its code can change. By default the warehouse and
+   * checkpoint folders are in the workspace, and the time zone is `TZ` from `env`. Locked while a runtime is
+   * active.
+   */
+  declare readonly sparkConf: pulumi.Output<Record<string, string>>;
+  /**
+   * Lets through the writes for which Sail deletes data that Spark keeps, such as a dynamic partition overwrite.
+   * Default: `false`. Locked while a runtime is active.
+   */
+  declare readonly allowUnsafeWrites: pulumi.Output<boolean>;
+  /**
    * The catalogs that SQL can name. They grant no access to data. On EKS, the default is the cluster's Glue
    * database. Locked while a runtime is active.
    */
@@ -722,6 +755,8 @@ export class ComputeProfile extends SailResource {
           "automaticRestarts",
           "libraries",
           "env",
+          "sparkConf",
+          "allowUnsafeWrites",
           "catalogs",
           "defaultCatalog",
           "dataTargets",
@@ -780,6 +815,8 @@ export interface JobArgs {
   libraries?: pulumi.Input<JobLibrariesArgs>;
   /** Variables that add to the profile's, or replace those of the same name. */
   env?: pulumi.Input<Record<string, pulumi.Input<string | EnvSourceArgs>>>;
+  /** Spark settings that add to the profile's, or replace those of the same name. */
+  sparkConf?: pulumi.Input<Record<string, pulumi.Input<string>>>;
   /** Catalogs in place of the profile's. */
   catalogs?: pulumi.Input<pulumi.Input<CatalogArgs>[]>;
   /** The default among the job's catalogs, or else among the profile's. */
@@ -818,6 +855,8 @@ export class Job extends SailResource {
   declare readonly libraries: pulumi.Output<model.JobLibrariesSpec | undefined>;
   /** Variables that add to the profile's, or replace those of the same name. */
   declare readonly env: pulumi.Output<Record<string, string | model.EnvSourceSpec>>;
+  /** Spark settings that add to the profile's, or replace those of the same name. */
+  declare readonly sparkConf: pulumi.Output<Record<string, string>>;
   /** Catalogs in place of the profile's. */
   declare readonly catalogs: pulumi.Output<model.CatalogSpec[] | undefined>;
   /** The default among the job's catalogs, or else among the profile's. */
@@ -846,6 +885,7 @@ export class Job extends SailResource {
           "automaticRestarts",
           "libraries",
           "env",
+          "sparkConf",
           "catalogs",
           "defaultCatalog",
           "adopt",

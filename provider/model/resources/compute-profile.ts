@@ -11,6 +11,7 @@ import { env } from "./env";
 import { libraries } from "./libraries";
 import { driver, spotKeys, worker } from "./nodes";
 import { readiness } from "./readiness";
+import { sparkConf } from "./spark-conf";
 
 function* workerOnlyInClusterMode(profile: ComputeProfileSpec): Iterable<Problem> {
   if ("worker" in profile && profile.executionMode === "standalone") {
@@ -109,6 +110,12 @@ export const computeProfile = describeResource({
     }),
     libraries,
     env,
+    sparkConf,
+    allowUnsafeWrites: field.boolean({
+      doc: "Lets through the writes for which Sail deletes data that Spark keeps, such as a dynamic partition overwrite.",
+      default: false,
+      onChange: "locked",
+    }),
     catalogs,
     defaultCatalog: field.string({
       doc: "The catalog whose name SQL can leave out. Needed when there are two or more.",

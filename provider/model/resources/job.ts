@@ -50,6 +50,9 @@ const jobLibraries = field.object({
   },
 });
 
+/** No statement is a single word with a dot or a slash in it, or starts as a path does. */
+const SQL_FILE = /^(?:(?:\.{0,2}|~|\w+:\/?)[\\/](?!\*)[^\n;]*|[\w\\/.-]+\.[hs]ql)$/i;
+
 const PROGRAMS = ["sql", "script", "wheel"];
 
 function* exactlyOneProgram(job: JobSpec): Iterable<Problem> {
@@ -86,6 +89,12 @@ export const job = describeResource({
       doc: "SQL statements, separated by semicolons.",
       parse: (text) => {
         if (text.trim() === "") throw badValue("The SQL is empty.", "Give at least one statement.");
+        if (SQL_FILE.test(text.trim())) {
+          throw badValue(
+            `${quote(text.trim())} is the name of a file, and sql takes the statements themselves.`,
+            `Read the file in your program, as in fs.readFileSync(${quote(text.trim())}, "utf8").`,
+          );
+        }
         return parseVariableValue(text);
       },
     }),
@@ -129,6 +138,10 @@ export const job = describeResource({
     libraries: jobLibraries,
     env: {
       ...overriding("env", "Variables that add to the profile's, or replace those of the same name."),
+      default: {},
+    },
+    sparkConf: {
+      ...overriding("sparkConf", "Spark settings that add to the profile's, or replace those of the same name."),
       default: {},
     },
     catalogs: overriding("catalogs", "Catalogs in place of the profile's."),

@@ -1,0 +1,62 @@
+import type { Context } from "./context";
+import { forward } from "./forward";
+import { isOk, type Reply } from "./grpc";
+import { HeldQueries } from "./held-queries";
+import type { LiveRuntime } from "./live-runtime";
+import type { LiveSession } from "./live-session";
+import { encode } from "./protobuf";
+import type { Query } from "./query";
+import type { RequestHead } from "./request";
+import { configure } from "./session-settings";
+import { refuseUnsafe } from "./unsafe-writes";
+import { awaitWorkers } from "./workers";
+
+/** An InterruptResponse lists the queries that it has ended in this field. */
+const INTERRUPTED_IDS = 2;
+
+export interface Call {
+  readonly reply: Reply;
+  readonly head: RequestHead;
+  /** Of an ExecutePlan. */
+  readonly query?: Query;
+}
+
+/** Serves a call of an open session. */
+export class Calls {
+  readonly held = new HeldQueries();
+
+  constructor(private readonly context: Context) {}
+
+  async serve({ reply, head, query }: Call, runtime: LiveRuntime, session: LiveSession): Promise<void> {
+    session.track(reply);
+    await session.meet(head);
+    if (head.method === "ReattachExecute") return session.queries.reattach(reply, head);
+    if (head.method === "ReleaseExecute") return session.queries.release(reply, head);
+    if (head.method === "Interrupt") return this.interrupt(reply, head, runtime, session);
+    await configure(runtime, session, head);
+    if (!query) return forward(reply, head, session);
+    await awaitWorkers(this.context, runtime, session);
+    if (!reply.isOpen) return;
+    await session.queries.execute(reply, query, async (input) => {
+      const { overwrite } = query;
+      if (overwrite && !(await allowsUnsafeWrites(runtime))) await refuseUnsafe(overwrite, input, session);
+      this.held.letGo(query);
+    });
+  }
+
+  private async interrupt(reply: Reply, head: RequestHead, runtime: LiveRuntime, session: LiveSession): Promise<void> {
+    const request = (await head.whole()) ?? Buffer.alloc(0);
+    const ids = this.held.interrupt(session.id, request).map((id) => encode({ [INTERRUPTED_IDS]: id }));
+    // Nothing has reached an engine that is still starting, and the caller should not have to wait for it.
+    if (runtime.value.state === "starting") return reply.succeed(Buffer.concat([encode({ 1: session.id }), ...ids]));
+    await configure(runtime, session, head);
+    const { status = {}, message } = await session.ask("Interrupt", request);
+    if (isOk(status)) reply.succeed(Buffer.concat([message, ...ids]));
+    else reply.end(status);
+  }
+}
+
+async function allowsUnsafeWrites(runtime: LiveRuntime): Promise<boolean> {
+  // An open session is served while the records are out of reach, and is then given the safe answer.
+  return (await runtime.launchPlan().catch(() => undefined))?.allowUnsafeWrites ?? false;
+}
