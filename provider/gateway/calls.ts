@@ -7,12 +7,12 @@ import type { LiveSession } from "./live-session";
 import { encode } from "./protobuf";
 import type { Query } from "./query";
 import type { RequestHead } from "./request";
-import { configure } from "./session-settings";
+import { configure, keepOrder } from "./session-settings";
 import { refuseUnsafe } from "./unsafe-writes";
 import { awaitWorkers } from "./workers";
 
-/** An InterruptResponse lists the queries that it has ended in this field. */
-const INTERRUPTED_IDS = 2;
+/** The fields of an InterruptResponse. A client holds the engine to the second, for which Sail repeats the session's id. */
+const [INTERRUPTED_IDS, SERVER_SESSION_ID] = [2, 3];
 
 export interface Call {
   readonly reply: Reply;
@@ -36,6 +36,7 @@ export class Calls {
     await configure(runtime, session, head);
     if (!query) return forward(reply, head, session);
     await awaitWorkers(this.context, runtime, session);
+    await keepOrder(session);
     if (!reply.isOpen) return;
     await session.queries.execute(reply, query, async (input) => {
       const { overwrite } = query;
@@ -48,7 +49,10 @@ export class Calls {
     const request = (await head.whole()) ?? Buffer.alloc(0);
     const ids = this.held.interrupt(session.id, request).map((id) => encode({ [INTERRUPTED_IDS]: id }));
     // Nothing has reached an engine that is still starting, and the caller should not have to wait for it.
-    if (runtime.value.state === "starting") return reply.succeed(Buffer.concat([encode({ 1: session.id }), ...ids]));
+    if (runtime.value.state === "starting") {
+      reply.succeed(Buffer.concat([encode({ 1: session.id, [SERVER_SESSION_ID]: session.id }), ...ids]));
+      return configure(runtime, session, head);
+    }
     await configure(runtime, session, head);
     const { status = {}, message } = await session.ask("Interrupt", request);
     if (isOk(status)) reply.succeed(Buffer.concat([message, ...ids]));

@@ -55,7 +55,11 @@ export class EngineCall {
     headers: IncomingHttpHeaders = {},
   ) {
     const forwarded = Object.entries(headers).filter(([name]) => !NOT_FORWARDED.has(name));
-    this.stream = connection.request({ ...GRPC_HEADERS, ...Object.fromEntries(forwarded), ":path": `${SERVICE_PATH}${method}` });
+    this.stream = connection.request({
+      ...GRPC_HEADERS,
+      ...Object.fromEntries(forwarded),
+      ":path": `${SERVICE_PATH}${method}`,
+    });
     this.stream
       .on("response", (response, flags) => {
         if (flags & http2.constants.NGHTTP2_FLAG_END_STREAM) this.status = response;

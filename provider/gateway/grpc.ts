@@ -41,7 +41,7 @@ export function frame(message: Buffer, length = message.length): Buffer {
 }
 
 export function* unframed(bytes: Buffer): Generator<Buffer> {
-  for (let start = FRAME_HEADER_BYTES; start <= bytes.length; ) {
+  for (let start = FRAME_HEADER_BYTES; start <= bytes.length;) {
     const end = start + bytes.readUInt32BE(start - 4);
     yield bytes.subarray(start, end);
     start = end + FRAME_HEADER_BYTES;

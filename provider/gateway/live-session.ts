@@ -26,10 +26,7 @@ export function recordingLagMs({ idleMs }: SessionRecord): number {
 export class LiveSession {
   readonly id: string;
   readonly queries: Queries = new Queries(this);
-  /** Settles when Sail has its settings. */
-  configured?: Promise<void>;
-  /** Settles when its queries may run, in cluster mode. */
-  workers?: Promise<void>;
+  private readonly steps = new Map<string, Promise<void>>();
   private userContext?: Buffer;
   private clientType?: string;
   private readonly calls = new Set<Reply>();
@@ -90,6 +87,14 @@ export class LiveSession {
   async meet(head: RequestHead): Promise<void> {
     this.userContext ??= Buffer.from(await head.userContext());
     this.clientType ??= await head.clientType();
+  }
+
+  /** Takes a step that its calls must wait for, unless that has been done or begun. One that fails is taken again. */
+  once(name: string, step: () => Promise<void>): Promise<void> {
+    const taken = this.steps.get(name) ?? step();
+    if (!this.steps.has(name)) taken.catch(() => this.steps.delete(name));
+    this.steps.set(name, taken);
+    return taken;
   }
 
   touch(): void {

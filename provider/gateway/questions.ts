@@ -17,6 +17,10 @@ export async function settingsOf(session: LiveSession, names: readonly string[])
   return new Map(pairs.filter(([, value]) => value !== ""));
 }
 
+export function runSql(session: LiveSession, statement: string): Promise<Answer> {
+  return session.ask("ExecutePlan", nested([3, 2, 5, 1], statement));
+}
+
 export function filesIn({ status, message }: Answer): string[] | undefined {
   return isOk(status) ? allAt(bytesAt(message, 7) ?? NOTHING, 1).map(String) : undefined;
 }
@@ -41,7 +45,7 @@ export interface TableFacts {
 
 /** Gives `undefined` if Sail cannot tell. */
 export async function describeTable(session: LiveSession, name: string): Promise<TableFacts | "absent" | undefined> {
-  const described = await session.ask("ExecutePlan", nested([3, 2, 5, 1], `DESCRIBE TABLE EXTENDED ${name}`));
+  const described = await runSql(session, `DESCRIBE TABLE EXTENDED ${name}`);
   const rows = bytesAt(described.message, 5, 1);
   if (!rows) return /not.found|not exist/i.test(messageIn(described.status)) ? "absent" : undefined;
   // As `df.show()` prints them, which spares the gateway a reader for Arrow.

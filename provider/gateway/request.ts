@@ -103,7 +103,7 @@ export class RequestHead {
 
   /** The part of the first message that has not been read yet. None of it is kept. */
   async *rest(): AsyncGenerator<Buffer> {
-    for (let length = this.bytes.length; length < this.messageEnd; ) {
+    for (let length = this.bytes.length; length < this.messageEnd;) {
       const chunk = await this.nextChunk();
       length += chunk.length;
       yield chunk;

@@ -4,11 +4,12 @@ import { isOk } from "./grpc";
 import type { LiveRuntime } from "./live-runtime";
 import type { LiveSession } from "./live-session";
 import { encode, nested } from "./protobuf";
-import { settingsOf } from "./questions";
+import { runSql, settingsOf } from "./questions";
 import type { RequestHead } from "./request";
 
 /** Set with the rest. It tells the next gateway not to undo what the session's own code has set since. */
 const PROFILE_SETTING = "spark.pulumiSail.profile";
+const ROUND_ROBIN = "datafusion.optimizer.enable_round_robin_repartition";
 
 async function apply(runtime: LiveRuntime, session: LiveSession): Promise<void> {
   if ((await settingsOf(session, [PROFILE_SETTING])).size > 0) return;
@@ -25,10 +26,21 @@ async function apply(runtime: LiveRuntime, session: LiveSession): Promise<void> 
 }
 
 /** Gives a session its profile's `sparkConf`, before its first call reaches Sail. This also makes Sail create it. */
-export async function configure(runtime: LiveRuntime, session: LiveSession, head: RequestHead): Promise<void> {
-  if (!session.configured && (await head.continuesSession())) return;
-  return (session.configured ??= apply(runtime, session).catch((error: unknown) => {
-    session.configured = undefined;
-    throw error;
-  }));
+export function configure(runtime: LiveRuntime, session: LiveSession, head: RequestHead): Promise<void> {
+  return session.once("configure", async () => {
+    // A session that an earlier gateway has served must not get them in the middle of its work.
+    if (runtime.value.state === "starting" || !(await head.continuesSession())) await apply(runtime, session);
+  });
+}
+
+/**
+ * Sail deals rows out to its threads even after a sort, so `orderBy(...).select(...)` comes out of order. The setting
+ * that stops it can be changed only by a query, which in cluster mode needs a worker.
+ */
+export function keepOrder(session: LiveSession): Promise<void> {
+  return session.once("keep order", async () => {
+    if ((await settingsOf(session, [ROUND_ROBIN])).get(ROUND_ROBIN) === "true") return;
+    // If this fails, so does the query that follows, with a better explanation.
+    await runSql(session, `SET ${ROUND_ROBIN}=false`);
+  });
 }

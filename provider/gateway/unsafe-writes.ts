@@ -2,6 +2,7 @@
 import path from "node:path/posix";
 import { unescape } from "node:querystring";
 import { quote, SailError } from "../model/errors";
+import { same } from "../model/json";
 import type { LiveSession } from "./live-session";
 import type { Overwrite } from "./overwrites";
 import { describeTable, filesReadBy, filesUnder, settingsOf, type TableFacts } from "./questions";
@@ -36,7 +37,8 @@ interface Target {
 async function targetOf(write: Overwrite, session: LiveSession, defaultFormat: string): Promise<Target> {
   const described = write.table === undefined ? "absent" : await describeTable(session, write.table);
   const table = described === "absent" ? undefined : described;
-  const location = write.path ?? table?.location;
+  // Only a table that is replaced moves to the path that is given.
+  const location = write.how === "replace" ? (write.path ?? table?.location) : (table?.location ?? write.path);
   let listing: Promise<string[] | undefined> | undefined;
   const list = async (): Promise<string[] | undefined> =>
     location === undefined ? (described === "absent" ? [] : undefined) : filesUnder(session, location);
@@ -70,6 +72,14 @@ export async function refuseUnsafe(write: Overwrite, input: WriteInput, session:
   const settings = await settingsOf(session, [OVERWRITE_MODE, DEFAULT_FORMAT]);
   const target = await targetOf(write, session, settings.get(DEFAULT_FORMAT) ?? "parquet");
 
+  if (write.how === "save" && write.path !== undefined && target.table) {
+    const [old, given] = await Promise.all([target.files(), filesUnder(session, write.path)]);
+    if (old?.length && given && !same(old, given)) {
+      const problem = `Sail ignores the path of a table that exists, and would overwrite ${quote(target.location)}.`;
+      throw refusal("write.other_location", problem, "To move the table, drop it first.");
+    }
+  }
+
   if (write.options.has("replacewhere") && write.how !== "replace") {
     const isHonoured = target.format === "delta" && write.table === undefined;
     if (!isHonoured && (await target.files())?.length !== 0) {
@@ -80,7 +90,11 @@ export async function refuseUnsafe(write: Overwrite, input: WriteInput, session:
     const files = await target.files();
     if (!files || (files.length > 0 && hasPartitions(write, target, files))) {
       const problem = `Sail ignores partitionOverwriteMode=dynamic, and would delete the other partitions of ${target.name}.`;
-      throw refusal("write.dynamic_overwrite", problem, `${KEEPING_THE_REST} To replace them all, use the mode static.`);
+      throw refusal(
+        "write.dynamic_overwrite",
+        problem,
+        `${KEEPING_THE_REST} To replace them all, use the mode static.`,
+      );
     }
   }
 

@@ -12,7 +12,7 @@ import { warn } from "./log";
 export async function awaitWorkers({ launcher }: Context, runtime: LiveRuntime, session: LiveSession): Promise<void> {
   if (!runtime.value.size.worker || !launcher.workersReady) return;
   const { id } = session;
-  const wait = async (): Promise<void> => {
+  await session.once("await workers", async () => {
     const since = Date.now();
     while (runtime.sessions.has(id) && Date.now() < since + LAUNCH_TIMEOUT_SECONDS * 1000) {
       const isReady = await launcher
@@ -21,6 +21,5 @@ export async function awaitWorkers({ launcher }: Context, runtime: LiveRuntime, 
       if (isReady) return;
       await sleep(launcher.pollMs);
     }
-  };
-  return (session.workers ??= wait());
+  });
 }

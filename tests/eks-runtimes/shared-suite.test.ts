@@ -1,3 +1,4 @@
+import { expect } from "expect";
 import { containerPid } from "../rig/control";
 import { waitFor } from "../rig/support/wait";
 import { useCluster } from "../gateway/fixture";
@@ -35,4 +36,20 @@ describe("faults of runtimes on EKS", () => {
   const { profile } = fixture;
   fixture.profile = async (inputs) => profile({ image: (await sailImage()).name, ...inputs });
   faultSuite(fixture);
+
+  it("keeps the table of a Glue database with no location in the workspace, for the next runtime", async () => {
+    const catalogs = [{ type: "glue", name: "glue", databases: ["silver"] }];
+    const client = await fixture.client((await fixture.profile({ catalogs })).remote);
+    await client.run(`
+      spark.sql("CREATE DATABASE silver")
+      spark.range(5).write.saveAsTable("silver.numbers")
+      spark.stop()
+    `);
+    await fixture.reclaimed();
+
+    const [rows, files] = await client.run('t = connect(remote).table("silver.numbers"); t.count(), t.inputFiles()');
+
+    expect(rows).toBe(5);
+    expect(files[0]).toContain(`${fixture.cluster.workspaceUri}/warehouse/`);
+  });
 });

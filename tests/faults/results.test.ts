@@ -1,0 +1,66 @@
+import { expect } from "expect";
+import { useCluster } from "../gateway/fixture";
+import { gatewaysOf, localPlace } from "../gateway/local-place";
+import { waitFor } from "../rig/support/wait";
+import { Line } from "./support/line";
+import { Dice, faultSuite, FULL } from "./support/seed";
+
+/** Each gives how many rows came, and whether they are exactly the numbers below that. */
+const READERS = `
+import numpy
+def judged(ids):
+    return [len(ids), bool((numpy.sort(ids) == numpy.arange(len(ids))).all())]
+def toArrow(rows):
+    return judged(spark.range(rows).toArrow()["id"].to_numpy())
+def toLocalIterator(rows):
+    return judged(numpy.array([row.id for row in spark.range(rows).toLocalIterator()]))
+`;
+
+const BATCHES = [
+  { title: "small batches", batch: 64, rows: 200_000, reader: "toArrow" },
+  { title: "Sail's own batches", batch: undefined, rows: 8_000_000, reader: "toArrow" },
+  { title: "batches of 16 MB", batch: 2_000_000, rows: 8_000_000, reader: "toArrow" },
+  { title: "an iterator", batch: 1024, rows: 200_000, reader: "toLocalIterator" },
+];
+
+faultSuite("a result whose way to the client breaks", () => {
+  const fixture = useCluster(localPlace);
+
+  async function restart(signal) {
+    for (const { pid } of gatewaysOf(fixture.cluster)) process.kill(pid, signal);
+    await waitFor("the gateway to end", () => gatewaysOf(fixture.cluster).length === 0);
+    await fixture.plane.updateCluster(fixture.cluster.id, {});
+  }
+  const BREAKS = { cut: undefined, SIGTERM: () => restart("SIGTERM"), SIGKILL: () => restart("SIGKILL") };
+
+  for (const { title, batch, rows, reader } of BATCHES) {
+    it(`is never short of rows, with ${title}`, async () => {
+      const dice = new Dice(title);
+      const profile = await fixture.profile({ env: batch ? { SAIL_EXECUTION__BATCH_SIZE: String(batch) } : {} });
+      const { line, remote } = await Line.to(profile.remote);
+      const outcomes = { whole: 0, refused: 0 };
+      try {
+        const client = await fixture.connected(remote);
+        await client.run(READERS);
+        for (let round = 0; round < (FULL ? 9 : 1); round++) {
+          for (const [how, meanwhile] of Object.entries(BREAKS)) {
+            // The first is where the engine still has most of the result to send.
+            const at = round === 0 ? Math.floor((rows * 8) / 5) : 1 + dice.below(rows * 8);
+            line.breakAt(at, meanwhile);
+
+            const outcome = await client.run(`${reader}(${rows})`).catch((error) => error.message);
+
+            expect(await line.hasBroken()).toBe(true);
+            // Sail forgets a result once it has sent the end, so only the gateway that died had that.
+            const mayRefuse = how !== "cut" && round > 0 && /\[query\.incomplete\]/.test(outcome);
+            if (!mayRefuse) expect({ how, at, outcome }).toEqual({ how, at, outcome: [rows, true] });
+            outcomes[mayRefuse ? "refused" : "whole"]++;
+          }
+        }
+      } finally {
+        line.close();
+      }
+      if (FULL) console.log(`      ${outcomes.whole} whole, ${outcomes.refused} ended in query.incomplete`);
+    });
+  }
+});
