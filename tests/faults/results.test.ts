@@ -16,10 +16,13 @@ def toLocalIterator(rows):
     return judged(numpy.array([row.id for row in spark.range(rows).toLocalIterator()]))
 `;
 
-const BATCHES = [
-  { title: "small batches", batch: 64, rows: 200_000, reader: "toArrow" },
-  { title: "Sail's own batches", batch: undefined, rows: 8_000_000, reader: "toArrow" },
-  { title: "batches of 16 MB", batch: 2_000_000, rows: 8_000_000, reader: "toArrow" },
+const ROUNDS = FULL ? 9 : 1;
+// PySpark's time for a result grows with the square of its batches, so the longest is broken only once in each way.
+const RESULTS = [
+  { title: "8 million rows", rows: 8_000_000, rounds: 1 },
+  { title: "small batches", batch: 64, rows: 40_000 },
+  ...(FULL ? [{ title: "Sail's own batches", rows: 2_500_000 }] : []),
+  { title: "batches of 16 MB", batch: 2_000_000, rows: 6_000_000 },
   { title: "an iterator", batch: 1024, rows: 200_000, reader: "toLocalIterator" },
 ];
 
@@ -33,7 +36,7 @@ faultSuite("a result whose way to the client breaks", () => {
   }
   const BREAKS = { cut: undefined, SIGTERM: () => restart("SIGTERM"), SIGKILL: () => restart("SIGKILL") };
 
-  for (const { title, batch, rows, reader } of BATCHES) {
+  for (const { title, batch, rows, reader = "toArrow", rounds = ROUNDS } of RESULTS) {
     it(`is never short of rows, with ${title}`, async () => {
       const dice = new Dice(title);
       const profile = await fixture.profile({ env: batch ? { SAIL_EXECUTION__BATCH_SIZE: String(batch) } : {} });
@@ -42,7 +45,7 @@ faultSuite("a result whose way to the client breaks", () => {
       try {
         const client = await fixture.connected(remote);
         await client.run(READERS);
-        for (let round = 0; round < (FULL ? 9 : 1); round++) {
+        for (let round = 0; round < rounds; round++) {
           for (const [how, meanwhile] of Object.entries(BREAKS)) {
             // The first is where the engine still has most of the result to send.
             const at = round === 0 ? Math.floor((rows * 8) / 5) : 1 + dice.below(rows * 8);
