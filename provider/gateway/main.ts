@@ -18,7 +18,7 @@ async function startLocal(id: Id<"cluster">, dir: string): Promise<Keeper> {
   const stores = localStores(dir);
   const cluster = await new Tables(stores).resources<"cluster">().get(id);
   if (!cluster) throw errorOf(endings.clusterGone);
-  const host = await openOnThisMachine(id, stores, cluster.value.resolved.endpoint.port, __filename);
+  const host = await openOnThisMachine(id, stores, cluster.value, __filename);
   const keeper = await startGateway(id, host);
   await host.announce();
   every(WATCH_CLUSTER_MS, "read the cluster's record", async () => {

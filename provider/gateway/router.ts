@@ -3,8 +3,9 @@ import { notebookPath } from "../backends/launcher";
 import { endings, sessionEnded } from "../model/endings";
 import { SailError } from "../model/errors";
 import { endingOf } from "../model/runtimes";
-import { TOKEN_HEADER } from "../model/tokens";
+import { CLOSE_COMMAND_PATH, TOKEN_HEADER } from "../model/tokens";
 import { type Admission, type Credentials, credentialsOf } from "./admission";
+import { CommandSessions } from "./command-sessions";
 import type { Context } from "./context";
 import { isDispensable } from "./exit-calls";
 import { forward } from "./forward";
@@ -29,11 +30,15 @@ function unsupported(problem: string): SailError {
 
 /** Takes each call to its session's engine. */
 export class Router {
+  private readonly commands: CommandSessions;
+
   constructor(
     private readonly context: Context,
     private readonly keeper: Keeper,
     private readonly admission: Admission,
-  ) {}
+  ) {
+    this.commands = new CommandSessions(keeper, admission);
+  }
 
   handle(stream: ServerHttp2Stream, headers: IncomingHttpHeaders): void {
     const reply = new Reply(stream);
@@ -52,6 +57,10 @@ export class Router {
 
   private async route(reply: Reply, headers: IncomingHttpHeaders): Promise<void> {
     const path = headers[":path"] ?? "";
+    if (path === CLOSE_COMMAND_PATH) {
+      await this.commands.close(headers, credentialsOf(tokenIn(headers)));
+      return reply.succeed(encode({}));
+    }
     if (!path.startsWith(SERVICE_PATH)) throw unsupported("This address serves only Spark Connect.");
     const method = path.slice(SERVICE_PATH.length);
     const credentials = credentialsOf(tokenIn(headers));
@@ -61,7 +70,8 @@ export class Router {
     let found = this.keeper.find(sessionId);
     if (!found) {
       await this.admission.authenticate(credentials);
-      if (!RELEASES.has(method)) found = await this.open(credentials, sessionId, head, reply);
+      if (!RELEASES.has(method))
+        found = await this.commands.claim(headers, this.open(credentials, sessionId, head, reply));
     }
     if (found) await this.admission.authorize(credentials, found);
 

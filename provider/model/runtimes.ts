@@ -34,6 +34,8 @@ export interface SessionRecord {
   readonly closeDelayMs: number;
   /** Its last call, written only now and then. */
   readonly activeAt: number;
+  /** The id that `sailctl connect` gave the command that opened it. */
+  readonly command?: string;
   readonly closed?: Ending & { readonly at: number };
 }
 

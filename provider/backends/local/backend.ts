@@ -90,7 +90,7 @@ export function openLocal(location: LocalLocation, { progress }: Settings): Back
       return Promise.resolve([
         { ...folder(home), state: {} },
         { ...folder(workspace), state: {} },
-        { ...gatewayOf(id), state: wantedGateway(cluster.resolved.endpoint.port) },
+        { ...gatewayOf(id), state: wantedGateway(cluster) },
       ]);
     },
 
@@ -108,7 +108,7 @@ export function openLocal(location: LocalLocation, { progress }: Settings): Back
         if (kind !== GATEWAY) await fs.mkdir(name, { recursive: true, mode: 0o700 });
         else if (state) {
           if (observed) progress("Replacing the gateway. Open sessions carry on.");
-          await ensureGateway(id, state);
+          await ensureGateway(id, state, observed);
         }
       }),
 
