@@ -1,11 +1,9 @@
-import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { constants } from "node:os";
 import type { OpenAddress } from "../control-plane/session-address";
-import { messageOf, quote, SailError } from "../model/errors";
 import { connectionIn, isOnEks, type ProfileFacts } from "../model/job-outputs";
 import { airflowConnection, asDotenv, asShell, type Variables, variablesOf } from "../model/job-settings";
 import { note, printJson } from "./output";
+import { directTo, LOOPBACK, warnOfProxy } from "./proxy";
 import { conflict, savedProfile, type SourceFlags } from "./saved-outputs";
 
 export interface ConnectFlags extends SourceFlags {
@@ -13,23 +11,6 @@ export interface ConnectFlags extends SourceFlags {
   readonly session?: string;
   readonly tunnel?: boolean;
   readonly port?: number;
-}
-
-/** Returns the exit code that a shell would report. */
-async function runWith(variables: Variables, command: string, args: readonly string[]): Promise<number> {
-  const child = spawn(command, args, { stdio: "inherit", env: { ...process.env, ...variables } });
-  // A terminal sends Ctrl-C to the command too, which may well go on and still need the tunnel.
-  process.on("SIGINT", () => process.stdin.isTTY || child.kill("SIGINT"));
-  for (const signal of ["SIGTERM", "SIGHUP"] as const) process.on(signal, () => child.kill(signal));
-  try {
-    const [code, signal] = (await once(child, "exit")) as [number | null, NodeJS.Signals];
-    return code ?? 128 + constants.signals[signal];
-  } catch (error) {
-    throw new SailError("cli.command_failed", {
-      problem: `${quote(command)} cannot be run: ${messageOf(error)}.`,
-      fix: "Put a program and its arguments after --.",
-    });
-  }
 }
 
 async function open(name: string, flags: ConnectFlags, runsHere: boolean): Promise<[ProfileFacts, OpenAddress]> {
@@ -57,16 +38,22 @@ async function open(name: string, flags: ConnectFlags, runsHere: boolean): Promi
 function print(profile: ProfileFacts, { sparkRemote, isTunnel }: OpenAddress, { format, json }: ConnectFlags): void {
   const connection = connectionIn(sparkRemote);
   if (isOnEks(profile) && !isTunnel && !connection?.useSsl) note("This address works only inside the EKS cluster.");
+  // Settings may be kept for another machine, which can have other routes. Only loopback is the same everywhere.
+  const variables = (): Variables => ({
+    ...variablesOf(sparkRemote, profile, note),
+    ...(connection?.host === LOOPBACK && directTo(LOOPBACK)),
+  });
   switch (format ?? (json ? "json" : undefined)) {
     case "shell":
-      return console.log(asShell(variablesOf(sparkRemote, profile, note)));
+      return console.log(asShell(variables()));
     case "dotenv":
-      return console.log(asDotenv(variablesOf(sparkRemote, profile, note)));
+      return console.log(asDotenv(variables()));
     case "airflow":
       return printJson(airflowConnection(sparkRemote, note));
     case "json":
-      return printJson({ ...profile, sparkRemote, connection, isTunnel, env: variablesOf(sparkRemote, profile, note) });
+      return printJson({ ...profile, sparkRemote, connection, isTunnel, env: variables() });
     case undefined:
+      warnOfProxy(connection?.host);
       return console.log(sparkRemote);
   }
 }
@@ -78,7 +65,7 @@ export async function connect(name: string, [command, ...args]: string[], flags:
   const [profile, address] = await open(name, flags, command !== undefined);
   try {
     if (command !== undefined) {
-      process.exitCode = await runWith(variablesOf(address.sparkRemote, profile, note), command, args);
+      process.exitCode = await (await import("./command")).runCommand(profile, address.sparkRemote, command, args);
       return;
     }
     print(profile, address, flags);

@@ -62,8 +62,9 @@ sessions
 sessions
   .command("close")
   .description("close sessions, or runtimes with all their sessions")
-  .argument("<session...>", SESSION)
-  .action(async (names: string[]) => (await import("./sessions")).close(names, common()));
+  .argument("[session...]", SESSION)
+  .option("--profile <name>", "close all the sessions of this profile instead")
+  .action(async (names: string[], flags: SessionFlags) => (await import("./sessions")).close(names, flagsOf(flags)));
 
 sessions
   .command("logs")

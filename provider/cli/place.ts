@@ -52,7 +52,7 @@ export async function findPlace(flags: CommonFlags): Promise<Place> {
 /** It also starts a local gateway that has stopped. */
 export async function openPlace(flags: CommonFlags): Promise<Place> {
   const place = await findPlace(flags);
-  if (await reviveGateway(place.site, place.cluster)) note("The gateway was not running, and has been started.");
+  await reviveGateway(place.site, place.cluster);
   return place;
 }
 

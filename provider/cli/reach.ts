@@ -4,13 +4,17 @@ import net from "node:net";
 import { messageOf, SailError } from "../model/errors";
 import { tryParseId } from "../model/ids";
 import { connectionIn, type JobProfile } from "../model/job-outputs";
+import type { Connection } from "../model/types.generated";
+import { hasProxy, LOOPBACK } from "./proxy";
 
 const TIMEOUT_SECONDS = 10;
+/** Where only the proxy has a route, each command is held up for this long. */
+const BESIDE_PROXY_SECONDS = 3;
 
 /** Why nothing answers at an address, if nothing does. */
-async function failureAt(host: string, port: number): Promise<string | undefined> {
-  const socket = net.connect({ host, port, timeout: TIMEOUT_SECONDS * 1000 });
-  socket.once("timeout", () => socket.destroy(new Error(`no answer in ${TIMEOUT_SECONDS} seconds`)));
+async function failureAt(host: string, port: number, seconds = TIMEOUT_SECONDS): Promise<string | undefined> {
+  const socket = net.connect({ host, port, timeout: seconds * 1000 });
+  socket.once("timeout", () => socket.destroy(new Error(`no answer in ${seconds} seconds`)));
   try {
     await once(socket, "connect");
     return undefined;
@@ -21,18 +25,27 @@ async function failureAt(host: string, port: number): Promise<string | undefined
   }
 }
 
+/** A proxy is left in the way only if this machine has no route of its own to the gateway. */
+export async function goesDirect({ host, port }: Connection): Promise<boolean> {
+  return !hasProxy() || host === LOOPBACK || (await failureAt(host, port, BESIDE_PROXY_SECONDS)) === undefined;
+}
+
+/** Returns whether the cluster is on this machine, and if so starts its gateway unless that runs. */
+export async function reviveIfLocal(clusterId: string): Promise<boolean> {
+  const location = tryParseId(clusterId)?.location;
+  if (location?.type !== "local" || !fs.existsSync(location.dir)) return false;
+  await (await import("./place")).openPlace({ cluster: clusterId });
+  return true;
+}
+
 /** PySpark retries a dead address for ten minutes and says nothing, so it is tried here first. */
 export async function requireReachable({ sparkRemote, clusterId, connection }: JobProfile): Promise<void> {
   const { host, port, useSsl } = connectionIn(sparkRemote) ?? connection;
-  const location = tryParseId(clusterId)?.location;
-  const isLocal = location?.type === "local";
-  // gRPC goes through a proxy that these name, and that may reach what this machine cannot.
-  if (!isLocal && ["grpc_proxy", "https_proxy", "http_proxy"].some((name) => process.env[name])) return;
+  const isLocal = tryParseId(clusterId)?.location.type === "local";
+  // A proxy may reach what this machine cannot.
+  if (!isLocal && hasProxy()) return;
   let failure = await failureAt(host, port);
-  if (failure !== undefined && isLocal && fs.existsSync(location.dir)) {
-    await (await import("./place")).openPlace({ cluster: clusterId });
-    failure = await failureAt(host, port);
-  }
+  if (failure !== undefined && (await reviveIfLocal(clusterId))) failure = await failureAt(host, port);
   if (failure === undefined) return;
   throw new SailError("cli.unreachable", {
     problem: `The gateway at ${host}:${port} cannot be reached: ${failure}.`,

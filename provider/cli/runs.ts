@@ -14,6 +14,17 @@ function took({ createdAt, endedAt }: Run): string {
   return endedAt ? formatDuration((Date.parse(endedAt) - Date.parse(createdAt)) / 1000) : since(createdAt);
 }
 
+function resultOf(run: Run): string {
+  const { id, error } = run;
+  return error ? `error: Run ${id}: ${error.message} [${error.code}]` : `Run ${id} succeeded in ${took(run)}.`;
+}
+
+/** The job's own code if it failed with one, and 1 for any other error. */
+function exitCodeOf({ state, error, exitCode = 0 }: Run): number {
+  if (!error && state !== "failed") return 0;
+  return state === "failed" && exitCode > 0 ? exitCode : 1;
+}
+
 /** Streams a run's output, and exits as the run did. With --json, standard output is kept for the result. */
 async function follow({ site, cluster }: Place, id: string, { json }: RunFlags): Promise<void> {
   for (const [signal, exitCode] of [
@@ -27,12 +38,8 @@ async function follow({ site, cluster }: Place, id: string, { json }: RunFlags):
   }
   const run = await waitForRun(site, cluster, id, (text) => (json ? process.stderr : process.stdout).write(text));
   if (json) printJson(run);
-  else
-    note(
-      run.error ? `error: Run ${id}: ${run.error.message} [${run.error.code}]` : `Run ${id} succeeded in ${took(run)}.`,
-    );
-  const ownCode = run.state === "failed" && run.exitCode !== undefined && run.exitCode > 0 ? run.exitCode : 1;
-  process.exitCode = run.state === "succeeded" ? 0 : ownCode;
+  else note(resultOf(run));
+  process.exitCode = exitCodeOf(run);
 }
 
 export async function start(job: string, flags: RunFlags): Promise<void> {
@@ -41,9 +48,15 @@ export async function start(job: string, flags: RunFlags): Promise<void> {
   const run = await startRun(place.site, await findNamed(place, "job", job), { idempotencyKey: flags.idempotencyKey });
   if (Date.parse(run.createdAt) < askedAt) note("This key has been used already, so no new run was started.");
   note(`Run ${run.id} of version ${run.version} of ${run.job}: ${run.state}.`);
-  if (flags.wait) return follow(place, run.id, flags);
-  if (flags.json) printJson(run);
-  else console.log(run.id);
+  if (flags.wait) await follow(place, run.id, flags);
+  else {
+    if (flags.json) printJson(run);
+    else console.log(run.id);
+    if (!flags.json && run.error) note(resultOf(run));
+    process.exitCode = exitCodeOf(run);
+  }
+  if (run.error)
+    note("This key's run had failed or been stopped. To run the job again, give another --idempotency-key, or none.");
 }
 
 export async function list(flags: RunFlags): Promise<void> {

@@ -1,9 +1,13 @@
+import { mapBounded } from "../backends/waiting";
 import { startSession } from "../control-plane/session-start";
 import type { SessionSummary } from "../control-plane/session-summary";
 import { closeSession, listSessions, sessionLogs } from "../control-plane/sessions";
+import { connectionIn } from "../model/job-outputs";
 import type { Lifetimes } from "../model/runtimes";
 import { inBrief, note, printJson, printTable, since } from "./output";
-import { type CommonFlags, findNamed, openPlace } from "./place";
+import { type CommonFlags, findNamed, openPlace, type Place } from "./place";
+import { warnOfProxy } from "./proxy";
+import { conflict } from "./saved-outputs";
 
 export interface SessionFlags extends CommonFlags, Partial<Lifetimes> {
   readonly profile?: string;
@@ -13,6 +17,7 @@ export interface SessionFlags extends CommonFlags, Partial<Lifetimes> {
 }
 
 const SHOWN_ID_LENGTH = 8;
+const CLOSED_AT_ONCE = 10;
 
 /** Why it ended, or else how its start went or is going. */
 function detailOf({ ending, steps, detail }: SessionSummary): string {
@@ -21,12 +26,18 @@ function detailOf({ ending, steps, detail }: SessionSummary): string {
   return `${start.map(({ step, seconds }) => `${step} ${seconds.toFixed(1)}s`).join(", ")}${detail ? `: ${detail}` : ""}`;
 }
 
+async function sessionsIn(place: Place, { profile, all: ended }: SessionFlags): Promise<SessionSummary[]> {
+  const all = await listSessions(place.site, place.cluster, { ended });
+  if (profile === undefined) return all;
+  const named = all.filter((session) => session.profile === profile);
+  if (named.length > 0) return named;
+  // Neither a misspelt name nor an id must pass for a profile that is unused.
+  const entry = await place.site.tables.resources<"profile">().get(await findNamed(place, "profile", profile));
+  return all.filter((session) => session.profile === entry?.value.spec.name);
+}
+
 export async function list(flags: SessionFlags): Promise<void> {
-  const place = await openPlace(flags);
-  const all = await listSessions(place.site, place.cluster, { ended: flags.all });
-  const sessions = all.filter(({ profile }) => flags.profile === undefined || profile === flags.profile);
-  // A misspelt name must not pass for a profile that is unused.
-  if (flags.profile !== undefined && sessions.length === 0) await findNamed(place, "profile", flags.profile);
+  const sessions = await sessionsIn(await openPlace(flags), flags);
   if (flags.json) return printJson(sessions);
   const rows = sessions.map((session) => ({
     SESSION: session.id.slice(0, SHOWN_ID_LENGTH),
@@ -52,18 +63,24 @@ export async function start(profile: string, flags: SessionFlags): Promise<void>
   if (place.site.backend.dialGateway) {
     note(`From outside the cluster's network, use \`sailctl connect\` with --session ${session.id}.`);
   }
+  warnOfProxy(connectionIn(session.sparkRemote)?.host);
   console.log(session.sparkRemote);
 }
 
-export async function close(names: readonly string[], flags: CommonFlags): Promise<void> {
-  const { site, cluster } = await openPlace(flags);
-  const closed: SessionSummary[] = [];
-  for (const name of names) {
-    const sessions = await closeSession(site, cluster, name);
-    closed.push(...sessions);
-    if (!flags.json) for (const { id, runtime } of sessions) console.log(`Session ${id} on ${runtime} is closed.`);
+export async function close(names: readonly string[], flags: SessionFlags): Promise<void> {
+  if (names.length > 0 === (flags.profile !== undefined)) {
+    throw conflict("This takes either sessions or a profile.", "Give the sessions' ids, or --profile NAME.");
   }
+  const place = await openPlace(flags);
+  const closeOne = async (name: string): Promise<SessionSummary[]> => {
+    const sessions = await closeSession(place.site, place.cluster, name);
+    if (!flags.json) for (const { id, runtime } of sessions) console.log(`Session ${id} on ${runtime} is closed.`);
+    return sessions;
+  };
+  const chosen = names.length > 0 ? names : (await sessionsIn(place, flags)).map(({ id }) => id);
+  const closed = (await mapBounded(chosen, names.length > 0 ? 1 : CLOSED_AT_ONCE, closeOne)).flat();
   if (flags.json) printJson(closed);
+  else if (chosen.length === 0) note("The profile has no open sessions.");
 }
 
 export async function logs(name: string, flags: SessionFlags): Promise<void> {

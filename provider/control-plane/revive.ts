@@ -4,7 +4,7 @@ import { clusterScene } from "./scenes";
 import type { Site } from "./site";
 
 /**
- * Starts the gateway of the local cluster that holds `id`, if it is not running, and says whether it had to.
+ * Starts the gateway of the local cluster that holds `id`, if it is not running, and reports that. Returns whether it had to.
  * One that runs is left alone, whatever its version. On EKS, Kubernetes does this.
  */
 export async function reviveGateway(site: Site, id: Id): Promise<boolean> {
@@ -15,5 +15,7 @@ export async function reviveGateway(site: Site, id: Id): Promise<boolean> {
   const findings = await survey(site, scene.id, await site.backend.desired(scene));
   const missing = findings.filter(({ drift }) => drift.status === "missing");
   for (const { object } of missing) await site.backend.apply(scene.id, object, undefined);
+  if (missing.some(({ object }) => object.kind !== "folder"))
+    site.settings.progress("The gateway was not running, and has been started.");
   return missing.length > 0;
 }

@@ -75,9 +75,10 @@ export async function watchRuntime(
     }
     if (Date.now() > remindAt) {
       if (runtime.state !== "running") site.settings.progress(`Waiting for ${awaited}`);
-      await reviveGateway(site, cluster);
       remindAt = Date.now() + REMIND_MS;
     }
+    // The workload's time runs on while its gateway is down.
+    await reviveGateway(site, cluster);
     await sleep(Math.min(100 + (Date.now() - start) / 50, MAX_POLL_MS));
     runtime = (await findRuntime(site, cluster.key, runtime.key)) ?? {
       ...stopping(runtime, endings.recordLost, Date.now()),

@@ -4,6 +4,7 @@ import { quote, SailError } from "../model/errors";
 import type { Id } from "../model/ids";
 import { redact } from "../model/launch-plan";
 import { hasRunner, type RuntimeRecord, type SessionRecord, stopping, withSessionClosed } from "../model/runtimes";
+import { reviveGateway } from "./revive";
 import { allRuntimes } from "./runtime-watch";
 import { runtimeAddress } from "./session-keys";
 import { loadLaunch } from "./session-launch";
@@ -60,9 +61,11 @@ export async function closeSession(site: Site, cluster: Id<"cluster">, name: str
       ? withSessionClosed(current, session.id, endings.closed, Date.now())
       : stopping(current, ending, Date.now());
   await site.tables.runtimes.mutate(address, (current) => current && close(current));
-  await waitUntil(site.settings, "It is still marked to stop. Check the cluster's readiness.", async () =>
-    (await site.tables.runtimes.get(address))?.value.state === "stopping" ? `${runtime.key} to stop` : undefined,
-  );
+  await waitUntil(site.settings, "It is still marked to stop. Check the cluster's readiness.", async () => {
+    if ((await site.tables.runtimes.get(address))?.value.state !== "stopping") return undefined;
+    await reviveGateway(site, cluster);
+    return `${runtime.key} to stop`;
+  });
   const all = await listSessions(site, cluster, { ended: true });
   return all.filter((each) => each.runtime === runtime.key && (!session || each.id === session.id));
 }

@@ -3,6 +3,12 @@ import type { Endpoint } from "./records";
 
 export const TOKEN_HEADER = "x-sail-token";
 
+/** `sailctl connect` adds this to its command's address, with a random id. Clients send it with each call. */
+export const COMMAND_HEADER = "x-sail-command";
+
+/** The gateway's own gRPC method, which closes the sessions that were opened with the caller's command header. */
+export const CLOSE_COMMAND_PATH = "/pulumi_sail.Gateway/CloseCommandSessions";
+
 /** A token starts with its profile's key, so the gateway finds the profile without a search. */
 export function formatToken(profileKey: string, secret: Buffer): string {
   return `${profileKey}.${secret.toString("base64url")}`;

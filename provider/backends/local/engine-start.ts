@@ -2,24 +2,22 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { writeSync } from "node:fs";
 import path from "node:path";
+import { inheritedEnv } from "../../model/inherited-env";
 import { hasSecrets } from "../../model/launch-plan";
 import type { StartStep } from "../../model/runtimes";
 import { PYTHON_VERSION } from "../../model/versions";
 import type { Launch } from "../launcher";
 import { buildEnvironment, cachedEnvironment } from "./environments";
 import { makeFolder } from "./folders";
-import { FOREIGN_PYTHON, pythonOf } from "./installer";
+import { pythonOf } from "./installer";
 import { type Layout, runtimeLog } from "./layout";
 import { startLogFilter } from "./log-filter";
 import { openLog } from "./logs";
 import { noFreePort, tryPort } from "./ports";
-import { environmentWithout, sendSignal } from "./processes";
+import { sendSignal } from "./processes";
 import { findPython } from "./python";
 import type { Runners } from "./runners";
 import { engineArguments } from "./tags";
-
-/** A profile alone says how Sail is set up, whatever the shell that started the gateway had. */
-const NOT_INHERITED = new RegExp(`${FOREIGN_PYTHON.source}|^SAIL_|^SPARK_REMOTE$`);
 
 /** One attempt at installing an engine and starting it, and what became of its process. */
 export class EngineStart {
@@ -48,6 +46,10 @@ export class EngineStart {
     this.abort.abort();
   }
 
+  private get inherited(): NodeJS.ProcessEnv {
+    return inheritedEnv(process.env, this.launch.cluster.spec.local?.passEnv);
+  }
+
   private async run(): Promise<void> {
     await Promise.all([this.layout.logs, this.layout.workspace].map(makeFolder));
     const log = await openLog(runtimeLog(this.layout, this.launch.runtime.key));
@@ -55,8 +57,7 @@ export class EngineStart {
       const environment = await this.environment(log.fd);
       this.abort.signal.throwIfAborted();
       // The runner goes first, so that a gateway which finds the engine has nothing left to start.
-      if (this.launch.plan.runner)
-        await this.runners.start(this.launch, environment, environmentWithout(NOT_INHERITED));
+      if (this.launch.plan.runner) await this.runners.start(this.launch, environment, this.inherited);
       await this.spawnEngine(environment, log.fd);
     } finally {
       await log.close();
@@ -94,7 +95,7 @@ export class EngineStart {
       detached: true,
       stdio: ["ignore", filter?.input ?? logFd, filter?.input ?? logFd],
       env: {
-        ...environmentWithout(NOT_INHERITED),
+        ...this.inherited,
         PATH: [path.join(environment, "bin"), process.env.PATH].filter(Boolean).join(path.delimiter),
         // Otherwise a file in the workspace could stand in for a module.
         PYTHONSAFEPATH: "1",

@@ -3,7 +3,9 @@ import fs from "node:fs/promises";
 import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf, SailError } from "../../model/errors";
 import { formatId, type Id } from "../../model/ids";
+import { KEPT_FROM_GATEWAY } from "../../model/inherited-env";
 import { same } from "../../model/json";
+import type { ResourceRecord } from "../../model/records";
 import { gatewayBundle } from "../gateway-bundle";
 import { lockFile } from "./disk";
 import { type Layout, layoutOf } from "./layout";
@@ -15,16 +17,19 @@ import { gatewayArgument, isGateway } from "./tags";
 export interface GatewayState {
   readonly bundle: string;
   readonly port: number;
+  /** A process cannot be given further variables, so a change to this list takes a new one. */
+  readonly passEnv?: readonly string[];
 }
 
 const START_MS = 60_000;
 const STOP_GRACE_MS = 5000;
 
-/** Pulumi's variables hold its passphrase and the stack's secrets, and Node's would load the caller's hooks. */
-const NOT_INHERITED = /^(PULUMI_|TS_NODE_|NODE_(OPTIONS|CHANNEL_FD|V8_COVERAGE)$)/;
-
-export function wantedGateway(port: number): GatewayState {
-  return { bundle: gatewayBundle().hash, port };
+export function wantedGateway(
+  { spec, resolved }: ResourceRecord<"cluster">,
+  bundle = gatewayBundle().hash,
+): GatewayState {
+  const passEnv = spec.local?.passEnv;
+  return { bundle, port: resolved.endpoint.port, ...(passEnv && { passEnv }) };
 }
 
 /** Called by the gateway once it serves. */
@@ -44,7 +49,8 @@ function parseNote(text: string | undefined): (GatewayState & { pid: number }) |
 export async function observeGateway(layout: Layout): Promise<GatewayState | undefined> {
   const note = parseNote(await unlessMissing(fs.readFile(layout.gatewayNote, "utf8")));
   const running = note && (await processWithId(note.pid));
-  return running && isGateway(layout, running.command) ? { bundle: note.bundle, port: note.port } : undefined;
+  if (!running || !isGateway(layout, running.command)) return undefined;
+  return { bundle: note.bundle, port: note.port, ...(note.passEnv && { passEnv: note.passEnv }) };
 }
 
 /** Whether a gateway process exists, even one that does not serve yet. */
@@ -63,7 +69,7 @@ async function startGateway(id: Id, layout: Layout): Promise<void> {
   const child = spawn(process.execPath, [gatewayBundle().file, formatId(id), gatewayArgument(layout)], {
     cwd: "/",
     detached: true,
-    env: environmentWithout(NOT_INHERITED),
+    env: environmentWithout(KEPT_FROM_GATEWAY),
     // Pulumi waits for as long as anything holds its pipes.
     stdio: ["ignore", log.fd, log.fd],
   });
@@ -82,13 +88,14 @@ async function startGateway(id: Id, layout: Layout): Promise<void> {
   });
 }
 
-/** Starts the gateway, or replaces one that is not as wanted. Sessions live in records and engines, so none is lost. */
-export async function ensureGateway(id: Id, wanted: object): Promise<void> {
+/** Starts the gateway, or replaces the one that was `seen`. Sessions live in records and engines, so none is lost. */
+export async function ensureGateway(id: Id, wanted: object, seen: object | undefined): Promise<void> {
   const layout = layoutOf(id);
   const release = await lockFile(layout.gatewayNote, { attempts: 540, firstMs: 20, maxMs: 250 });
   try {
-    // Whoever held the lock may have done the work.
-    if (same(await observeGateway(layout), wanted)) return;
+    // Whoever held the lock may have done the work. If that was an upgrade, a caller who saw only the gap leaves it be.
+    const running = await observeGateway(layout);
+    if (running && (!seen || same(running, wanted))) return;
     // On a full disk a new gateway could neither announce itself nor log why not, so the old one stays.
     const probe = `${layout.gatewayNote}.probe`;
     await fs.writeFile(probe, "{}").finally(() => fs.rm(probe, { force: true }));

@@ -1,9 +1,10 @@
 import { createHash } from "node:crypto";
 import fs from "node:fs/promises";
 import type { Id } from "../../model/ids";
+import type { ResourceRecord } from "../../model/records";
 import type { Stores } from "../backend";
 import type { GatewayHost } from "../launcher";
-import { announceGateway } from "./gateway-process";
+import { announceGateway, wantedGateway } from "./gateway-process";
 import { ProcessLauncher } from "./launcher";
 import { layoutOf } from "./layout";
 import { trimLog } from "./logs";
@@ -19,7 +20,7 @@ export interface LocalHost extends GatewayHost {
 export async function openOnThisMachine(
   id: Id<"cluster">,
   stores: Stores,
-  port: number,
+  cluster: ResourceRecord<"cluster">,
   bundleFile: string,
 ): Promise<LocalHost> {
   const layout = layoutOf(id);
@@ -29,9 +30,9 @@ export async function openOnThisMachine(
   return {
     stores,
     launcher: new ProcessLauncher(layout),
-    listen: { host: LOOPBACK, port },
+    listen: { host: LOOPBACK, port: cluster.resolved.endpoint.port },
     syncMs: 250,
-    announce: () => announceGateway(layout, { bundle, port }),
+    announce: () => announceGateway(layout, wantedGateway(cluster, bundle)),
     trimLog: () => trimLog(layout.gatewayLog),
   };
 }

@@ -4,6 +4,7 @@ import { durationSeconds } from "../durations";
 import { badValue, type Problem, quote } from "../errors";
 import { field, matching } from "../fields";
 import { parseMirror } from "../images";
+import { parsePassedName } from "../inherited-env";
 import { parseTagKey, parseTagValue } from "../tags";
 import type { ClusterSpec, GatewaySpec, ManagementNodesSpec } from "../types.generated";
 import { absolutePath, parseBucketName, webUrl } from "../uris";
@@ -29,6 +30,14 @@ export const localSettings = field.object({
         text.includes("/")
           ? absolutePath(text, context)
           : matching(/^\w[\w.+@-]{0,63}$/, "a Python's path, command or version", "3.14")(text),
+    }),
+    passEnv: field.list({
+      doc:
+        "More variables that workloads take from the shell that started the gateway, beyond credentials, proxies, " +
+        "paths and the locale. Changing the list restarts the gateway, with the values that `pulumi up` has.",
+      items: field.string({ doc: "A variable's name.", parse: parsePassedName }),
+      isSet: true,
+      max: 200,
     }),
   },
 });
