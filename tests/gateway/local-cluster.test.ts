@@ -4,6 +4,8 @@ import net from "node:net";
 import path from "node:path";
 import { fileURLToPath } from "node:url";
 import { expect } from "expect";
+import { ensureGateway } from "../../dist/provider/backends/local/gateway-process";
+import { parseId } from "../../dist/provider/model/ids";
 import { ControlPlane } from "../../dist/sdk/nodejs";
 import { waitFor } from "../rig/support/wait";
 import { deleteAll, failureOf, localCluster, withEnv } from "../support/places";
@@ -97,15 +99,38 @@ describe("the processes and folder of a local cluster", () => {
     expect(await query).toBe(3);
   });
 
-  it("passes neither Pulumi's variables nor the shell's Sail settings to an engine", async () => {
-    await withEnv({ PULUMI_CONFIG_PASSPHRASE: "x", SAIL_CLUSTER__NO_SUCH_SETTING: "1", MINE: "kept" }, create);
+  it("passes an engine the variables that passEnv names, as they were when that was set, and no others", async () => {
+    const shell = { PULUMI_CONFIG_PASSPHRASE: "x", SAIL_CLUSTER__NO_SUCH_SETTING: "1", MINE: "old", OTHER: "x" };
+    await withEnv(shell, create);
 
-    const names = await (
-      await connected()
-    ).run("spark.range(1).select(F.udf(lambda _: ' '.join(os.environ))('id')).first()[0]");
+    const local = { ...cluster.local, passEnv: ["MINE"] };
+    await withEnv({ ...shell, MINE: "new" }, () => plane.updateCluster(cluster.id, { local }));
 
-    expect(names.split(" ")).toContain("MINE");
-    expect(names).not.toMatch(/PULUMI_|NO_SUCH_SETTING/);
+    const client = await connected();
+    const seen = `[os.environ.get(name) for name in ${JSON.stringify(Object.keys(shell))}]`;
+    expect(
+      await client.run(`spark.range(1).select(F.udf(lambda _: ${seen}, "array<string>")("id")).first()[0]`),
+    ).toEqual([null, null, "new", null]);
+    expect(await driftOf()).toEqual([]);
+  });
+
+  it("refuses in passEnv what is no name or is never passed on, and repeats no value", async () => {
+    const inputs = localCluster();
+    for (const name of ["KEY=hunter2", "MY_*", "", "PULUMI_CONFIG_PASSPHRASE", "SAIL_MODE", "PYTHONPATH"]) {
+      const error = await failureOf(plane.createCluster({ ...inputs, local: { ...inputs.local, passEnv: [name] } }));
+
+      expect(error).toMatchObject({ code: "cluster.invalid", field: "local.passEnv[0]" });
+      expect(error.message).not.toContain("hunter2");
+    }
+  });
+
+  it("keeps a gateway that came up after a caller of another release had seen none", async () => {
+    await create();
+    const before = gatewaysOf(cluster);
+
+    await ensureGateway(parseId(cluster.id, "cluster"), { bundle: "older", port: 1 }, undefined);
+
+    expect(gatewaysOf(cluster)).toEqual(before);
   });
 
   it("serves open sessions while its records cannot be read, and tells new ones why not", async () => {

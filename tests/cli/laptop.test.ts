@@ -1,0 +1,196 @@
+import { once } from "node:events";
+import http from "node:http";
+import path from "node:path";
+import { expect } from "expect";
+import { findRuntime, watchRuntime } from "../../dist/provider/control-plane/runtime-watch";
+import { useCluster } from "../gateway/fixture";
+import { gatewaysOf, killLocalGateway, layout, localPlace } from "../gateway/local-place";
+import { folderWith, sailctlIn } from "../jobs/support";
+import { waitFor } from "../rig/support/wait";
+import { uniqueName } from "../support/places";
+
+/** The alarm ends a program whose calls PySpark would otherwise retry for ten minutes. */
+const SPARK = `
+import json, os, signal, sys, time, urllib.request
+from pyspark.sql import SparkSession, functions as F
+signal.alarm(90)
+spark = SparkSession.builder.getOrCreate()
+`;
+const RESTARTED = "The gateway was not running, and has been started.";
+
+describe("sailctl on a laptop", function () {
+  this.timeout(240_000);
+  const fixture = useCluster(localPlace);
+  const { plane } = fixture;
+  let profile;
+
+  const sailctl = (args, env = {}) => sailctlIn("/", args, { SAILCTL_CLUSTER: fixture.cluster.id, ...env });
+  const python = (code, env = {}) => sailctl(["connect", profile.name, "--", "python", "-c", code], env);
+  const killsGateway = () =>
+    `import json, os\nos.kill(json.load(open("${layout(fixture.cluster).gatewayNote}"))["pid"], 9)`;
+  const serving = async () => (await fixture.sessions(profile)).filter(({ state }) => state !== "stopping");
+
+  async function job(code, inputs = {}) {
+    const script = path.join(folderWith({ "job.py": code }), "job.py");
+    const common = { clusterId: fixture.cluster.id, profileId: profile.id, automaticRestarts: 0 };
+    return (await plane.createJob({ ...common, name: uniqueName("job"), script, ...inputs })).name;
+  }
+
+  before(async () => (profile = await fixture.profile({ endpointLimit: 2 })));
+
+  it("says that the run of an idempotency key had failed, and exits as that run did", async () => {
+    const [failing, passing] = [await job("raise SystemExit(7)"), await job("pass")];
+    const run = (name, ...flags) => sailctl(["run", name, "--idempotency-key", "2026-01-31", ...flags]);
+    const [first] = await Promise.all([run(failing, "--wait", "--json"), run(passing, "--wait")]);
+    const { id } = JSON.parse(first.stdout);
+
+    const [again, asJson, passed] = await Promise.all([run(failing), run(failing, "--json"), run(passing)]);
+
+    expect(again).toMatchObject({ code: 7, stdout: `${id}\n` });
+    expect(again.output).toMatch(/error: Run .*\n.*had failed.*another --idempotency-key/);
+    expect([asJson.code, JSON.parse(asJson.stdout).state, passed.code]).toEqual([7, "failed", 0]);
+    expect(first.output + passed.output).not.toContain("had failed");
+  });
+
+  it("gives a job and its UDFs no variable of the gateway's shell but those on the list", async () => {
+    const name = await job(
+      `${SPARK}
+seen = lambda _: json.dumps({name: os.environ.get(name) for name in ["RUN_DATE", "TZ", "LC_TIME", "AWS_SDK_UA_APP_ID", "OWN"]})
+print("seen", seen(0))
+print("seen", spark.range(1).select(F.udf(seen)("id")).first()[0])`,
+      { env: { OWN: "declared" } },
+    );
+    await killLocalGateway(fixture.cluster);
+
+    const shell = { RUN_DATE: "1", TZ: "Asia/Tokyo", LC_TIME: "C", AWS_SDK_UA_APP_ID: "shell", OWN: "shell" };
+    const { stdout } = await sailctl(["run", name, "--wait"], shell);
+
+    const wanted = { RUN_DATE: null, TZ: null, LC_TIME: "C", AWS_SDK_UA_APP_ID: "shell", OWN: "declared" };
+    expect([...stdout.matchAll(/^seen (.*)$/gm)].map(([, text]) => JSON.parse(text))).toEqual([wanted, wanted]);
+  });
+
+  describe("whose gateway is killed", () => {
+    it("starts it again during run --wait, and says so", async () => {
+      const name = await job(`${killsGateway()}\nprint("done")`);
+
+      const { code, stdout, output } = await sailctl(["run", name, "--wait"]);
+
+      expect({ code, stdout }).toEqual({ code: 0, stdout: expect.stringContaining("done") });
+      expect(output.split(RESTARTED)).toHaveLength(2);
+    });
+
+    it("has it back by the next look at a runtime", async () => {
+      const [site, id] = await fixture.library.open("cluster", fixture.cluster.id);
+      const runtime = await findRuntime(site, id.key, (await fixture.start(profile)).runtime);
+      const gateways = [];
+      const onLook = async () => {
+        if (gateways.length === 0) await killLocalGateway(fixture.cluster);
+        gateways.push(gatewaysOf(fixture.cluster).length);
+      };
+
+      await watchRuntime(site, id, runtime, { onLook, isOver: () => gateways.length === 2, deadline: Infinity });
+
+      expect(gateways).toEqual([0, 1]);
+    });
+  });
+
+  describe("with a command that never calls spark.stop()", () => {
+    it("closes its sessions and no others, though it is killed, and its gateway before it", async () => {
+      const neighbour = await fixture.connected(profile.remote);
+      const others = await serving();
+
+      const { code, output } = await python(`${SPARK}
+spark.range(1).count()
+second = SparkSession.builder.remote(os.environ["SPARK_REMOTE"]).create()
+second.range(1).count()
+${killsGateway()}
+second.range(1).count()
+os.kill(os.getpid(), 9)`);
+
+      expect({ code, output }).toEqual({ code: 137, output: expect.stringContaining(RESTARTED) });
+      expect((await serving()).map(({ id }) => id)).toEqual(others.map(({ id }) => id));
+      expect(await neighbour.run("spark.range(3).count()")).toBe(3);
+      await waitFor("its own runtime to go", async () => (await fixture.engines()).length === 1);
+    });
+
+    it("closes them from saved outputs alone, when sailctl itself is told to stop", async () => {
+      const facts = JSON.parse((await sailctl(["connect", profile.name, "--json"])).stdout);
+      // With no such folder, the gateway's address is all that sailctl has.
+      const profiles = { [profile.name]: { ...facts, clusterId: "local:/nowhere:main-0" } };
+      const dir = folderWith({ "o.json": JSON.stringify({ kind: "pulumi-sail/job-outputs", version: 1, profiles }) });
+
+      const { code, stdout } = await python(
+        `${SPARK}\nprint(spark.range(3).count(), flush=True)\nos.kill(os.getppid(), signal.SIGTERM)\ntime.sleep(60)`,
+        { SAILCTL_OUTPUTS: path.join(dir, "o.json") },
+      );
+
+      expect({ code, stdout, open: await serving() }).toEqual({ code: 143, stdout: "3\n", open: [] });
+    });
+  });
+
+  it("closes all the sessions of one profile", async () => {
+    const other = await fixture.profile();
+    const [one, two, kept] = await Promise.all([profile, profile, other].map((each) => fixture.start(each)));
+
+    const { stdout } = await sailctl(["sessions", "close", "--profile", profile.id, "--json"]);
+
+    const closed = JSON.parse(stdout).map(({ id, state }) => `${id} ${state}`);
+    expect(closed.sort()).toEqual([`${one.id} ended`, `${two.id} ended`].sort());
+    expect(await fixture.sessions()).toMatchObject([{ id: kept.id, state: "running" }]);
+  });
+
+  describe("in a shell that names a proxy", () => {
+    const ELSEWHERE = "http://127.0.0.1:9/";
+    const PROGRAM = `${SPARK}\nprint("got", spark.range(3).count(), urllib.request.urlopen("${ELSEWHERE}").read().decode())`;
+    const proxy = http.createServer((request, response) => response.end(`proxied ${request.url}`));
+    let tunnels, shell;
+
+    before(async () => {
+      proxy.on("connect", (request, socket) => (tunnels.push(request.url), socket.destroy()));
+      await once(proxy.listen(0, "127.0.0.1"), "listening");
+      const names = ["http", "https", "grpc", "all"].flatMap((kind) => [
+        `${kind}_proxy`,
+        `${kind.toUpperCase()}_PROXY`,
+      ]);
+      const url = `http://127.0.0.1:${proxy.address().port}`;
+      const exempt = { no_proxy: "lake.invalid", NO_PROXY: undefined, no_grpc_proxy: undefined };
+      shell = { ...Object.fromEntries(names.map((name) => [name, url])), ...exempt };
+      // Sail must be installed by now, since this proxy leads to no package index.
+      await fixture.start(profile);
+    });
+    beforeEach(() => (tunnels = []));
+    after(async () => {
+      await killLocalGateway(fixture.cluster);
+      proxy.close();
+    });
+
+    it("takes a command to the gateway directly, and leaves it the proxy for the rest", async () => {
+      const { code, output } = await python(PROGRAM, shell);
+
+      expect({ code, output, tunnels }).toEqual({ code: 0, output: `got 3 proxied ${ELSEWHERE}\n`, tunnels: [] });
+    });
+
+    it("prints the variable that does so, with the shell's own exceptions", async () => {
+      const [settings, address] = await Promise.all([
+        sailctl(["connect", profile.name, "--format", "shell"], shell),
+        sailctl(["connect", profile.name], shell),
+      ]);
+
+      const line = "export no_grpc_proxy='lake.invalid,127.0.0.1'";
+      expect(settings.stdout).toContain(line);
+      expect(address).toMatchObject({ stdout: `${profile.sparkRemote}\n`, output: expect.stringContaining(line) });
+    });
+
+    it("does the same for a job, whose gateway that shell has started", async () => {
+      const name = await job(PROGRAM);
+      await killLocalGateway(fixture.cluster);
+
+      const { stdout } = await sailctl(["run", name, "--wait"], shell);
+
+      expect({ stdout, tunnels }).toEqual({
+        stdout: expect.stringContaining(`got 3 proxied ${ELSEWHERE}`),
+        tunnels: [],
+      });
+    });
+  });
+});
