@@ -1,11 +1,16 @@
+import { spawn } from "node:child_process";
 import { once } from "node:events";
 import http from "node:http";
+import net from "node:net";
 import path from "node:path";
+import { pipeline } from "node:stream";
 import { expect } from "expect";
+import { tryPort } from "../../dist/provider/backends/local/ports";
 import { findRuntime, watchRuntime } from "../../dist/provider/control-plane/runtime-watch";
 import { useCluster } from "../gateway/fixture";
 import { gatewaysOf, killLocalGateway, layout, localPlace } from "../gateway/local-place";
-import { folderWith, sailctlIn } from "../jobs/support";
+import { folderWith, sailctlIn, savedOutputs, savedProfile } from "../jobs/support";
+import { makeCertificates } from "../rig/support/certificates";
 import { waitFor } from "../rig/support/wait";
 import { uniqueName } from "../support/places";
 
@@ -34,6 +39,13 @@ describe("sailctl on a laptop", function () {
     const script = path.join(folderWith({ "job.py": code }), "job.py");
     const common = { clusterId: fixture.cluster.id, profileId: profile.id, automaticRestarts: 0 };
     return (await plane.createJob({ ...common, name: uniqueName("job"), script, ...inputs })).name;
+  }
+
+  /** Saved outputs of a cluster that is not on this machine, so the gateway's address is all that sailctl has. */
+  function savedAt({ host, port, useSsl }) {
+    const sparkRemote = `sc://${host}:${port}/;${useSsl ? "use_ssl=true;" : ""}x-sail-token=${profile.connection.token}`;
+    const saved = savedOutputs(savedProfile({ host, name: profile.name, sparkRemote }));
+    return { SAILCTL_OUTPUTS: path.join(folderWith({ "o.json": saved }), "o.json") };
   }
 
   before(async () => (profile = await fixture.profile({ endpointLimit: 2 })));
@@ -114,14 +126,9 @@ os.kill(os.getpid(), 9)`);
     });
 
     it("closes them from saved outputs alone, when sailctl itself is told to stop", async () => {
-      const facts = JSON.parse((await sailctl(["connect", profile.name, "--json"])).stdout);
-      // With no such folder, the gateway's address is all that sailctl has.
-      const profiles = { [profile.name]: { ...facts, clusterId: "local:/nowhere:main-0" } };
-      const dir = folderWith({ "o.json": JSON.stringify({ kind: "pulumi-sail/job-outputs", version: 1, profiles }) });
-
       const { code, stdout } = await python(
         `${SPARK}\nprint(spark.range(3).count(), flush=True)\nos.kill(os.getppid(), signal.SIGTERM)\ntime.sleep(60)`,
-        { SAILCTL_OUTPUTS: path.join(dir, "o.json") },
+        savedAt(profile.connection),
       );
 
       expect({ code, stdout, open: await serving() }).toEqual({ code: 143, stdout: "3\n", open: [] });
@@ -146,7 +153,12 @@ os.kill(os.getpid(), 9)`);
     let tunnels, shell;
 
     before(async () => {
-      proxy.on("connect", (request, socket) => (tunnels.push(request.url), socket.destroy()));
+      proxy.on("connect", ({ url }, socket) => {
+        tunnels.push(url);
+        if (url !== "localhost:9") return socket.destroy();
+        socket.write("HTTP/1.1 200 OK\r\n\r\n");
+        pipeline(socket, net.connect(profile.connection.port, "127.0.0.1"), socket, () => undefined);
+      });
       await once(proxy.listen(0, "127.0.0.1"), "listening");
       const names = ["http", "https", "grpc", "all"].flatMap((kind) => [
         `${kind}_proxy`,
@@ -170,7 +182,39 @@ os.kill(os.getpid(), 9)`);
       expect({ code, output, tunnels }).toEqual({ code: 0, output: `got 3 proxied ${ELSEWHERE}\n`, tunnels: [] });
     });
 
-    it("prints the variable that does so, with the shell's own exceptions", async () => {
+    it("goes directly to a gateway with a hostname and TLS too, and closes its sessions there", async () => {
+      const certificates = folderWith({});
+      makeCertificates(certificates);
+      await killLocalGateway(fixture.cluster);
+      const [port, health] = await Promise.all([tryPort(0), tryPort(0)]);
+      const args = [require.resolve("../gateway/tls-gateway.ts"), fixture.cluster.id, certificates, port, health];
+      const gateway = spawn(process.execPath, ["--require", "tsx/cjs", ...args], { stdio: "ignore" });
+      const exited = once(gateway, "exit");
+      try {
+        await waitFor("the gateway", async () => (await fetch(`http://127.0.0.1:${health}/healthz`)).ok);
+        const trust = { GRPC_DEFAULT_SSL_ROOTS_FILE_PATH: path.join(certificates, "ca.crt") };
+
+        const { output } = await python(PROGRAM, {
+          ...shell,
+          ...trust,
+          ...savedAt({ host: "localhost", port, useSsl: true }),
+        });
+
+        expect({ output, tunnels }).toEqual({ output: `got 3 proxied ${ELSEWHERE}\n`, tunnels: [] });
+      } finally {
+        gateway.kill();
+        await exited;
+      }
+      expect(await serving()).toEqual([]);
+    });
+
+    it("keeps the proxy for a gateway that only the proxy reaches", async () => {
+      const { output } = await python(PROGRAM, { ...shell, ...savedAt({ host: "localhost", port: 9 }) });
+
+      expect({ output, open: await serving() }).toEqual({ output: `got 3 proxied ${ELSEWHERE}\n`, open: [] });
+    });
+
+    it("prints no_grpc_proxy among the settings, with the shell's own exceptions", async () => {
       const [settings, address] = await Promise.all([
         sailctl(["connect", profile.name, "--format", "shell"], shell),
         sailctl(["connect", profile.name], shell),
@@ -181,7 +225,7 @@ os.kill(os.getpid(), 9)`);
       expect(address).toMatchObject({ stdout: `${profile.sparkRemote}\n`, output: expect.stringContaining(line) });
     });
 
-    it("does the same for a job, whose gateway that shell has started", async () => {
+    it("takes a job directly to a gateway that this shell has started", async () => {
       const name = await job(PROGRAM);
       await killLocalGateway(fixture.cluster);
 
