@@ -238,6 +238,11 @@ export interface LocalSettingsInputs {
    * minor version. Defaults to `python3.14` if that is on PATH, else `python3`.
    */
   python?: string;
+  /**
+   * More variables that workloads take from the shell that started the gateway, beyond credentials, proxies,
+   * paths and the locale. Changing the list restarts the gateway, with the values that `pulumi up` has.
+   */
+  passEnv?: string[];
 }
 
 /** Attaches to an EKS cluster that runs Karpenter. Give this or `local`. */
@@ -731,6 +736,11 @@ export interface LocalSettingsSpec {
    * minor version. Defaults to `python3.14` if that is on PATH, else `python3`.
    */
   python?: string;
+  /**
+   * More variables that workloads take from the shell that started the gateway, beyond credentials, proxies,
+   * paths and the locale. Changing the list restarts the gateway, with the values that `pulumi up` has.
+   */
+  passEnv?: string[];
 }
 
 /** Attaches to an EKS cluster that runs Karpenter. Give this or `local`. */

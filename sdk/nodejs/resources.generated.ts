@@ -17,6 +17,11 @@ export interface LocalSettingsArgs {
    * minor version. Defaults to `python3.14` if that is on PATH, else `python3`.
    */
   python?: pulumi.Input<string>;
+  /**
+   * More variables that workloads take from the shell that started the gateway, beyond credentials, proxies,
+   * paths and the locale. Changing the list restarts the gateway, with the values that `pulumi up` has.
+   */
+  passEnv?: pulumi.Input<pulumi.Input<string>[]>;
 }
 
 /** Attaches to an EKS cluster that runs Karpenter. Give this or `local`. */

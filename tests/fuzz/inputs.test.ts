@@ -17,7 +17,7 @@ const secretId = (index) => `${CLUSTER}/secret/key-${index}`;
 function launchOf({ env, ...spec }, secrets) {
   const profile = { key: "etl", group: "etl", resolved: {}, spec };
   const runtime = newRuntime({ key: "etl-1", workload: { kind: "session" }, sessions: [] }, profile, spec, 0);
-  return { runtime, profile, cluster: { spec: {}, resolved: {} }, env, secrets };
+  return { runtime, profile, cluster: { spec: {}, resolved: { workspaceUri: "s3://w" } }, env, secrets };
 }
 
 faultSuite("fuzzed templates", () => {

@@ -41,8 +41,9 @@ describe("the gateway's pings", () => {
     client.pause().write(PREFACE_AND_SETTINGS);
     const connection = await accepted();
 
-    await once(connection, "close");
+    const [error] = await once(connection, "error");
 
+    expect(error.message).toMatch(/not answered/);
     expect([connection.destroyed, client.destroyed]).toEqual([true, false]);
   });
 });

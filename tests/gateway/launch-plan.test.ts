@@ -13,7 +13,7 @@ function planFor({ spec = {}, resolved = {}, lifetimes = {}, ...inputs }) {
     own,
     0,
   );
-  const cluster = { spec: { eks: { region: "eu-west-1" } }, resolved: {} };
+  const cluster = { key: "main", spec: { eks: { region: "eu-west-1" } }, resolved: { workspaceUri: "s3://w" } };
   return launchPlan({ runtime, cluster, profile, env: {}, secrets: new Map(), ...inputs });
 }
 
@@ -36,6 +36,32 @@ describe("the plan of a launch", () => {
       SAIL_CLUSTER__WORKER_LAUNCH_TIMEOUT_SECS: "1800",
     });
   });
+
+  it("puts the warehouse and checkpoints in the workspace, unless sparkConf names other folders", () => {
+    const moved = planFor({ spec: { sparkConf: { "spark.checkpoint.dir": "s3://scratch/c" } } });
+
+    expect(planFor({}).sparkConf).toEqual({
+      "spark.sql.warehouse.dir": "s3://w/warehouse/main",
+      "spark.checkpoint.dir": "s3://w/checkpoints",
+    });
+    expect(moved.env.SAIL_EXECUTION__CHECKPOINT__PATH).toBe("s3://scratch/c");
+    expect(planFor({ spec: { sailVersion: "0.6.6" } }).env).not.toHaveProperty("SAIL_EXECUTION__CHECKPOINT__PATH");
+  });
+
+  for (const [TZ, zone] of Object.entries({
+    "Asia/Kolkata": "Asia/Kolkata",
+    ":Europe/Paris": "Europe/Paris",
+    ":/usr/share/zoneinfo/America/Lima": "America/Lima",
+    "JST-9": "Etc/GMT-9",
+    "<-03>3": "Etc/GMT+3",
+    UTC0: "Etc/GMT+0",
+    EST5EDT: "EST5EDT",
+    "": "UTC",
+  })) {
+    it(`takes TZ=${TZ} for the zone ${zone}`, () => {
+      expect(planFor({ env: { TZ } }).sparkConf["spark.sql.session.timeZone"]).toBe(zone);
+    });
+  }
 
   it("writes catalogs in Sail's names, with the cluster's region and a secret's token", () => {
     const catalogs = [

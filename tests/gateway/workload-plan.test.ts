@@ -32,6 +32,12 @@ function inputsFor({ profile: own = {}, job = {}, env = {}, jobEnv = {}, secrets
 const planFor = (given) => launchPlan(inputsFor(given));
 
 describe("the plan of a run", () => {
+  it("merges a job's sparkConf with its profile's, by name", () => {
+    const inputs = inputsFor({ profile: { sparkConf: { a: "1", b: "1" } }, job: { sql: "x", sparkConf: { b: "2" } } });
+
+    expect(launchPlan(inputs).sparkConf).toMatchObject({ a: "1", b: "2" });
+  });
+
   it("has the profile's settings where the job gives none", () => {
     expect(planFor({})).toMatchObject({
       requirements: ["six"],

@@ -148,6 +148,9 @@ const refusals = {
   ],
   job: [
     ["a job with nothing to run", { sql: undefined }, /^script: The job has nothing to run/],
+    ["a file's path as SQL", { sql: "./report.sql" }, /^sql: .*is the name of a file.*readFileSync/],
+    ["a file's name as SQL", { sql: "Report.SQL\n" }, /^sql: .*is the name of a file/],
+    ["a URI as SQL", { sql: "s3://code/daily report" }, /^sql: .*is the name of a file/],
     ["a job with two programs", { script: "a.py" }, /^script: .*not sql and script/],
     ["a job with no profile", { profileId: undefined }, /^profileId: There is no profile/],
     ["a job with two profiles", { profile: {} }, /^profileId: There is an inline profile too/],

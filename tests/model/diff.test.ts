@@ -22,6 +22,18 @@ describe("planning a change", () => {
     expect(await profile(olds, { ...news, image: "", executionMode: "standalone", driver: {} })).toBe("same");
   });
 
+  it("sees none in an input with a default that the state was stored without", async () => {
+    const resource = new Declared("profile", "it");
+    const { inputs } = await resource.plan({ clusterId: CLUSTER });
+    const { sparkConf, allowUnsafeWrites, ...stored } = inputs;
+    const { files, ...libraries } = inputs.libraries;
+    Object.assign(resource, { id: "id", state: { ...stored, libraries, drift: [] } });
+
+    expect([sparkConf, allowUnsafeWrites, files]).toEqual([{}, false, []]);
+    expect((await resource.plan({ clusterId: CLUSTER })).step).toBe("same");
+    expect((await resource.plan({ clusterId: CLUSTER, allowUnsafeWrites: true })).step).toBe("update");
+  });
+
   it("updates for an edit, a removal and an unknown value", async () => {
     expect(await profile({}, { name: "other" })).toBe("update");
     expect(await profile({ env: { A: "1" } }, {})).toBe("update");
