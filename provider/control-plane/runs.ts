@@ -128,29 +128,24 @@ export async function describeRun(site: Site, cluster: Id<"cluster">, id: string
   return runOf(await requireRun(site, cluster, id));
 }
 
-/** Passes on what the runner has written since the byte `start`, and returns where to go on from. */
-async function drainOutput(
-  site: Site,
-  cluster: Id<"cluster">,
-  run: RuntimeRecord,
-  start: number,
-  onOutput: (text: string) => void,
-): Promise<number> {
-  let from = start;
-  for (let count = 0; count < MAX_READS; count++) {
-    const { text = "", next = from } = (await site.backend.runnerOutput?.(cluster, run, from)) ?? {};
-    if (text) onOutput(text);
-    if (next === from) break;
-    from = next;
-  }
-  return from;
+/** Gives a function that passes on what the runner has written since its last call, also if that one failed midway. */
+function outputReader(site: Site, cluster: Id<"cluster">, onOutput: (text: string) => void) {
+  let from = 0;
+  return async (run: RuntimeRecord): Promise<void> => {
+    for (let count = 0; count < MAX_READS; count++) {
+      const { text = "", next = from } = (await site.backend.runnerOutput?.(cluster, run, from)) ?? {};
+      if (text) onOutput(text);
+      if (next === from) break;
+      from = next;
+    }
+  };
 }
 
 /** What the runner has written so far, with the values of secrets hidden. */
 export async function runLogs(site: Site, cluster: Id<"cluster">, id: string): Promise<string> {
   const run = await requireRun(site, cluster, id);
   const parts: string[] = [];
-  await drainOutput(site, cluster, run, 0, (text) => parts.push(text));
+  await outputReader(site, cluster, (text) => parts.push(text))(run);
   return parts.join("");
 }
 
@@ -162,11 +157,11 @@ export async function waitForRun(
   onOutput?: (text: string) => void,
 ): Promise<Run> {
   const first = await requireRun(site, cluster, id);
-  let from = 0;
+  const readOutput = onOutput && outputReader(site, cluster, onOutput);
   const onLook = async (run: RuntimeRecord): Promise<void> => {
-    if (!onOutput || run.state === "starting") return;
+    if (!readOutput || run.state === "starting") return;
     try {
-      from = await drainOutput(site, cluster, run, from, onOutput);
+      await readOutput(run);
     } catch (error) {
       // The run does not depend on us. While its gateway restarts, the output is only late.
       if (!(error instanceof SailError) || hasCode(error, "kubernetes.forbidden")) throw error;

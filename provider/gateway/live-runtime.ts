@@ -9,7 +9,8 @@ import {
   type Ending,
   endingOf,
   hasRunner,
-  isServing,
+  hasSessions,
+  isWindingDown,
   openSessions,
   type RuntimeRecord,
   type SessionRecord,
@@ -42,6 +43,7 @@ export class LiveRuntime {
   private state: RuntimeRecord["state"];
   private attempts: number;
   private isSaving = false;
+  private isGone = false;
   private isRunningStored: boolean;
 
   constructor(context: Context, entry: Entry<RuntimeRecord>) {
@@ -76,6 +78,8 @@ export class LiveRuntime {
       if (this.state === before) await this.stateChange(waitMs);
     }
     clearInterval(ticker);
+    this.isGone = true;
+    this.follow();
   }
 
   stop(ending: Ending): void {
@@ -100,7 +104,8 @@ export class LiveRuntime {
     for (let attempt = 0; ; attempt++) {
       if (attempt > 0 || !wasStarting) await this.supervisor.verify();
       const { engine, ending } = this.value;
-      if (ending || !engine) throw sessionEnded(this.value, ending ?? endings.engineGone);
+      const isOver = ending && !(isWindingDown(this.value) && (await this.supervisor.isEngineLeft()));
+      if (isOver || !engine) throw sessionEnded(this.value, ending ?? endings.engineGone);
       try {
         return await connectTo(engine);
       } catch (error) {
@@ -126,7 +131,7 @@ export class LiveRuntime {
   /** Brings the sessions in line with the record, whoever changed it. */
   private follow(): void {
     const runtime = this.value;
-    const open = isServing(runtime) ? openSessions(runtime) : [];
+    const open = hasSessions(runtime) && !this.isGone ? openSessions(runtime) : [];
     for (const session of open.filter(({ id }) => !this.sessions.has(id))) {
       this.sessions.set(
         session.id,

@@ -1,6 +1,6 @@
 import { endings, sessionEnded } from "../model/endings";
 import { SailError } from "../model/errors";
-import { isServing } from "../model/runtimes";
+import { hasSessions } from "../model/runtimes";
 import type { LiveRuntime } from "./live-runtime";
 
 /** Each is listed in the runtime's record, which must fit a ConfigMap. */
@@ -9,7 +9,7 @@ const MAX_OPEN_SESSIONS = 500;
 /** Opens a session for a job's or a notebook's code. It lasts until it is released, or until the runtime stops. */
 export async function openRunnerSession(live: LiveRuntime, id: string, tokenHash: string): Promise<void> {
   const { ending, createdAt, expiresAt, workload } = live.value;
-  if (ending) throw sessionEnded(live.value, ending);
+  if (ending && !hasSessions(live.value)) throw sessionEnded(live.value, ending);
   // A kernel that was restarted has left its session open, and with it its workers.
   for (const [other, session] of live.sessions) {
     if (workload.kind === "notebook" && session.isDeserted) live.close(other, endings.deserted);
@@ -23,7 +23,7 @@ export async function openRunnerSession(live: LiveRuntime, id: string, tokenHash
   const now = Date.now();
   const session = { id, tokenHash, openedAt: now, idleMs: expiresAt - createdAt, closeDelayMs: 0, activeAt: now };
   live.record.change((runtime) =>
-    isServing(runtime) && !runtime.sessions.some((other) => other.id === id)
+    hasSessions(runtime) && !runtime.sessions.some((other) => other.id === id)
       ? { ...runtime, sessions: [...runtime.sessions, session] }
       : runtime,
   );

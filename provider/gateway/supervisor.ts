@@ -77,6 +77,11 @@ export class Supervisor {
     });
   }
 
+  /** The same for a runtime that is stopping, whose record no longer follows its engine. */
+  isEngineLeft(): Promise<boolean> {
+    return this.turns.take(async () => (await this.context.launcher.inspect(this.record.value)).status === "listening");
+  }
+
   private async advanceStart(): Promise<void> {
     const runtime = this.record.value;
     if (this.needsStart) {

@@ -116,6 +116,17 @@ export function isServing({ state }: RuntimeRecord): boolean {
   return state === "starting" || state === "running";
 }
 
+/** Whether it is a run that was cancelled or timed out, whose code has some seconds left to use Spark. */
+export function isWindingDown({ state, workload, engine, ending }: RuntimeRecord): boolean {
+  const isInterrupted = ending?.code === "run.cancelled" || ending?.code === "run.timed_out";
+  return state === "stopping" && workload.kind === "job" && engine !== undefined && isInterrupted;
+}
+
+/** Whether its sessions can be used, opened and closed. */
+export function hasSessions(runtime: RuntimeRecord): boolean {
+  return isServing(runtime) || isWindingDown(runtime);
+}
+
 /** Whether it runs a job or a notebook, whose sessions come and go without ending it. */
 export function hasRunner({ workload }: Pick<RuntimeRecord, "workload">): boolean {
   return workload.kind === "job" || workload.kind === "notebook";
@@ -187,7 +198,7 @@ export function stopping(runtime: RuntimeRecord, ending: Ending, now: number): R
 
 /** Closes one session, and with the last one a runtime that has no runner. */
 export function withSessionClosed(runtime: RuntimeRecord, id: string, ending: Ending, now: number): RuntimeRecord {
-  if (!isServing(runtime)) return runtime;
+  if (!hasSessions(runtime)) return runtime;
   const next = closing(runtime, id, ending, now);
   return openSessions(next).length > 0 || hasRunner(next) ? next : stopping(next, ending, now);
 }

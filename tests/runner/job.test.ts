@@ -1,6 +1,8 @@
 import { execFileSync } from "node:child_process";
 import path from "node:path";
+import { fileURLToPath } from "node:url";
 import { expect } from "expect";
+import { RUNNER_STOP_SECONDS } from "../../provider/runner/contract";
 import { waitFor } from "../rig/support/wait";
 import { scratchFolder } from "../support/setup";
 import { Command, fileWith, installed, isRunning, killCommands, runnerScript, wheel } from "./support";
@@ -11,8 +13,9 @@ function job(more, options?) {
   return new Command("job", { sparkRemote: REMOTE, env: {}, args: [], automaticRestarts: 0, ...more }, options);
 }
 
-function script(code: string, more = {}) {
-  return job({ work: { script: fileWith("my job.py", `import json, os, subprocess, sys, time\n${code}`) }, ...more });
+function script(code: string, more = {}, options?) {
+  const file = fileWith("my job.py", `import json, os, subprocess, sys, time\n${code}`);
+  return job({ work: { script: file }, ...more }, options);
 }
 
 /** Fails until its third attempt. */
@@ -26,7 +29,18 @@ with open(sys.argv[1], "a") as count:
   return script(code, { automaticRestarts, args: [path.join(scratchFolder(), "count")] }).ended();
 }
 
-const WITH_CHILD = `print("pids", os.getpid(), subprocess.Popen(["sleep", "600"]).pid)`;
+/** Starts a plain child, one in a session of its own, and a daemon that has lost its parent and its variables. */
+const WITH_CHILDREN = `
+daemon = subprocess.check_output("sleep 40 >/dev/null 2>&1 & echo $!", shell=True, start_new_session=True, env={})
+others = [subprocess.Popen(["sleep", "40"], start_new_session=apart).pid for apart in (False, True)]
+print("pids", os.getpid(), int(daemon), *others)`;
+
+const pidsIn = (output: string) => /pids ([\d ]+)\n/.exec(output)[1].split(" ");
+
+/** Runs Python beside the runner's modules. */
+function withModules(code: string, ...args: string[]) {
+  return execFileSync("python", ["-B", "-c", code, ...args], { cwd: path.dirname(runnerScript), encoding: "utf8" });
+}
 
 describe("the job runner", () => {
   afterEach(killCommands);
@@ -66,15 +80,55 @@ print(json.dumps(secret), [secret], "first of all", end=" fir")`;
   });
 
   it("ends what an attempt leaves running", async () => {
-    const { code, output } = await script(WITH_CHILD).ended();
+    const { code, output } = await script(WITH_CHILDREN).ended();
     expect(code).toBe(0);
-    expect(isRunning(output.trim().split(" ")[2])).toBe(false);
+    expect(pidsIn(output).filter(isRunning)).toEqual([]);
+  });
+
+  it("ends what an attempt has started when the attempt's parent is killed", async () => {
+    const { output } = await script(`${WITH_CHILDREN}\nos.kill(os.getppid(), 9)\ntime.sleep(40)`).ended();
+    await waitFor("the job's processes to end", () => !pidsIn(output).some(isRunning), 5000);
+  });
+
+  it("lets a program that the job has started finish its handler, after the job itself has ended", async () => {
+    const inner = `trap "sleep 0.5; echo cleaned up; exit" TERM; echo ready; while :; do sleep 0.1; done`;
+    const run = script(`subprocess.run(["sh", "-c", sys.argv[1]], start_new_session=True)`, { args: [inner] });
+    await run.printed(/ready/);
+    expect((await run.stop()).output).toMatch(/cleaned up\n$/);
+  });
+
+  it("kills a job that outstays its 25 seconds, and says so", async () => {
+    const seconds = Number(withModules("import sail_job; print(sail_job.STOP_SECONDS)"));
+    expect([seconds, RUNNER_STOP_SECONDS > seconds]).toEqual([25, true]);
+    // The same runner, with less patience.
+    const impatient = fileWith(
+      "impatient.py",
+      `import sys\nsys.path.insert(0, ${JSON.stringify(path.dirname(runnerScript))})
+import sail_commands, sail_job\nsail_job.STOP_SECONDS = 1\nsys.exit(sail_commands.run("job"))`,
+    );
+    const code = `import signal\nsignal.signal(15, signal.SIG_IGN)\n${WITH_CHILDREN}\ntime.sleep(40)`;
+    const run = script(code, {}, { script: fileURLToPath(impatient.uri) });
+    await run.printed(/pids .*\n/);
+    const { output, stopped } = await run.stop();
+    expect(output).toContain("pulumi-sail: A process was still running 1 s after SIGTERM, and was killed.");
+    expect([stopped, pidsIn(output).filter(isRunning)]).toEqual([true, []]);
+  });
+
+  it("exempts the gateway from a job's proxy for gRPC alone, and keeps the job's own exemptions", async () => {
+    const unset = { grpc_proxy: undefined, no_grpc_proxy: undefined };
+    const more = {
+      sparkRemote: "sc://gateway.main.svc:8443/;x-sail-token=the-runs-token",
+      env: { https_proxy: "http://127.0.0.1:9", no_proxy: "a.invalid" },
+    };
+    const code = `print(os.environ.get("no_grpc_proxy"), os.environ["no_proxy"], os.environ["https_proxy"])`;
+    const { output } = await script(code, more, { env: unset }).ended();
+    expect(output).toBe("a.invalid,gateway.main.svc a.invalid http://127.0.0.1:9\n");
   });
 
   for (const signal of ["SIGTERM", "SIGINT", "SIGKILL"]) {
     it(`leaves no process and starts no attempt after ${signal}`, async () => {
-      const run = script(`${WITH_CHILD}\ntime.sleep(600)`, { automaticRestarts: -1 });
-      const pids = (await run.printed(/pids (\d+) (\d+)\n/)).slice(1);
+      const run = script(`${WITH_CHILDREN}\ntime.sleep(600)`, { automaticRestarts: -1 });
+      const pids = pidsIn((await run.printed(/pids .*\n/))[0]);
       const result = await run.stop(signal);
       await waitFor("the job's processes to end", () => !pids.some(isRunning), 5000);
       expect([result.attempts, result.failure]).toEqual([1, undefined]);
@@ -109,8 +163,24 @@ print(json.dumps(secret), [secret], "first of all", end=" fir")`;
       "SELECT 'never closed; 3",
     ];
     const sql = `-- title;\r\n${wanted[0]};;\n${wanted[1]} ; /* only a comment */ ;\n${wanted[2]};${wanted[3]}`;
-    const code = "import json, sys, sail_sql; print(json.dumps(list(sail_sql.statements(sys.argv[1]))))";
-    const found = execFileSync("python", ["-B", "-c", code, sql], { cwd: path.dirname(runnerScript) });
-    expect(JSON.parse(`${found}`)).toEqual([2, 3, 5, 5].map((line, index) => [line, wanted[index]]));
+    const code = `import json, sys, sail_sql_text as text
+print(json.dumps([[text.line_and_column(sys.argv[1], at)[0], each] for at, each in text.statements(sys.argv[1])]))`;
+    expect(JSON.parse(withModules(code, sql))).toEqual([2, 3, 5, 5].map((line, index) => [line, wanted[index]]));
+  });
+
+  it("places a syntax error that is in a literal or at the end, and gives no place that it cannot tell", () => {
+    const cases = [
+      ["SELECT DATE '2020-x'", "found x at 5:6 expected '0'", [18, "found x expected '0'"]],
+      ["SELECT (1", "found end of input expected ')'", [9, "found end of input expected ')'"]],
+      ["SELECT DATE '2020-', 1", "found end of input expected '0'", [null, "found end of input expected '0'"]],
+      [
+        "SELECT 1 FROM t 'a at 1:2'",
+        "found t 'a at 1:2' at 14:26 expected '('",
+        [14, "found t 'a at 1:2' expected '('"],
+      ],
+    ];
+    const code = `import json, sys, sail_sql_text as text
+print(json.dumps([text.syntax_error(sql, f"invalid argument: {said}") for sql, said, _ in json.loads(sys.argv[1])]))`;
+    expect(JSON.parse(withModules(code, JSON.stringify(cases)))).toEqual(cases.map(([, , found]) => found));
   });
 });

@@ -21,10 +21,10 @@ export class Command {
   task;
   output = "";
 
-  constructor(name: string, task, { python = "python", env = {} } = {}) {
+  constructor(name: string, task, { python = "python", env = {}, script = runnerScript } = {}) {
     const home = scratchFolder("a command");
     this.task = { statusFile: path.join(home, "status.json"), folder: path.join(home, "work"), secrets: [], ...task };
-    this.child = spawn(python, ["-I", runnerScript, name], { env: { ...process.env, ...env } });
+    this.child = spawn(python, ["-I", script, name], { env: { ...process.env, ...env } });
     for (const stream of [this.child.stdout, this.child.stderr]) {
       stream.setEncoding("utf8").on("data", (text) => (this.output += text));
     }

@@ -37,6 +37,42 @@ count = s3.list_objects_v2(Bucket="${BUCKET}", Prefix=sys.argv[1])["KeyCount"]
 sys.exit(0 if count > 2 else 3)
 `;
 
+const CLEANS_UP = `${SPARK}
+import signal
+def clean_up(*_):
+    time.sleep(5)
+    print("same session", spark.table("kept").count())
+    print("new session", SparkSession.builder.remote(os.environ["SPARK_REMOTE"]).create().range(3).count())
+    sys.exit(0)
+spark.range(7).createTempView("kept")
+signal.signal(signal.SIGTERM, clean_up)
+print("waiting")
+time.sleep(600)
+`;
+
+const LINES = 1_000_000;
+const LINE_BYTES = 100;
+const PRINTS_MUCH = `
+for first in range(0, ${LINES}, 50):
+    print("".join(f"{number:<${LINE_BYTES - 1}}\\n" for number in range(first, first + 50)), end="")
+`;
+
+/** Checks that each line of PRINTS_MUCH is in its place or in a notice, and that the last is there. */
+function expectAllLines(output: string) {
+  let offset = 0;
+  for (const piece of output.split(/\n?(\[\d+ bytes of output were not kept]\n)/)) {
+    const missed = /^\[(\d+)/.exec(piece);
+    // Only a reader who has caught up can be left with half a line.
+    for (let at = 0; !missed && at < piece.length; at += LINE_BYTES) {
+      const line = piece.slice(at, at + LINE_BYTES);
+      const wanted = `${`${(offset + at) / LINE_BYTES}`.padEnd(LINE_BYTES - 1)}\n`;
+      if (!wanted.startsWith(line)) expect(line).toBe(wanted);
+    }
+    offset += missed ? Number(missed[1]) : piece.length;
+  }
+  expect([offset, output.slice(-LINE_BYTES).trim()]).toEqual([LINES * LINE_BYTES, `${LINES - 1}`]);
+}
+
 function fileWith(name, text) {
   const file = path.join(scratchFolder(), name);
   fs.writeFileSync(file, text);
@@ -208,6 +244,29 @@ for (const place of places) {
       expect((await sailctl("runs", "list", "--job", name)).stdout).toMatch(
         new RegExp(`^RUN .*\n${id} +${name} +1 +cancelled .*\n$`),
       );
+    });
+
+    it("run a SQL query to its end, though they print only its first rows", async () => {
+      const sql = "SELECT assert_true(id <> 500000, '${env:WHO} says no') AS a FROM range(1000000)";
+      const { state, output } = await run(await job({ sql, automaticRestarts: 0 }));
+      expect(output).toMatch(/only showing top 20 rows[^]*Statement 1 failed\. .*profile says no/);
+      expect(state).toBe("failed");
+    });
+
+    it("give a cancelled job the time and the sessions to clean up", async () => {
+      const { id } = await plane.startRun((await script(CLEANS_UP)).id);
+      await waitFor("its output", async () => (await plane.getRunLogs(cluster.id, id)).includes("waiting"), 120_000);
+      expect((await plane.cancelRun(cluster.id, id)).state).toBe("cancelled");
+      expect(await plane.getRunLogs(cluster.id, id)).toMatch(/same session 7\nnew session 3\n$/);
+      expect(compute()).toEqual([]);
+    });
+
+    it("give each of a million lines once and in order, or count it in a notice, and keep the last", async () => {
+      const { id, output } = await run(await script(PRINTS_MUCH));
+      expectAllLines(output);
+      const kept = await plane.getRunLogs(cluster.id, id);
+      expectAllLines(kept);
+      expect(kept.length).toBeLessThan(65 << 20);
     });
 
     it("stop their compute when they time out, and exit as the job does with --wait", async () => {

@@ -4,22 +4,26 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf, SailError } from "../../model/errors";
 import type { Instance } from "../../model/records";
 import { hasRunner, type RuntimeRecord } from "../../model/runtimes";
-import { RUNNER_STOP_SECONDS, type RunnerStatus } from "../../runner/contract";
+import type { RunnerStatus } from "../../runner/contract";
 import type { EngineRef, Failure, Inspection, Launch, Launcher } from "../launcher";
 import { EngineStart } from "./engine-start";
 import { type Layout, runnerLog, runtimeLog } from "./layout";
 import { lastLines, trimLog } from "./logs";
 import { accepts, LOOPBACK } from "./ports";
-import { findProcesses, type Process, processWithId, sendSignal, signalGroup } from "./processes";
+import { findProcesses, type Process, processWithId, signalGroup } from "./processes";
 import { removeOutput } from "./runner-output";
 import { Runners } from "./runners";
 import { engineIn, runnerIn } from "./tags";
 
 /** An idle engine ends at once on SIGINT. A busy one would first finish its query. */
 const STOP_GRACE_MS = 2000;
+const RUNNER_POLL_MS = 100;
 const EXIT_NOTICE_MS = 200;
 const LAST_WORDS_MS = 3000;
 const OUTPUT_LINES = 20;
+const MEMORY_FIX =
+  "Work on less data at once, or run fewer runtimes side by side (maxRuntimes). To make Sail spill to disk sooner, " +
+  "set SAIL_RUNTIME__MEMORY_POOL__FAIR__MAX_SIZE to fewer bytes in the profile's env.";
 
 /** Runs each engine, and each runner, as a process on this machine. */
 export class ProcessLauncher implements Launcher {
@@ -66,15 +70,20 @@ export class ProcessLauncher implements Launcher {
       for (const [pid, asked] of this.askedToStop) if (asked.key === key) this.askedToStop.delete(pid);
       return true;
     }
-    for (const { pid, command } of left) {
-      const isRunner = runnerIn(this.layout, command) !== undefined;
+    // The engine goes last, since a job's handler of SIGTERM may need its session.
+    const runner = left.find(({ command }) => runnerIn(this.layout, command));
+    if (runner) {
+      await this.runners.stop(key, runner.pid);
+      // That may take many seconds, and each look reads the arguments of every process.
+      await sleep(RUNNER_POLL_MS);
+      return false;
+    }
+    for (const { pid } of left) {
       const asked = this.askedToStop.get(pid);
       if (asked && Date.now() > asked.killAt) signalGroup(pid, "SIGKILL");
       if (asked) continue;
-      this.askedToStop.set(pid, { key, killAt: Date.now() + (isRunner ? RUNNER_STOP_SECONDS * 1000 : STOP_GRACE_MS) });
-      // A runner ends what it has started by itself, in the order that lets a notebook save.
-      if (isRunner) sendSignal(pid, "SIGTERM");
-      else signalGroup(pid, "SIGINT");
+      this.askedToStop.set(pid, { key, killAt: Date.now() + STOP_GRACE_MS });
+      signalGroup(pid, "SIGINT");
     }
     return false;
   }
@@ -139,16 +148,14 @@ function startFailure(error: unknown): Failure {
 }
 
 function exitFailure({ state }: RuntimeRecord, exit: string | undefined): Failure {
-  const how = exit ? ` with ${exit}` : "";
-  return state === "starting"
-    ? {
-        code: "runtime.start_failed",
-        problem: `Sail ended${how} as it started.`,
-        fix: "Check the profile's env and catalogs.",
-      }
-    : {
-        code: "runtime.lost",
-        problem: `Its Sail process ended${how}.`,
-        fix: "If nobody stopped it, check whether the machine ran out of memory.",
-      };
+  const ended = `ended${exit ? ` with ${exit}` : ""}`;
+  const isStarting = state === "starting";
+  const code = isStarting ? "runtime.start_failed" : "runtime.lost";
+  const problem = isStarting ? `Sail ${ended} as it started.` : `Its Sail process ${ended}.`;
+  // The kernel leaves no other sign. A gateway that did not start the process cannot tell even this much.
+  if (exit === "signal SIGKILL" || exit === undefined) {
+    return { code, problem: `${problem} It may have been killed for lack of memory.`, fix: MEMORY_FIX };
+  }
+  const fix = isStarting ? "Check the profile's env and catalogs." : "`sailctl sessions logs` may show why.";
+  return { code, problem, fix };
 }

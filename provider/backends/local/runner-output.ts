@@ -1,16 +1,27 @@
-// A runner's output is read by byte offset. When its start is dropped, a second file says how many bytes that was.
+// A runner's output is read by byte offset, from the files that sail_output_files.py writes.
 import fs from "node:fs/promises";
-import { StringDecoder } from "node:string_decoder";
-import { unlessMissing, writeAtomically } from "./store";
+import path from "node:path";
+import { type OutputText, READ_BYTES, textFrom } from "../output-text";
+import { unlessMissing } from "./store";
 
-const MAX_BYTES = 64 << 20;
-const KEPT_BYTES = 16 << 20;
-const READ_BYTES = 1 << 20;
+interface Part {
+  readonly file: string;
+  /** How many bytes of output came before it. */
+  readonly start: number;
+}
 
-const droppedFile = (file: string): string => `${file}.dropped`;
+/** Earlier releases cut the first file in place, and noted here how many bytes they had dropped. */
+const droppedFile = (first: string): string => `${first}.dropped`;
 
-async function droppedBytes(file: string): Promise<number> {
-  return Number(await unlessMissing(fs.readFile(droppedFile(file), "utf8"))) || 0;
+/** The files that are left of the output that began in `first`, oldest first. */
+async function partsOf(first: string): Promise<Part[]> {
+  const folder = path.dirname(first);
+  const files = ((await unlessMissing(fs.readdir(folder))) ?? []).map((name) => path.join(folder, name));
+  const dropped = Number(await unlessMissing(fs.readFile(droppedFile(first), "utf8"))) || 0;
+  return files
+    .filter((file) => file.replace(/\.\d+$/, "") === first)
+    .map((file) => ({ file, start: file === first ? dropped : Number(path.extname(file).slice(1)) }))
+    .sort((one, other) => one.start - other.start);
 }
 
 async function bytesAt(file: string, position: number, length: number): Promise<Buffer> {
@@ -21,27 +32,26 @@ async function bytesAt(file: string, position: number, length: number): Promise<
   return buffer.subarray(0, bytesRead);
 }
 
-export async function readOutput(file: string, from: number): Promise<{ text: string; next: number }> {
-  const dropped = await droppedBytes(file);
-  if (from < dropped) return { text: `[${dropped - from} bytes of output were dropped]\n`, next: dropped };
-  const bytes = await bytesAt(file, from - dropped, READ_BYTES);
-  // A character that is cut in two is left for the next read.
-  const text = new StringDecoder().write(bytes);
-  const isCut = text !== bytes.toString();
-  const length = isCut ? bytes.findLastIndex((byte) => byte >= 0xc0) : bytes.length;
-  return { text, next: from + length };
+export async function readOutput(first: string, from: number): Promise<OutputText> {
+  const parts = await partsOf(first);
+  const start = Math.max(from, parts[0]?.start ?? 0);
+  let data = Buffer.alloc(0);
+  // A line, and even a character, may begin in one file and end in the next.
+  for (const part of parts) {
+    const position = start + data.length - part.start;
+    if (position < 0 || data.length === READ_BYTES) break;
+    data = Buffer.concat([data, await bytesAt(part.file, position, READ_BYTES - data.length)]);
+  }
+  return textFrom({ start, data }, from);
 }
 
-/** Cuts long output down to its end. It is done in place, because the runner holds it open for appending. */
-export async function trimOutput(file: string): Promise<void> {
-  const size = (await unlessMissing(fs.stat(file)))?.size ?? 0;
-  if (size <= MAX_BYTES) return;
-  const kept = await bytesAt(file, size - KEPT_BYTES, 2 * KEPT_BYTES);
-  await fs.truncate(file);
-  await fs.appendFile(file, kept);
-  await writeAtomically(droppedFile(file), String((await droppedBytes(file)) + size - KEPT_BYTES));
+/** For a runner that can no longer write. */
+export async function appendOutput(first: string, text: string): Promise<void> {
+  const last = (await partsOf(first)).at(-1);
+  if (last) await fs.appendFile(last.file, text);
 }
 
-export async function removeOutput(file: string): Promise<void> {
-  await Promise.all([file, droppedFile(file)].map((each) => fs.rm(each, { force: true })));
+export async function removeOutput(first: string): Promise<void> {
+  const files = [...(await partsOf(first)).map(({ file }) => file), droppedFile(first)];
+  await Promise.all(files.map((file) => fs.rm(file, { force: true })));
 }

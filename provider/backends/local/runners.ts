@@ -4,7 +4,7 @@ import fs from "node:fs/promises";
 import path from "node:path";
 import { endings } from "../../model/endings";
 import type { RuntimeRecord } from "../../model/runtimes";
-import type { RunnerStatus } from "../../runner/contract";
+import { RUNNER_STOP_SECONDS, type RunnerStatus } from "../../runner/contract";
 import type { Inspection, Launch } from "../launcher";
 import { parseStatus, workloadTask } from "../runner-tasks";
 import { makeFolder } from "./folders";
@@ -12,8 +12,8 @@ import { ACCESS_FIX, pythonOf } from "./installer";
 import { type Layout, runnerLog } from "./layout";
 import { openLog } from "./logs";
 import { LOOPBACK } from "./ports";
-import { findProcesses, processWithId } from "./processes";
-import { trimOutput } from "./runner-output";
+import { findProcesses, processWithId, sendSignal, signalGroup } from "./processes";
+import { appendOutput } from "./runner-output";
 import { runnerScript } from "./runner-script";
 import { unlessMissing } from "./store";
 import { runnerArgument, runnerIn } from "./tags";
@@ -23,6 +23,8 @@ export class Runners {
   /** A process has no arguments for a moment as it starts, so only its parent knows that it lives. */
   private readonly children = new Set<string>();
   private readonly pids = new Map<string, number>();
+  /** When each that was asked to stop is to be killed. */
+  private readonly killAt = new Map<string, number>();
 
   constructor(private readonly layout: Layout) {}
 
@@ -40,7 +42,8 @@ export class Runners {
     });
     const args = ["-I", await runnerScript(), runtime.workload.kind, runnerArgument(this.layout, runtime)];
     await makeFolder(this.folderOf(key));
-    const output = await openLog(runnerLog(this.layout, key));
+    const outputFile = runnerLog(this.layout, key);
+    const output = await openLog(outputFile);
     try {
       const child = spawn(pythonOf(environment), args, {
         cwd: this.layout.workspace,
@@ -48,7 +51,7 @@ export class Runners {
         stdio: ["pipe", output.fd, output.fd],
         env,
       });
-      child.stdin?.on("error", () => undefined).end(JSON.stringify(task));
+      child.stdin?.on("error", () => undefined).end(JSON.stringify({ ...task, outputFile }));
       await once(child, "spawn");
       this.children.add(key);
       child.once("exit", () => this.children.delete(key));
@@ -66,7 +69,6 @@ export class Runners {
       isAlive || status?.step === "ended"
         ? status
         : { step: "ended", attempts: status?.attempts ?? 0, failure: endings.runnerLost };
-    await trimOutput(runnerLog(this.layout, key));
     return { runner, server: runner?.port === undefined ? undefined : { host: LOOPBACK, port: runner.port } };
   }
 
@@ -74,10 +76,25 @@ export class Runners {
     return parseStatus(await unlessMissing(fs.readFile(this.statusFile(key), "utf8")));
   }
 
+  /** Asks a runner to stop, and kills it if it takes too long. It ends what it has started by itself. */
+  async stop(key: string, pid: number): Promise<void> {
+    const killAt = this.killAt.get(key);
+    if (killAt === undefined) {
+      this.killAt.set(key, Date.now() + RUNNER_STOP_SECONDS * 1000);
+      sendSignal(pid, "SIGTERM");
+    } else if (Date.now() > killAt) {
+      this.killAt.set(key, Infinity);
+      signalGroup(pid, "SIGKILL");
+      const notice = `\npulumi-sail: The runner did not stop in ${RUNNER_STOP_SECONDS} s, and was killed.\n`;
+      await appendOutput(runnerLog(this.layout, key), notice);
+    }
+  }
+
   /** Removes what a runner needed. Returns whether it could, which is not so while its process lives. */
   async clear(key: string): Promise<boolean> {
     if (this.children.has(key)) return false;
     this.pids.delete(key);
+    this.killAt.delete(key);
     // What a job has made undeletable must not keep its run from ending.
     await fs.rm(this.folderOf(key), { recursive: true, force: true, maxRetries: 3 }).catch(() => undefined);
     return true;

@@ -1,7 +1,6 @@
-"""A child process in a group of its own, none of which outlives it or this process."""
+"""A child process, run under sail_guard.py so that nothing that it starts outlives it or this process."""
 
 import os
-import signal
 import subprocess
 import sys
 import threading
@@ -10,24 +9,38 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import IO
+from urllib.parse import urlsplit
 
+import sail_guard
 import sail_stop
 from sail_output import output
 from sail_tasks import WorkloadTask
 
 GRACE_SECONDS = 3
-# A process that has left the group may hold the pipe open for good.
-DRAIN_SECONDS = 2
+# A process that could not be killed may hold the pipe open for good.
+DRAIN_SECONDS = 10
 
-# Its input closes when this process ends in any way, even by SIGKILL.
-GUARD = "import os, sys; os.read(0, 1); os.killpg(int(sys.argv[1]), 9)"
+# The variables in which gRPC looks for a proxy. It reads none in upper case.
+GRPC_PROXIES = ("grpc_proxy", "https_proxy", "http_proxy")
+
+
+def direct_to_gateway(env: Mapping[str, str], task: WorkloadTask) -> dict[str, str]:
+    """The variable that keeps Spark's calls from a proxy. Only gRPC reads it, so other traffic is left as it is."""
+    host = urlsplit(task["sparkRemote"]).hostname or ""
+    # A proxy for gRPC alone that the cluster has given to the pod is how that cluster's Services are reached.
+    is_clusters_own = host.endswith(".svc") and "grpc_proxy" in env and "grpc_proxy" not in task["env"]
+    if is_clusters_own or not any(env.get(name) for name in GRPC_PROXIES):
+        return {}
+    # gRPC reads no_proxy only where no_grpc_proxy is not set.
+    exempt = env.get("no_grpc_proxy", env.get("no_proxy"))
+    return {"no_grpc_proxy": f"{exempt},{host}" if exempt else host}
 
 
 def workload_env(task: WorkloadTask, *first_on_path: Path) -> dict[str, str]:
     env = {**os.environ, "PYTHONIOENCODING": "utf-8:backslashreplace", **task["env"]}
     folders = [*first_on_path, Path(sys.executable).parent, env.get("PATH", os.defpath)]
-    path = os.pathsep.join(map(str, folders))
-    return {**env, "PATH": path, "PYTHONUNBUFFERED": "1", "SPARK_REMOTE": task["sparkRemote"]}
+    own = {"PATH": os.pathsep.join(map(str, folders)), "PYTHONUNBUFFERED": "1", "SPARK_REMOTE": task["sparkRemote"]}
+    return {**env, **own, **direct_to_gateway(env, task)}
 
 
 class Child:
@@ -38,61 +51,59 @@ class Child:
         folder: Path,
         given: bytes = b"",
         read: Callable[[IO[bytes]], None] = output.relay,
+        grace_seconds: int = GRACE_SECONDS,
     ) -> None:
         """`given` is its whole input. `read` takes its output and errors, on another thread."""
         sail_stop.check()
-        self.process = subprocess.Popen(
-            command,
-            env=env,
-            cwd=folder,
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            start_new_session=True,
-        )
+        sail_guard.adopt_orphans()
+        self.grace_seconds = grace_seconds
+        theirs, ours = os.pipe()
+        self.lifeline = open(ours, "wb", buffering=0)
         try:
             self.guard = subprocess.Popen(
-                [sys.executable, "-I", "-S", "-c", GUARD, str(self.process.pid)],
+                [sys.executable, "-I", "-S", sail_guard.__file__, str(theirs), *command],
+                env=env,
+                cwd=folder,
                 stdin=subprocess.PIPE,
-                stdout=subprocess.DEVNULL,
-                stderr=subprocess.DEVNULL,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.STDOUT,
+                pass_fds=[theirs],
                 start_new_session=True,
             )
-        except OSError:
-            self.send(signal.SIGKILL)
-            raise
-        self.reader = threading.Thread(target=read, args=[self.process.stdout], daemon=True)
+        finally:
+            os.close(theirs)
+        self.reader = threading.Thread(target=read, args=[self.guard.stdout], daemon=True)
         self.reader.start()
-        threading.Thread(target=self.give, args=[self.process.stdin, given], daemon=True).start()
+        threading.Thread(target=self.give, args=[self.guard.stdin, given], daemon=True).start()
 
     def __enter__(self) -> "Child":
         return self
 
     def __exit__(self, *_: object) -> None:
-        if self.exit_code() is None:
-            self.send(signal.SIGTERM)
-            with suppress(subprocess.TimeoutExpired):
-                self.process.wait(GRACE_SECONDS)
-        self.send(signal.SIGKILL)
-        self.guard.kill()
-        self.guard.communicate()
-        self.process.wait()
+        was_killed = False
+        with self.lifeline:
+            with suppress(BrokenPipeError):
+                self.lifeline.write(b".")
+            try:
+                self.guard.wait(self.grace_seconds)
+            except subprocess.TimeoutExpired:
+                was_killed = True
+        # A guard that was itself killed has left its processes to this one.
+        if self.guard.wait() < 0:
+            sail_guard.kill_descendants()
         self.reader.join(DRAIN_SECONDS)
+        if was_killed:
+            output.say(f"A process was still running {self.grace_seconds} s after SIGTERM, and was killed.")
 
     @staticmethod
     def give(pipe: IO[bytes], given: bytes) -> None:
         with suppress(BrokenPipeError), pipe:
             pipe.write(given)
 
-    def send(self, number: signal.Signals) -> None:
-        # macOS refuses to signal a group in which only zombies are left.
-        with suppress(ProcessLookupError, PermissionError):
-            os.killpg(self.process.pid, number)
-
     def exit_code(self) -> int | None:
         """As a shell gives it, or None while it runs."""
-        code = self.process.poll()
-        return code if code is None or code >= 0 else 128 - code
+        code = self.guard.poll()
+        return None if code is None else sail_guard.shell_code(code)
 
     def wait(self, check: Callable[[], None] = lambda: None) -> int:
         """Waits for its end or a request to stop. `check` may end the wait by raising."""

@@ -17,6 +17,8 @@ from sail_tasks import JobTask
 
 HERE = Path(__file__).parent
 LONGEST_PAUSE_SECONDS = 30
+# From SIGTERM to SIGKILL. RUNNER_STOP_SECONDS in contract.ts must be longer.
+STOP_SECONDS = 25
 
 
 def function_of(entry_point: str, wheel: str) -> str:
@@ -36,7 +38,7 @@ def prepare(task: JobTask) -> tuple[list[str], bytes]:
     """Python's arguments for an attempt, and its input."""
     work = task["work"]
     if "sql" in work:
-        return [str(HERE / "sail_sql.py")], encode(work["sql"])
+        return [str(HERE / "sail_runner.py"), "sql"], encode(work["sql"])
     if "script" in work:
         script, _ = download(task, work["script"], Path(task["folder"]).absolute() / "script")
         return [str(script), *task["args"]], b""
@@ -47,7 +49,9 @@ def prepare(task: JobTask) -> tuple[list[str], bytes]:
 def attempt(task: JobTask, arguments: list[str], given: bytes) -> int:
     folder = Path(tempfile.mkdtemp(prefix="attempt-", dir=task["folder"]))
     try:
-        with Child([sys.executable, *arguments], workload_env(task), folder, given) as child:
+        with Child(
+            [sys.executable, *arguments], workload_env(task), folder, given, grace_seconds=STOP_SECONDS
+        ) as child:
             return child.wait()
     finally:
         shutil.rmtree(folder, ignore_errors=True)

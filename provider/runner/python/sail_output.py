@@ -10,6 +10,8 @@ from io import BufferedReader
 from typing import IO, Any, cast
 from urllib.parse import quote, unquote
 
+from sail_output_files import OutputFiles
+
 # Shorter values, such as `1` or `UTC`, are in every text by chance, and hiding them would garble it.
 SHORTEST_SECRET = 6
 CHUNK_BYTES = 65536
@@ -80,6 +82,7 @@ class Output:
         self.secrets: set[bytes] = set()
         self.lock = threading.Lock()
         self.is_mid_line = False
+        self.files: OutputFiles | None = None
 
     def hide(self, secrets: Iterable[str]) -> None:
         self.secrets.update(*(spellings(secret) for secret in secrets if len(secret) >= SHORTEST_SECRET))
@@ -97,6 +100,8 @@ class Output:
             if redacted:
                 self.is_mid_line = not redacted.endswith(b"\n")
             while redacted:
+                if self.files:
+                    self.files.make_room()
                 redacted = redacted[os.write(1, redacted) :]
 
     def relay(self, pipe: IO[bytes]) -> None:

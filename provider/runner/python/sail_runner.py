@@ -15,6 +15,10 @@ def main(command: str) -> int:
         from sail_redact import redact
 
         return redact()
+    if command == "sql":
+        from sail_sql import run_sql
+
+        return run_sql()
     from sail_commands import run
 
     return run(command)

@@ -1,9 +1,9 @@
 import http from "node:http";
 import { member } from "../../../model/json";
 import type { RunnerStatus } from "../../../runner/contract";
+import type { Stretch } from "../../output-text";
 import { parseStatus } from "../../runner-tasks";
 import { RUNNER_PORT, runnerPath } from "./names";
-import type { Stretch } from "./output";
 
 const TIMEOUT_MS = 4000;
 /** Users' code runs in the pod that answers, and must not be able to fill the gateway's memory. */

@@ -2,23 +2,23 @@ import { messageOf } from "../../../model/errors";
 import { RUNNER_STOP_SECONDS, type RunnerStatus } from "../../../runner/contract";
 import type { Store } from "../../backend";
 import type { EngineRef, Failure, Inspection } from "../../launcher";
+import { type OutputText, READ_BYTES, type Stretch, textFrom } from "../../output-text";
 import { NOTEBOOK_PORT, RUNNER_PORT } from "./names";
 import { endOffset, extended, keepOutput, KEPT_BYTES, NO_OUTPUT, outputAddress } from "./output";
-import { type OutputText, type Stretch, textFrom } from "./output";
 import { stateOf } from "./pod-health";
 import { askRunner, type RunnerReport, type RunnerRequest } from "./runner-client";
 import type { Pod } from "./shapes";
 
-const READ_BYTES = 1 << 20;
 /** A pod that is short of memory can be slow for a good while, and recover. */
 const UNREACHABLE_MS = 180_000;
 
-/** How long the deletion of a pod waits, counted from the request to stop. */
+/** How long the deletion of a pod waits. */
 const STOP_PATIENCE_MS = {
+  /** From the request to stop. */
   forEnd: (RUNNER_STOP_SECONDS + 5) * 1000,
-  /** The pod's own SIGTERM lets a notebook save too, so only the last output is at stake. */
+  /** From the first request that got no answer. The pod's own SIGTERM lets a notebook save too. */
   forAnswer: 3000,
-  /** For someone who follows a run to fetch what is too much to keep. */
+  /** From the runner's end, for someone who follows a run to fetch what is too much to keep. */
   forReader: 5000,
 };
 
@@ -33,6 +33,7 @@ interface Watch {
   status?: RunnerStatus;
   silentSince?: number;
   stopAskedAt?: number;
+  endedAt?: number;
   isOver?: boolean;
   isKept?: boolean;
 }
@@ -137,10 +138,12 @@ export class Runners {
   private async hasEnded(engine: EngineRef, watch: Watch): Promise<boolean> {
     const askedAt = (watch.stopAskedAt ??= Date.now());
     const report = await this.tell(engine, watch, "stop").catch(() => undefined);
-    const waited = Date.now() - askedAt;
-    if (!report) return waited > STOP_PATIENCE_MS.forAnswer;
-    if (!report.ended) return waited > STOP_PATIENCE_MS.forEnd;
-    return watch.readTo >= watch.tail.start || waited > STOP_PATIENCE_MS.forReader;
+    const now = Date.now();
+    watch.silentSince = report ? undefined : (watch.silentSince ?? now);
+    if (report?.ended) {
+      return watch.readTo >= watch.tail.start || now - (watch.endedAt ??= now) > STOP_PATIENCE_MS.forReader;
+    }
+    return now - askedAt > STOP_PATIENCE_MS.forEnd || now - (watch.silentSince ?? now) > STOP_PATIENCE_MS.forAnswer;
   }
 
   private async tell({ key }: EngineRef, watch: Watch, action: RunnerRequest["action"]): Promise<RunnerReport> {

@@ -39,7 +39,7 @@ class Output:
         with self.lock:
             end = self.start + len(self.data)
             start = min(end, max(offset, self.start, end - limit if tail else 0))
-            data = self.data[start - self.start :][:limit]
+            data = self.data[start - self.start : start - self.start + limit]
         return {"start": start, "data": base64.b64encode(data).decode()}
 
 
@@ -94,9 +94,15 @@ class Runner:
         if was_stopping:
             return
         self.send(signal.SIGTERM)
-        deadline = threading.Timer(self.settings["stopSeconds"], self.send, [signal.SIGKILL])
+        deadline = threading.Timer(self.settings["stopSeconds"], self.kill)
         deadline.daemon = True
         deadline.start()
+
+    def kill(self) -> None:
+        if self.process and self.exit_code is None:
+            seconds = self.settings["stopSeconds"]
+            self.output.add(f"\npulumi-sail: The runner did not stop in {seconds} s, and was killed.\n".encode())
+            self.send(signal.SIGKILL)
 
     def send(self, number: signal.Signals) -> None:
         # Popen's own method would first reap the process, which is the main loop's to do.
