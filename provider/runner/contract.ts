@@ -16,8 +16,8 @@ export const RUNNER_SCRIPT = "sail_runner.py";
 /** Add it to `provided` for a notebook. In 0.26.1, a cell that is run before the kernel is up never runs. */
 export const MARIMO_REQUIREMENT = "marimo==0.25.2";
 
-/** How long to wait between SIGTERM and SIGKILL. A job needs 5 seconds at most, and a notebook saves first. */
-export const RUNNER_STOP_SECONDS = 25;
+/** How long to wait between SIGTERM and SIGKILL. A job's own code has 25 of these seconds, and a notebook saves. */
+export const RUNNER_STOP_SECONDS = 30;
 
 /** The command could not do its work, and `failure` says why. A job's own code may exit with this too. */
 export const RUNNER_FAILED = 97;
@@ -62,6 +62,8 @@ interface WorkloadTask extends Task {
   readonly sparkRemote: string;
   /** Added for the user's code alone. The command itself reaches S3 with the environment that it was started in. */
   readonly env: Readonly<Record<string, string>>;
+  /** The file that standard output is open on. A long output goes on in `<outputFile>.<offset>`, and loses its start. */
+  readonly outputFile?: string;
 }
 
 export type JobWork =

@@ -1,5 +1,6 @@
 import { expect } from "expect";
-import { extended, KEPT_BYTES, NO_OUTPUT, textFrom } from "../../dist/provider/backends/eks/runtime/output";
+import { extended, KEPT_BYTES, NO_OUTPUT } from "../../dist/provider/backends/eks/runtime/output";
+import { textFrom } from "../../dist/provider/backends/output-text";
 
 const stretch = (start, data) => ({ start, data: Buffer.from(data) });
 

@@ -133,7 +133,7 @@ faultSuite("fuzzed SQL", () => {
       runs(),
     );
     const answers = askRunner(
-      "from sail_sql import statements\nanswers = [[text for _, text in statements(sql)] for sql in cases]",
+      "from sail_sql_text import statements\nanswers = [[text for _, text in statements(sql)] for sql in cases]",
       scripts.map(([statements, joint]) => statements.join(joint)),
     );
 

@@ -13,6 +13,7 @@ from sail_job import run_job
 from sail_libraries import fetch
 from sail_notebook import run_notebook
 from sail_output import output, secrets_of
+from sail_output_files import OutputFiles
 from sail_status import Failure, Status
 
 COMMANDS: dict[str, Callable[[Any, Status], None]] = {
@@ -27,6 +28,8 @@ def run(command: str) -> int:
     sail_stop.listen()
     task = json.load(sys.stdin.buffer)
     output.hide(secrets_of(task))
+    if "outputFile" in task:
+        output.files = OutputFiles(task["outputFile"])
     status = Status(task["statusFile"])
     try:
         os.makedirs(task["folder"], mode=0o700, exist_ok=True)

@@ -14,6 +14,7 @@ class JobFile(_Located, total=False):
 
 class _Options(TypedDict, total=False):
     accessFix: str
+    outputFile: str
     indexUrl: str | None
     uv: str | None
 

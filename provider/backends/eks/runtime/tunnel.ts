@@ -8,13 +8,14 @@ import type { VaultEntry } from "../../../model/records";
 import type { RuntimeRecord } from "../../../model/runtimes";
 import { TOKEN_HEADER } from "../../../model/tokens";
 import { type EngineRef, TUNNEL_PROTOCOL } from "../../launcher";
+import { type OutputText, textFrom } from "../../output-text";
 import { retry } from "../../waiting";
 import { hasStatus, type KubeClient, KubeError } from "../kube/client";
 import { objectPath } from "../kube/kinds";
 import { KubeStore } from "../kube/store";
 import { baseName } from "../names";
 import { TUNNEL_PORT, TUNNEL_TARGET } from "./gateway-contract";
-import { keptOutput, type OutputText, textFrom } from "./output";
+import { keptOutput } from "./output";
 
 /** Longer than the API server takes to give up on a pod, so that its own explanation arrives. */
 const TIMEOUT_MS = 45_000;
