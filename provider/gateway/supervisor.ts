@@ -69,17 +69,17 @@ export class Supervisor {
     });
   }
 
+  /** Whether the engine of a runtime that is stopping still listens, which its record no longer tells. */
+  isEngineLeft(): Promise<boolean> {
+    return this.turns.take(async () => (await this.context.launcher.inspect(this.record.value)).status === "listening");
+  }
+
   /** Makes sure that the engine is still the one that was started, since another may have taken over its address. */
   verify(): Promise<void> {
     return this.turns.take(async () => {
       if (this.record.value.state !== "running") return;
       await this.inspect().catch((error: unknown) => warn(`inspect the runtime ${this.record.value.key}`, error));
     });
-  }
-
-  /** The same for a runtime that is stopping, whose record no longer follows its engine. */
-  isEngineLeft(): Promise<boolean> {
-    return this.turns.take(async () => (await this.context.launcher.inspect(this.record.value)).status === "listening");
   }
 
   private async advanceStart(): Promise<void> {
