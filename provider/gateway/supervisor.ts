@@ -69,6 +69,11 @@ export class Supervisor {
     });
   }
 
+  /** Whether the engine of a runtime that is stopping still listens, which its record no longer tells. */
+  isEngineLeft(): Promise<boolean> {
+    return this.turns.take(async () => (await this.context.launcher.inspect(this.record.value)).status === "listening");
+  }
+
   /** Makes sure that the engine is still the one that was started, since another may have taken over its address. */
   verify(): Promise<void> {
     return this.turns.take(async () => {
