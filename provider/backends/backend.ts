@@ -1,4 +1,5 @@
 import type { Duplex } from "node:stream";
+import type { SailError } from "../model/errors";
 import type { Address, Id, Location } from "../model/ids";
 import type { ObjectDrift, ObjectRef, Observed, Wanted } from "../model/objects";
 import type { Resolved, Scene, SceneOf, Stored } from "../model/records";
@@ -12,6 +13,20 @@ export interface Entry<T = unknown> {
   readonly version: string;
 }
 
+/** An entry as a store has read it. */
+export interface Document extends Entry {
+  /** Where a person finds it: its file, or its Kubernetes object. */
+  readonly where: string;
+}
+
+/** A record that is there and cannot be used, because it is damaged or a later release wrote it. */
+export interface Unreadable {
+  readonly address: Address;
+  /** Absent if that cannot be told either. */
+  readonly group?: string;
+  readonly error: SailError;
+}
+
 export interface Query {
   /** Absent, every cluster at the location is searched. */
   readonly cluster?: string;
@@ -21,8 +36,10 @@ export interface Query {
 
 /** JSON documents with compare-and-swap writes. A lost race throws the code `record.conflict`. */
 export interface Store {
-  get(address: Address): Promise<Entry | undefined>;
-  list(query: Query): Promise<Entry[]>;
+  /** It throws `record.corrupt` for what is not a document. */
+  get(address: Address): Promise<Document | undefined>;
+  /** What cannot be read is listed as such, unless it is known to be of another group. */
+  list(query: Query): Promise<(Document | Unreadable)[]>;
   /** With no version, the document must not exist yet. Returns the new version. */
   put(address: Address, value: Stored, version: string | undefined): Promise<string>;
   /** With a version, only that one is deleted. A document that is gone already is no error. */

@@ -4,8 +4,10 @@ import { hasCode, messageOf, quote, SailError } from "../model/errors";
 import { clusterOf, type Id } from "../model/ids";
 import { jobFolder, MAX_FILE_BYTES, uploadedName } from "../model/job-files";
 import type { ObjectRef, Observed, Wanted } from "../model/objects";
+import { resourceShape } from "../model/record-shapes";
 import type { ResourceRecord, SceneOf } from "../model/records";
 import type { Backend } from "./backend";
+import { checkDocument, requireReadable } from "./documents";
 
 /** A cluster's workspace: a bucket or a folder. Names are relative to it. */
 export interface Workspace {
@@ -59,8 +61,10 @@ function wantedFiles({ id, record }: SceneOf<"job">): WantedFiles {
 export function withJobFiles(backend: Backend, open: (uri: string) => Promise<Workspace>): Backend {
   /** With the cluster's record gone, nothing says where the workspace is. */
   async function workspaceOf(id: Id): Promise<Workspace | undefined> {
-    const cluster = (await backend.records.get(clusterOf(id)))?.value as ResourceRecord<"cluster"> | undefined;
-    return cluster && open(cluster.resolved.workspaceUri);
+    const document = await backend.records.get(clusterOf(id));
+    const cluster = document && checkDocument<ResourceRecord<"cluster">>(document, resourceShape(document.address));
+    const uri = requireReadable(cluster)?.value.resolved.workspaceUri;
+    return uri === undefined ? undefined : open(uri);
   }
 
   async function observe(id: Id, { name: folder, state }: ObjectRef & Partial<Wanted>): Promise<Observed | undefined> {

@@ -33,12 +33,13 @@ function sidesOf({ wanted, actual }: Difference): [string, string] {
   return [shown(wanted, actual), shown(actual, wanted)];
 }
 
-function summaryOf({ clean, checked, resources, strays }: DriftReport): string {
+function summaryOf({ clean, checked, resources, strays, unreadable }: DriftReport): string {
   const scope = `${count(checked.resources, "resource")} with ${count(checked.objects, "object")}`;
   if (clean) return `No drift in ${scope}.`;
   const widening = [...resources.flatMap(({ objects }) => objects), ...strays].filter((one) => one.widensAccess).length;
   return [
     resources.length > 0 ? `Drift in ${resources.length} of ${scope}.` : `Checked ${scope}.`,
+    ...(unreadable.length > 0 ? [`${count(unreadable.length, "record")} cannot be read.`] : []),
     ...(strays.length > 0 ? [`${count(strays.length, "object")} with no record.`] : []),
     ...(widening > 0 ? [`Access is widened by ${count(widening, "object")}.`] : []),
   ].join(" ");
@@ -74,6 +75,8 @@ export function asText(report: DriftReport): string {
   ]);
   const strays = report.strays.map((stray) => `  ${strayName(stray, report)}${mark(stray)}`);
   if (strays.length > 0) lines.push("Objects with no record", ...strays, "");
+  const unreadable = report.unreadable.flatMap(({ problem, fix }) => [`  ${problem}`, `    ${fix}`]);
+  if (unreadable.length > 0) lines.push("Records that cannot be read", ...unreadable, "");
   return [...lines, summaryOf(report), ...adviceFor(report)].map(printable).join("\n");
 }
 
@@ -93,6 +96,10 @@ function rowsOf(resource: string, object: DriftedObject): string[][] {
 
 export function asMarkdown(report: DriftReport): string {
   const rows = [
+    ...report.unreadable.map(({ kind, key, problem, fix }) => [
+      ...["no", code(`${kind} ${key}`), "(its record)"],
+      ...["", "", code(`${problem} ${fix}`)],
+    ]),
     ...report.resources.flatMap(({ type, name, problems, objects }) => [
       ...problems.map((problem) => ["no", `${type} ${code(name)}`, "(its record)", "", "", code(problem)]),
       ...objects.flatMap((object) => rowsOf(`${type} ${code(name)}`, object)),

@@ -1,13 +1,18 @@
+import { isUnreadable } from "../backends/documents";
 import type { Settings } from "../backends/settings";
 import { requireValid } from "../model/check";
-import type { Checkup } from "../model/checkups";
+import { type Checkup, checkup, failed, ok, warning } from "../model/checkups";
 import type { Id } from "../model/ids";
 import { descriptions } from "../model/resources";
 import type { ClusterSpec } from "../model/types.generated";
+import { recordsOf } from "./cluster-records";
 import { currentOf } from "./commit";
 import { checkContext } from "./operations";
 import { notFound } from "./scenes";
 import type { Site } from "./site";
+
+/** The kinds of record that only reports read, and that `up` can do without. */
+const ONLY_REPORTED = ["history", "usage", "output"];
 
 async function examine(spec: ClusterSpec, settings: Settings, account?: string): Promise<Checkup[]> {
   const { eks, local = {}, teams, managementNodes, workspaceBucket, pipIndexUrl } = spec;
@@ -22,12 +27,35 @@ export function examineInputs(given: object, settings: Settings): Promise<Checku
   return examine(inputs as unknown as ClusterSpec, settings);
 }
 
-/** The same for a Cluster that exists. */
-export async function examineCluster(site: Site, id: Id<"cluster">): Promise<Checkup[]> {
+/** One checkup for each record that cannot be read, or one for all if there is none. */
+async function examineRecords(site: Site, id: Id<"cluster">): Promise<Checkup[]> {
+  const name = "Stored records";
+  const reading = recordsOf(site, id);
+  const whole = await checkup(name, async () =>
+    ok((await reading).vault ? "all can be read" : "all can be read, but you may not check the cluster's Secrets"),
+  );
+  const unreadable = whole.status === "ok" ? (await reading).unreadable : [];
+  const each = unreadable.map(({ address, error: { problem, fix } }) => ({
+    name,
+    ...(ONLY_REPORTED.includes(address.kind) ? warning : failed)(problem, fix),
+  }));
+  return each.length > 0 ? each : [whole];
+}
+
+async function examineNeeds(site: Site, id: Id<"cluster">): Promise<Checkup[]> {
   const spec = (await currentOf(site, id))?.inputs as ClusterSpec | undefined;
   if (!spec) throw notFound(id);
   const { location } = id;
   return location.type === "eks"
     ? examine(spec, site.settings, location.account)
     : examine({ ...spec, local: { ...spec.local, dir: location.dir } }, site.settings);
+}
+
+/** The same for a Cluster that exists, and its records. */
+export async function examineCluster(site: Site, id: Id<"cluster">): Promise<Checkup[]> {
+  const needs = examineNeeds(site, id).catch((error: unknown) => {
+    if (!isUnreadable(error)) throw error;
+    return [{ name: "Cluster", ...failed(`What it needs is not known. ${error.problem}`, error.fix) }];
+  });
+  return (await Promise.all([needs, examineRecords(site, id)])).flat();
 }

@@ -1,12 +1,13 @@
-import type { Entry, Tagged } from "../backends/backend";
+import type { Entry, Tagged, Unreadable } from "../backends/backend";
+import { isUnreadable } from "../backends/documents";
 import { mapBounded } from "../backends/waiting";
-import { hasCode } from "../model/errors";
-import { formatId, type Id, isKey, sibling } from "../model/ids";
+import { clusterOf, formatId, type Id, isKey, sibling } from "../model/ids";
 import { compareText, type Difference, same } from "../model/json";
 import { type ObjectDrift, objectName, type ObjectRef, shownDifference } from "../model/objects";
-import { nameOf, type ResourceRecord, type VaultEntry } from "../model/records";
-import { descriptions, kinds } from "../model/resources";
+import { nameOf, type ResourceRecord } from "../model/records";
+import { descriptions } from "../model/resources";
 import type { Kind } from "../model/types.generated";
+import { type ClusterRecords, recordsOf, resourcesOf } from "./cluster-records";
 import { survey } from "./reconcile";
 import { recordDrift } from "./report";
 import { clusterScene, notFound, sceneOf } from "./scenes";
@@ -35,6 +36,15 @@ export interface Stray extends ObjectRef {
   readonly widensAccess: boolean;
 }
 
+/** A record that is damaged, or that a later release wrote. */
+export interface UnreadableRecord {
+  readonly kind: string;
+  readonly key: string;
+  readonly code: string;
+  readonly problem: string;
+  readonly fix: string;
+}
+
 export interface DriftReport {
   readonly cluster: string;
   readonly clean: boolean;
@@ -42,6 +52,7 @@ export interface DriftReport {
   readonly checked: { readonly resources: number; readonly objects: number };
   readonly resources: readonly DriftedResource[];
   readonly strays: readonly Stray[];
+  readonly unreadable: readonly UnreadableRecord[];
   /** What the caller's rights left out. */
   readonly unchecked: readonly string[];
 }
@@ -57,38 +68,36 @@ interface Examined {
   readonly accounted: readonly string[];
 }
 
-async function recordsOf({ tables }: Site, { key }: Id<"cluster">): Promise<Entry<ResourceRecord>[]> {
-  return (await Promise.all(kinds.map((kind) => tables.resources().list({ cluster: key, kind })))).flat();
-}
-
-/** By the id of the record that each belongs to. `undefined` if the caller may not read them. */
-async function vaultOf({ tables }: Site, cluster: Id<"cluster">): Promise<Map<string, VaultEntry> | undefined> {
-  try {
-    const lists = await Promise.all(kinds.map((kind) => tables.vault.list({ cluster: cluster.key, kind })));
-    return new Map(lists.flat().map(({ address, value }) => [formatId({ ...cluster, ...address }), value]));
-  } catch (error) {
-    if (hasCode(error, "kubernetes.forbidden")) return undefined;
-    throw error;
-  }
+function isAt({ kind, key }: Pick<Id, "kind" | "key">): (record: Entry | Unreadable) => boolean {
+  return ({ address }) => address.kind === kind && address.key === key;
 }
 
 async function examine(
   site: Site,
   id: Id<Kind>,
   record: ResourceRecord,
-  vault: ReadonlyMap<string, VaultEntry> | undefined,
+  { resources, vault }: ClusterRecords,
 ): Promise<Examined> {
   const { backend } = site;
   const resource = { type: descriptions[id.kind].name, name: nameOf(record), id: formatId(id) };
+  const owned = backend.owned(id).map(objectName);
+  const uncompared = (problem: string): Examined => ({
+    drifted: { ...resource, problems: [problem], objects: [] },
+    compared: 0,
+    accounted: owned,
+  });
+  const needed = [clusterOf(id), ...record.references].find((other) => resources.unreadable.some(isAt(other)));
+  if (needed) return uncompared(`It cannot be compared until the ${needed.kind} ${needed.key} can be read`);
   const scene = await sceneOf(site, id, record);
-  const wanted = scene ? await backend.desired(scene) : [];
-  const accounted = [...wanted, ...backend.owned(id)].map(objectName);
-  if (!scene) {
-    const problems = ["The record of its cluster is missing"];
-    return { drifted: { ...resource, problems, objects: [] }, compared: 0, accounted };
-  }
-  const secrets = vault?.get(resource.id);
-  const problems = recordDrift(scene, vault && { hasLostSealed: !sealedInputs(record, secrets), vault: secrets });
+  if (!scene) return uncompared("The record of its cluster is missing");
+  const wanted = await backend.desired(scene);
+  const accounted = [...wanted.map(objectName), ...owned];
+  const secrets = vault?.entries.find(isAt(id))?.value;
+  const isKnown = vault && !vault.unreadable.some(isAt(id));
+  const problems = recordDrift(
+    scene,
+    isKnown ? { hasLostSealed: !sealedInputs(record, secrets), vault: secrets } : undefined,
+  );
   const unknown = wanted.filter(({ state }) => state === undefined);
   if (unknown.length > 0) {
     const { reason = "" } = await backend.readiness(clusterScene(scene));
@@ -103,6 +112,15 @@ async function examine(
   return { drifted: { ...resource, problems, objects }, compared: wanted.length - unknown.length, accounted };
 }
 
+async function hasRecord({ backend }: Site, id: Id): Promise<boolean> {
+  try {
+    return (await backend.records.get(id)) !== undefined;
+  } catch (error) {
+    if (isUnreadable(error)) return true;
+    throw error;
+  }
+}
+
 /** Another cluster's objects are its own business, unless it has no record: then no other report would name them. */
 async function straysAmong(
   site: Site,
@@ -114,7 +132,7 @@ async function straysAmong(
   const candidates = tagged.filter(({ object, partOf }) => !accounted.has(objectName(partOf ?? object)));
   const others = [...new Set(candidates.map((each) => each.cluster))].filter((key) => key !== cluster.key);
   const recorded = await mapBounded(others.filter(isKey), AT_ONCE, async (key) =>
-    (await site.backend.records.get(idOf(key))) ? key : undefined,
+    (await hasRecord(site, idOf(key))) ? key : undefined,
   );
   return candidates
     .filter((each) => !recorded.includes(each.cluster))
@@ -125,30 +143,44 @@ async function straysAmong(
     }));
 }
 
-async function sweep(site: Site, cluster: Id<"cluster">, entries: Entry<ResourceRecord>[]): Promise<DriftReport> {
-  const examining = vaultOf(site, cluster).then(async (vault) => ({
-    vault,
-    all: await mapBounded(entries, AT_ONCE, ({ value }) =>
-      examine(site, sibling(cluster, value.kind, value.key), value, vault),
+async function sweep(site: Site, cluster: Id<"cluster">, records: ClusterRecords): Promise<DriftReport> {
+  const { resources: stored, vault, unreadable } = records;
+  const [all, tagged = []] = await Promise.all([
+    mapBounded(stored.entries, AT_ONCE, ({ value }) =>
+      examine(site, sibling(cluster, value.kind, value.key), value, records),
     ),
-  }));
-  const [{ vault, all }, tagged = []] = await Promise.all([examining, site.backend.tagged?.(cluster)]);
-  const ids = new Set(all.map(({ drifted }) => drifted.id));
+    site.backend.tagged?.(cluster),
+  ]);
+  const idOf = ({ address }: Entry | Unreadable): Id<Kind> => sibling(cluster, address.kind as Kind, address.key);
+  // What an unreadable record may own is no stray, or the report would advise deleting it.
+  const accounted = [
+    ...all.flatMap((one) => one.accounted),
+    ...stored.unreadable.flatMap((record) => site.backend.owned(idOf(record))).map(objectName),
+  ];
+  const ids = new Set([...stored.entries, ...stored.unreadable].map((record) => formatId(idOf(record))));
   const strays = [
-    ...(await straysAmong(site, cluster, tagged, new Set(all.flatMap(({ accounted }) => accounted)))),
-    ...[...(vault?.keys() ?? [])]
+    ...(await straysAmong(site, cluster, tagged, new Set(accounted))),
+    ...(vault?.entries ?? [])
+      .map((entry) => formatId(idOf(entry)))
       .filter((id) => !ids.has(id))
       .map((name) => ({ kind: "Stored secrets", name, cluster: formatId(cluster), widensAccess: false })),
   ].sort((one, other) => compareText(objectName(one), objectName(other)));
-  if (entries.length === 0 && !strays.some((stray) => stray.cluster === formatId(cluster))) throw notFound(cluster);
+  if (ids.size === 0 && !strays.some((stray) => stray.cluster === formatId(cluster))) throw notFound(cluster);
   const resources = all.map(({ drifted }) => drifted).filter((one) => one.problems.length + one.objects.length > 0);
   return {
     cluster: formatId(cluster),
-    clean: resources.length + strays.length === 0,
+    clean: resources.length + strays.length + unreadable.length === 0,
     widensAccess: [...resources.flatMap(({ objects }) => objects), ...strays].some((one) => one.widensAccess),
     checked: { resources: all.length, objects: all.reduce((sum, { compared }) => sum + compared, 0) },
     resources,
     strays,
+    unreadable: unreadable.map(({ address: { kind, key }, error: { code, problem, fix } }) => ({
+      kind,
+      key,
+      code,
+      problem,
+      fix,
+    })),
     unchecked: vault ? [] : [NO_SECRETS],
   };
 }
@@ -161,10 +193,10 @@ export async function detectDrift(direct: Site, cluster: Id<"cluster">): Promise
   const versionsOf = (entries: Entry[]): string[] => entries.map(({ address, version }) => `${address.key} ${version}`);
   for (let count = 1; ; count++) {
     const site = await openSweep(cluster, direct.settings);
-    const entries = await recordsOf(site, cluster);
-    const report = await sweep(site, cluster, entries);
+    const records = await recordsOf(site, cluster);
+    const report = await sweep(site, cluster, records);
     if (report.clean || count === MAX_SWEEPS) return report;
-    if (same(versionsOf(entries), versionsOf(await recordsOf(direct, cluster)))) return report;
+    if (same(versionsOf(records.resources.entries), versionsOf(await resourcesOf(direct, cluster)))) return report;
     direct.settings.progress("The records changed during the check, so it is made again.");
   }
 }

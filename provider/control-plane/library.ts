@@ -2,7 +2,7 @@ import type { Settings } from "../backends/settings";
 import { requireValid } from "../model/check";
 import { keysWhere } from "../model/description";
 import { refuse, SailError } from "../model/errors";
-import { formatId, type Id, parseId } from "../model/ids";
+import { formatId, type Id, type Location, parseId } from "../model/ids";
 import { isObject, omit, pick, plain } from "../model/json";
 import { descriptions } from "../model/resources";
 import type { Kind } from "../model/types.generated";
@@ -68,12 +68,20 @@ export class Library {
   async listClusters(place: object): Promise<object[]> {
     const given = { name: "any", ...pick(place ?? {}, ["local", "eks"]) };
     const inputs = requireValid(descriptions.cluster, given, checkContext(this.settings));
-    return plain(await listClusters(await openSite(await locate(inputs, undefined, this.settings), this.settings)));
+    return plain(await listClusters(await this.siteAt(await locate(inputs, undefined, this.settings))));
   }
 
   async open<K extends Kind>(kind: K, text: string): Promise<[Site, Id<K>]> {
     const id = parseId(text, kind);
-    return [await openSite(id.location, this.settings), id];
+    return [await this.siteAt(id.location), id];
+  }
+
+  /** A program that follows no progress must still learn that a list is not whole. */
+  private siteAt(location: Location): Promise<Site> {
+    return openSite(location, this.settings, (message) => {
+      this.settings.progress(message);
+      process.emitWarning(message, "SailWarning");
+    });
   }
 
   private async withProfileSaved(kind: Kind, given: unknown): Promise<unknown> {

@@ -2,10 +2,10 @@ import { formatId, type Id, type Location, sibling } from "../model/ids";
 import { compareText } from "../model/json";
 import { nameOf, type ResourceRecord } from "../model/records";
 import { descriptions } from "../model/resources";
-import { isActive } from "../model/runtimes";
+import { isActive, type RuntimeRecord } from "../model/runtimes";
 import type { Kind } from "../model/types.generated";
 import type { Reference } from "./results";
-import { isRuntimeOf, runtimesUsing } from "./runtime-users";
+import { isRuntimeOf, RUNNABLE } from "./runtime-users";
 import { clusterScene, dependentsOf, notFound } from "./scenes";
 import type { Site } from "./site";
 
@@ -21,15 +21,20 @@ function runtimeReference({ key }: { key: string }): Reference {
   return { type: "Runtime", id: key, name: key };
 }
 
+async function activeIn({ tables }: Site, cluster: string, group?: string): Promise<RuntimeRecord[]> {
+  return (await tables.runtimes.list({ cluster, kind: "runtime", group })).map(({ value }) => value).filter(isActive);
+}
+
 /** What uses a resource: the records that refer to it and its active runtimes. */
 export async function referencesTo(site: Site, id: Id<Kind>): Promise<Reference[]> {
   const [entry, dependents, runtimes] = await Promise.all([
     site.tables.resources().get(id),
     dependentsOf(site, id),
-    runtimesUsing(site.tables, id),
+    RUNNABLE.includes(id.kind) ? activeIn(site, id.cluster, id.kind === "profile" ? id.key : undefined) : [],
   ]);
   if (!entry) throw notFound(id);
-  return [...dependents.map((record) => referenceTo(id, record)), ...runtimes.map(runtimeReference)];
+  const own = runtimes.filter((runtime) => isRuntimeOf(id, runtime));
+  return [...dependents.map((record) => referenceTo(id, record)), ...own.map(runtimeReference)];
 }
 
 function summaryOf(location: Location, cluster: string, record: ResourceRecord): object {
@@ -55,12 +60,11 @@ export async function listIn(site: Site, home: Id<"cluster">, kind: Exclude<Kind
   const cluster = await site.tables.resources<"cluster">().get(home);
   if (!cluster) throw notFound(home);
   const isProfile = kind === "profile";
-  const [all, runtimes, readiness] = await Promise.all([
+  const [all, active, readiness] = await Promise.all([
     dependentsOf(site, home),
-    site.tables.runtimes.list({ cluster: home.cluster, kind: "runtime" }),
+    activeIn(site, home.cluster),
     isProfile ? site.backend.readiness(clusterScene({ id: home, cluster: cluster.value })) : undefined,
   ]);
-  const active = runtimes.map(({ value }) => value).filter(isActive);
   const records = all.filter((record) => record.kind === kind).sort(byName);
   return records.map((record) => {
     const users = all.filter(({ references }) => references.some((one) => one.kind === kind && one.key === record.key));

@@ -7,7 +7,8 @@ import { conflict, retryOnConflict } from "../backends/waiting";
 import { awaitRuntimes, howToStop, lastingRuntimes, listRuntimes } from "./edit-lock";
 import { stopRuntimesOf } from "./notebooks";
 import { converge, tearDown } from "./reconcile";
-import { dependentsOf, label } from "./scenes";
+import { runtimesUsing } from "./runtime-users";
+import { label, usersOf } from "./scenes";
 import type { Site } from "./site";
 
 const NAMED = 10;
@@ -16,13 +17,18 @@ const NAMED = 10;
 async function obstacle(site: Site, id: Id<Kind>, record: ResourceRecord | undefined): Promise<SailError | undefined> {
   const { name, subject } = descriptions[id.kind];
   const what = record ? label(record) : `The ${name} ${id.key}`;
-  const dependents = (await dependentsOf(site, id)).map(label);
+  const { entries, unreadable } = await usersOf(site, id);
+  const dependents = entries.map(({ value }) => label(value));
   if (dependents.length > 0) {
     const more = dependents.length > NAMED ? ` and ${dependents.length - NAMED} more` : "";
     return new SailError(`${subject}.in_use`, {
       problem: `${what} is used by ${dependents.slice(0, NAMED).join(", ")}${more}.`,
       fix: id.kind === "cluster" ? "Delete those first." : "Remove it from those, or delete them, first.",
     });
+  }
+  if (unreadable[0]) {
+    const { code, problem, fix } = unreadable[0].error;
+    return new SailError(code, { problem: `${what} may be used by a record that cannot be read. ${problem}`, fix });
   }
   if (!record || !isKind(record, "profile")) return undefined;
   const usesSecrets = record.references.some(({ kind }) => kind === "secret");
@@ -77,6 +83,8 @@ export function remove(site: Site, id: Id<Kind>, claim?: string): Promise<void> 
     if (record?.deleting !== "removing") {
       const before = await obstacle(site, id, record);
       if (before) throw before;
+      // This throws for an unreadable runtime, before the record is flagged and so closed to new sessions.
+      await runtimesUsing(site.tables, id);
       if (record) {
         await setDeleting(site, id, record, "waiting");
         // A writer that added a reference at the same time either shows up here, or sees our flag and backs off.

@@ -1,9 +1,11 @@
 import { quote, SailError } from "../model/errors";
-import { clusterOf, formatId, type Id, sibling } from "../model/ids";
+import type { Field } from "../model/fields";
+import { clusterOf, formatId, formatLocation, type Id, keyFor, sibling } from "../model/ids";
 import { nameOf, type ResourceRecord, type Scene, type SceneOf } from "../model/records";
 import { descriptions, kinds } from "../model/resources";
 import type { Kind } from "../model/types.generated";
 import type { Site } from "./site";
+import type { Scan } from "./table";
 
 /** Up to this many references are fetched one by one. More are cheaper as one list. */
 const FEW = 4;
@@ -24,17 +26,16 @@ export function notFound(id: Id, field?: string): SailError {
 
 async function referencedBy({ tables }: Site, id: Id, { references }: ResourceRecord): Promise<ResourceRecord[]> {
   const table = tables.resources();
-  const found =
-    references.length <= FEW
-      ? await Promise.all(references.map(({ kind, key }) => table.get(sibling(id, kind, key))))
-      : (
-          await Promise.all(
-            [...new Set(references.map(({ kind }) => kind))].map((kind) => table.list({ cluster: id.cluster, kind })),
-          )
-        ).flat();
-  return references.flatMap(({ kind, key }) =>
-    found.flatMap((entry) => (entry?.value.kind === kind && entry.value.key === key ? [entry.value] : [])),
+  const listedKinds = references.length > FEW ? [...new Set(references.map(({ kind }) => kind))] : [];
+  const { entries } = await table.scanKinds(id.cluster, listedKinds);
+  // One that is not in the list is lost, or else cannot be read, which must not pass for a loss.
+  const found = await Promise.all(
+    references.map(
+      async ({ kind, key }) =>
+        entries.find(({ value }) => value.kind === kind && value.key === key) ?? table.get(sibling(id, kind, key)),
+    ),
   );
+  return found.flatMap((entry) => entry?.value ?? []);
 }
 
 /**
@@ -71,25 +72,55 @@ export function clusterScene({ id, cluster }: Pick<Scene, "id" | "cluster">): Sc
   return { kind: "cluster", id: clusterOf(id), record: cluster, cluster, referenced: [] };
 }
 
-/** The records that refer to this one. For a cluster, that is all that it holds. */
-export async function dependentsOf({ tables }: Site, id: Id<Kind>): Promise<ResourceRecord[]> {
-  // Kinds are listed so that each refers only to earlier ones.
-  const later = kinds.slice(kinds.indexOf(id.kind) + 1);
-  const lists = await Promise.all(later.map((kind) => tables.resources().list({ cluster: id.cluster, kind })));
-  const refersToIt = ({ references }: ResourceRecord): boolean =>
-    id.kind === "cluster" || references.some(({ kind, key }) => kind === id.kind && key === id.key);
-  return lists.flatMap((entries) => entries.map(({ value }) => value)).filter(refersToIt);
+/** Kinds are listed so that each refers only to earlier ones. */
+function kindsAfter(kind: Kind): Kind[] {
+  return kinds.slice(kinds.indexOf(kind) + 1);
 }
 
-/** The records of one kind and name. Clusters share names across a location, and the rest within their cluster. */
+function refersTo(id: Id<Kind>, { references }: ResourceRecord): boolean {
+  return id.kind === "cluster" || references.some(({ kind, key }) => kind === id.kind && key === id.key);
+}
+
+/** The records that refer to this one and can be read. For a cluster, that is all that it holds. */
+export async function dependentsOf({ tables }: Site, id: Id<Kind>): Promise<ResourceRecord[]> {
+  const table = tables.resources();
+  const lists = await Promise.all(kindsAfter(id.kind).map((kind) => table.list({ cluster: id.cluster, kind })));
+  return lists.flatMap((entries) => entries.map(({ value }) => value)).filter((record) => refersTo(id, record));
+}
+
+function canReferTo(kind: Kind, field: Field): boolean {
+  if (field.type === "object") return !field.inline && Object.values(field.fields).some((one) => canReferTo(kind, one));
+  if (field.type === "either") return canReferTo(kind, field.text) || canReferTo(kind, field.object);
+  if (field.type === "list") return canReferTo(kind, field.items);
+  if (field.type === "map") return canReferTo(kind, field.values);
+  return field.type === "template" ? kind === "secret" : field.type === "string" && field.refersTo === kind;
+}
+
+/** The same for a deletion, with the unreadable records that may refer to it. */
+export async function usersOf({ tables }: Site, id: Id<Kind>): Promise<Scan<ResourceRecord>> {
+  const { entries, unreadable } = await tables.resources().scanKinds(id.cluster, kindsAfter(id.kind));
+  return {
+    entries: entries.filter(({ value }) => refersTo(id, value)),
+    unreadable: unreadable.filter(({ address }) => canReferTo(id.kind, descriptions[address.kind as Kind].inputs)),
+  };
+}
+
+/**
+ * The records of one kind and name. Clusters share names across a location, and the rest within their cluster.
+ * It throws if the name is that of an unreadable record.
+ */
 export async function namesakes(
-  { tables }: Site,
+  { tables, backend }: Site,
   kind: Kind,
   cluster: string | undefined,
   name: string,
 ): Promise<ResourceRecord[]> {
-  const entries = await tables
-    .resources()
-    .list({ cluster: kind === "cluster" ? undefined : cluster, kind, group: name });
-  return entries.map(({ value }) => value).filter((record) => nameOf(record) === name);
+  const home = kind === "cluster" ? undefined : cluster;
+  const { entries, unreadable } = await tables.resources().scan({ cluster: home, kind, group: name });
+  const found = entries.map(({ value }) => value).filter((record) => nameOf(record) === name);
+  // Where the name is lost, the key still tells what the record was first called.
+  const firstKey = keyFor(`${formatLocation(backend.location)}:${home ?? ""}`, kind, name, 0);
+  const holder = unreadable.find(({ address, group }) => group === name || (!found[0] && address.key === firstKey));
+  if (holder) throw holder.error;
+  return found;
 }

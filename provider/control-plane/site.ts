@@ -55,15 +55,23 @@ function countingWrites(backend: Backend): Backend {
   return Object.assign(Object.create(backend) as Backend, overrides);
 }
 
-export async function openSite(location: Location, settings: Settings): Promise<Site> {
-  const backend = countingWrites(await openBackend(location, settings));
-  return { backend, tables: new Tables(backend), settings };
+function siteOn(backend: Backend, settings: Settings, warn = settings.progress): Site {
+  const told = new Set<string>();
+  const tables = new Tables(backend, ({ error: { message } }) => {
+    if (!told.has(message)) warn(`A record was left out. ${message}`);
+    told.add(message);
+  });
+  return { backend, tables, settings };
+}
+
+/** `warn` is told once of each record that a list leaves out. By default that is reported like progress. */
+export async function openSite(location: Location, settings: Settings, warn?: Settings["progress"]): Promise<Site> {
+  return siteOn(countingWrites(await openBackend(location, settings)), settings, warn);
 }
 
 /** A site for reading a whole cluster with few calls. It reads each thing once, so it is for one pass and no write. */
 export async function openSweep({ location, key }: Id<"cluster">, settings: Settings): Promise<Site> {
-  const backend = await openBackend(location, settings, key);
-  return { backend, tables: new Tables(backend), settings };
+  return siteOn(await openBackend(location, settings, key), settings);
 }
 
 /** Where the records of a cluster with these inputs belong. */

@@ -1,21 +1,47 @@
-import type { Entry, Query, Store } from "../backends/backend";
+import type { Document, Entry, Query, Store, Unreadable } from "../backends/backend";
+import { checkDocument, requireReadable } from "../backends/documents";
 import { retryOnConflict } from "../backends/waiting";
-import { SailError } from "../model/errors";
 import type { Address } from "../model/ids";
 import { plain } from "../model/json";
-import { FORMAT, type Stored } from "../model/records";
+import type { Shape } from "../model/record-shapes";
+import type { Stored } from "../model/records";
 
-/** A typed view of a store, which refuses documents of a later format. */
+export interface Scan<T> {
+  readonly entries: Entry<T>[];
+  readonly unreadable: Unreadable[];
+}
+
+export type OnLeftOut = (record: Unreadable) => void;
+
+/** A typed view of a store. It never returns, and so never lets anyone rewrite, a damaged record or a later format. */
 export class Table<T extends Stored> {
-  constructor(private readonly store: Store) {}
+  constructor(
+    private readonly store: Store,
+    private readonly shapeAt: (address: Address) => Shape,
+    private readonly onLeftOut?: OnLeftOut,
+  ) {}
 
+  /** It throws for a record that is there and cannot be read. */
   async get(address: Address): Promise<Entry<T> | undefined> {
-    const entry = await this.store.get(address);
-    return entry && this.checked(entry);
+    const document = await this.store.get(address);
+    return requireReadable(document && this.checked(document));
   }
 
+  /** The records that can be read. The others are reported. Before acting on a record's absence, use `scan`. */
   async list(query: Query): Promise<Entry<T>[]> {
-    return (await this.store.list(query)).map((entry) => this.checked(entry));
+    const { entries, unreadable } = await this.scan(query);
+    for (const record of unreadable) this.onLeftOut?.(record);
+    return entries;
+  }
+
+  async scan(query: Query): Promise<Scan<T>> {
+    const all = (await this.store.list(query)).map((found) => ("error" in found ? found : this.checked(found)));
+    return { entries: all.filter((one) => "value" in one), unreadable: all.filter((one) => "error" in one) };
+  }
+
+  async scanKinds(cluster: string, kinds: readonly string[]): Promise<Scan<T>> {
+    const scans = await Promise.all(kinds.map((kind) => this.scan({ cluster, kind })));
+    return { entries: scans.flatMap((scan) => scan.entries), unreadable: scans.flatMap((scan) => scan.unreadable) };
   }
 
   async put(address: Address, draft: T, version: string | undefined): Promise<Entry<T>> {
@@ -39,12 +65,7 @@ export class Table<T extends Stored> {
     });
   }
 
-  private checked(entry: Entry): Entry<T> {
-    const { format } = entry.value as Stored;
-    if (format <= FORMAT) return entry as Entry<T>;
-    throw new SailError("record.newer_format", {
-      problem: `The ${entry.address.kind} ${entry.address.key} is stored in format ${format}, and this release knows ${FORMAT}.`,
-      fix: "Upgrade pulumi-sail.",
-    });
+  private checked(document: Document): Entry<T> | Unreadable {
+    return checkDocument(document, this.shapeAt(document.address));
   }
 }

@@ -4,12 +4,12 @@ import { retry } from "../backends/waiting";
 import { hashToken, newRuntimeKey, runtimeAddress } from "../control-plane/session-keys";
 import { errorOf, PASSING_REFUSALS, profileFull, profileGone, refusalOf } from "../model/endings";
 import { hasCode, SailError } from "../model/errors";
-import type { ResourceRecord } from "../model/records";
-import { hasRunner, isServing, newRuntime, newSession, openSessions, type SessionRecord } from "../model/runtimes";
+import { hasRunner, isServing, newRuntime, newSession, openSessions, type RuntimeRecord } from "../model/runtimes";
 import { profileKeyOf, TOKEN_HEADER } from "../model/tokens";
 import { type Context, readProfile } from "./context";
 import type { Found, Keeper } from "./keeper";
 import type { LiveRuntime } from "./live-runtime";
+import { TurnsByKey } from "./pacing";
 import { openRunnerSession } from "./runner-sessions";
 
 /** An editor's mark lasts a minute at most. */
@@ -48,6 +48,9 @@ function sameHash(one: string, other: string): boolean {
 
 /** Decides who may use a session, and finds a runtime for each new one. */
 export class Admission {
+  /** By session, so that each is placed once. */
+  private readonly turns = new TurnsByKey();
+
   constructor(
     private readonly context: Context,
     private readonly keeper: Keeper,
@@ -76,13 +79,16 @@ export class Admission {
 
   /** Opens a session for a caller who has been authenticated. During an edit, the call is held. */
   async open(credentials: Credentials, sessionId: string, isWanted: () => boolean): Promise<Found> {
+    const attempt = async (): Promise<Found | undefined> => {
+      // An earlier gateway may have written this session's runtime.
+      await this.keeper.starts.withSession(sessionId)?.settled;
+      // A client may send its first calls side by side.
+      if (!this.keeper.find(sessionId)) await this.place(credentials, sessionId);
+      return this.keeper.find(sessionId);
+    };
     for (const deadline = Date.now() + EDIT_WAIT_MS; ; await sleep(EDIT_POLL_MS)) {
       try {
-        const found = await this.keeper.turns.take(async () => {
-          // A client may send its first calls side by side.
-          if (!this.keeper.find(sessionId)) await this.place(credentials, sessionId);
-          return this.keeper.find(sessionId);
-        });
+        const found = await this.turns.take(sessionId, attempt);
         if (found) return found;
         throw new SailError("runtime.lost", {
           problem: "The runtime stopped as the session opened.",
@@ -102,14 +108,16 @@ export class Admission {
   private async place({ profileKey, tokenHash }: Credentials, sessionId: string): Promise<void> {
     const own = this.runtimeOfRunner({ profileKey, tokenHash });
     if (own) return openRunnerSession(own, sessionId, tokenHash);
-    const profile = await readProfile(this.context, profileKey);
+    const profile = await this.keeper.health.watch("reading a profile", () => readProfile(this.context, profileKey));
     const refusal = refusalOf(profile, undefined, Date.now());
     if (refusal || !profile) throw errorOf(refusal ?? profileGone);
     const session = newSession(sessionId, tokenHash, profile.spec, Date.now());
-    const serving = this.keeper.serving(profileKey);
+    const { endpointLimit } = profile.spec;
+    // Nothing is awaited from here until a place is taken, so that no limit is overrun.
+    const serving = this.keeper.serving(profileKey).filter(({ record }) => record.isReadable);
     // The newest has the most of its maximum duration left.
     const shared = serving.findLast(
-      ({ value }) => value.workload.kind === "connection" && openSessions(value).length < profile.spec.endpointLimit,
+      ({ value }) => value.workload.kind === "connection" && openSessions(value).length < endpointLimit,
     );
     if (shared) {
       shared.record.change((runtime) =>
@@ -117,21 +125,29 @@ export class Admission {
           ? { ...runtime, sessions: [...runtime.sessions, session] }
           : runtime,
       );
-      await shared.record.save();
-    } else if (serving.length < profile.spec.maxRuntimes) await this.startRuntime(profile, session);
-    else throw errorOf(profileFull(profile));
+      return shared.record.save();
+    }
+    const coming = this.keeper.starts
+      .of(profileKey)
+      .find(({ runtime, sessions }) => runtime.workload.kind === "connection" && sessions < endpointLimit);
+    if (coming) {
+      coming.sessions++;
+      await coming.settled;
+      return this.place({ profileKey, tokenHash }, sessionId);
+    }
+    if (this.keeper.isFull(profile)) throw errorOf(profileFull(profile));
+    const draft = { key: newRuntimeKey(profileKey), workload: { kind: "connection" }, sessions: [session] } as const;
+    const runtime = newRuntime(draft, profile, profile.spec, Date.now());
+    return this.keeper.start(runtime, () => this.startRuntime(runtime));
   }
 
   /** Writes the runtime and then rereads the profile, while an editor marks the profile and then lists runtimes. */
-  private async startRuntime(profile: ResourceRecord<"profile">, session: SessionRecord): Promise<void> {
+  private async startRuntime(runtime: RuntimeRecord): Promise<void> {
     const { cluster, tables } = this.context;
-    const key = newRuntimeKey(profile.key);
-    const address = runtimeAddress(cluster.key, key);
-    const draft = { key, workload: { kind: "connection" }, sessions: [session] } as const;
-    const entry = await tables.runtimes.put(address, newRuntime(draft, profile, profile.spec, Date.now()), undefined);
-    const latest = await readProfile(this.context, profile.key);
-    const refusal = refusalOf(latest, profile.revision, Date.now());
-    if (!refusal) return this.keeper.adopt(entry);
+    const address = runtimeAddress(cluster.key, runtime.key);
+    const entry = await tables.runtimes.put(address, runtime, undefined);
+    const refusal = refusalOf(await readProfile(this.context, runtime.group), runtime.profileRevision, Date.now());
+    if (!refusal) return void this.keeper.adopt(entry);
     await tables.runtimes.delete(address);
     throw errorOf(refusal);
   }

@@ -1,23 +1,24 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import type { Entry } from "../backends/backend";
+import { isUnreadable } from "../backends/documents";
 import type { EngineRef } from "../backends/launcher";
-import { retry } from "../backends/waiting";
+import { retry, Shared } from "../backends/waiting";
 import { isRuntimeOf } from "../control-plane/runtime-users";
 import { recordUsage } from "../control-plane/usage-ledger";
 import { endings, PASSING_REFUSALS, profileFull, refusalOf } from "../model/endings";
-import { activeMark } from "../model/records";
+import { activeMark, type ResourceRecord } from "../model/records";
 import { type Ending, hasRunner, isServing, type RuntimeRecord, type SessionRecord } from "../model/runtimes";
 import { type Context, readProfile } from "./context";
+import { Health } from "./health";
 import { History } from "./history";
 import { LiveRuntime } from "./live-runtime";
 import { log, warn } from "./log";
-import { Turns } from "./pacing";
+import { Starts } from "./starts";
+import { stopEngine, stopIfStray } from "./strays";
 
 /** Long enough for a client whose connection broke to be back. */
 const ABANDONED_AFTER_MS = 3000;
 const ARCHIVE_BACKOFF = { attempts: 8, firstMs: 200, maxMs: 10_000 };
 const USAGE_BACKOFF = { ...ARCHIVE_BACKOFF, attempts: 6 };
-const STRAY_STOP_MS = 60_000;
 
 export interface Found {
   readonly runtime: RuntimeRecord;
@@ -26,12 +27,22 @@ export interface Found {
   readonly live?: LiveRuntime;
 }
 
-/** All the runtimes of a cluster. */
+/** Whether no gateway has let it start yet. */
+function isRequest({ state, steps, runnerTokenHashes }: RuntimeRecord): boolean {
+  return state === "starting" && steps.length <= 1 && !runnerTokenHashes;
+}
+
+/** All the runtimes of a cluster. Nothing that is done for one of them waits for another. */
 export class Keeper {
-  /** Runtimes are added only in a turn, so that none is adopted twice and no cap is overrun. */
-  readonly turns = new Turns();
+  readonly health = new Health();
+  readonly starts = new Starts();
+  private readonly chores = new Shared<void>();
   private readonly runtimes = new Map<string, LiveRuntime>();
   private readonly history: History;
+  /** The keys of the records that cannot be read, and of whose runtimes nothing else is known. */
+  private unreadable: readonly string[] = [];
+  /** What the launcher last listed. */
+  private engines: readonly EngineRef[] = [];
 
   constructor(private readonly context: Context) {
     this.history = new History(context);
@@ -40,8 +51,17 @@ export class Keeper {
   /** Takes over from an earlier gateway. Until this is done, a known session would look like a new one. */
   async load(): Promise<void> {
     await this.history.load().catch((error: unknown) => warn("read the history of runtimes", error));
-    await this.sync();
-    for (const live of this.runtimes.values()) live.resume();
+    const entries = await this.list();
+    if (this.unreadable.length > 0) await this.listEngines().catch((error: unknown) => warn("list engines", error));
+    for (const entry of entries) {
+      if (isRequest(entry.value) || this.history.has(entry.value.key)) this.takeUp(entry, { resumes: true });
+      else this.adopt(entry).resume();
+    }
+  }
+
+  /** Runs what leads up to the adoption of a runtime, which counts against its profile's cap from now on. */
+  start(runtime: RuntimeRecord, work: () => Promise<void>): Promise<void> {
+    return this.starts.run(runtime, () => this.health.watch(`starting a runtime of ${runtime.group}`, work));
   }
 
   live(key: string): LiveRuntime | undefined {
@@ -65,55 +85,55 @@ export class Keeper {
     return [...this.runtimes.values()].filter(({ value }) => value.group === profileKey && isServing(value));
   }
 
-  adopt(entry: Entry<RuntimeRecord>, refusal?: Ending): void {
+  /** Whether the profile has no place for a new runtime, or for the one that is starting as `startKey`. */
+  isFull({ key, spec }: ResourceRecord<"profile">, startKey?: string): boolean {
+    const starting = this.starts.of(key, startKey).filter(({ runtime }) => !this.knows(runtime.key));
+    // An engine whose record cannot be read keeps its place, since it is left running.
+    const unknown = this.engines.filter((engine) => engine.group === key && this.unreadable.includes(engine.key));
+    return this.serving(key).length + starting.length + unknown.length >= spec.maxRuntimes;
+  }
+
+  adopt(entry: Entry<RuntimeRecord>, refusal?: Ending): LiveRuntime {
     const live = new LiveRuntime(this.context, entry);
     log(`Runtime ${live.value.key} of profile ${live.value.group} is ${live.value.state}`);
     this.runtimes.set(live.value.key, live);
     if (refusal) live.stop(refusal);
     void this.keep(live);
+    return live;
   }
 
-  /** Acts on the records that others have written: new runtimes, and requests to stop. */
-  sync(): Promise<void> {
-    return this.turns.take(async () => {
-      const { cluster, tables } = this.context;
-      const entries = await tables.runtimes.list({ cluster: cluster.key, kind: "runtime" });
-      const versions = new Map(entries.map(({ value, version }) => [value.key, version]));
-      for (const [key, { record }] of this.runtimes) {
-        if (versions.get(key) !== record.version) await record.refresh();
-      }
-      const added = entries.filter(({ value }) => !this.runtimes.has(value.key));
-      for (const entry of added.sort((one, other) => one.value.createdAt - other.value.createdAt)) {
-        try {
-          // Two starts with one idempotency key may lie on either side of a whole run.
-          if (this.history.has(entry.value.key)) await tables.runtimes.delete(entry.address);
-          else this.adopt(entry, await this.refusalOf(entry.value));
-        } catch (error) {
-          // One record that was damaged by hand must not keep the others from being served.
-          warn(`take up the runtime ${entry.address.key}`, error);
-        }
-      }
-    });
+  /** Sets going what others have asked for in the records: new runtimes, and stops. It waits only for the list. */
+  async sync(): Promise<void> {
+    const entries = await this.list();
+    const versions = new Map(entries.map(({ value, version }) => [value.key, version]));
+    for (const [key, { record }] of this.runtimes) {
+      if (versions.get(key) === record.version && record.isReadable) continue;
+      this.begin(`read the runtime ${key}`, () => this.health.watch("reading a runtime", () => record.refresh()));
+    }
+    for (const entry of entries) this.takeUp(entry, { resumes: !isRequest(entry.value) });
   }
 
-  /** Closes the sessions that have no client and hold up an edit or a deletion. */
-  async closeAbandoned(): Promise<void> {
+  /** Sets about closing the sessions that have no client and hold up an edit or a deletion. */
+  closeAbandoned(): void {
     const abandoned = ({ sessions, value }: LiveRuntime): string[] =>
       hasRunner(value)
         ? []
         : [...sessions].filter(([, session]) => session.hasHadNoClientFor(ABANDONED_AFTER_MS)).map(([id]) => id);
     const candidates = [...this.runtimes.values()].filter((live) => abandoned(live).length > 0);
     for (const key of new Set(candidates.map(({ value }) => value.group))) {
-      const profile = await readProfile(this.context, key);
-      if (profile && !profile.deleting && activeMark(profile, Date.now())?.purpose !== "drain") continue;
-      for (const live of this.serving(key)) for (const id of abandoned(live)) live.close(id, endings.abandoned);
+      this.begin(`look for an edit of the profile ${key}`, async () => {
+        const profile = await readProfile(this.context, key);
+        if (profile && !profile.deleting && activeMark(profile, Date.now())?.purpose !== "drain") return;
+        for (const live of this.serving(key)) for (const id of abandoned(live)) live.close(id, endings.abandoned);
+      });
     }
   }
 
-  /** Stops the engines that have no record, and forgets the oldest history. */
+  /** Sets about stopping the engines that have no record, and forgets the oldest history. */
   async tidy(): Promise<void> {
-    const engines = await this.context.launcher.list();
-    await Promise.all(engines.filter(({ key }) => !this.runtimes.has(key)).map((engine) => this.stopStray(engine)));
+    for (const engine of await this.listEngines()) {
+      if (!this.runtimes.has(engine.key)) this.begin(`stop ${engine.key}`, () => stopIfStray(this.context, engine));
+    }
     await this.history.prune();
   }
 
@@ -127,12 +147,62 @@ export class Keeper {
     const all = [...this.runtimes.values()];
     for (const live of all) live.stop(ending);
     const engines = [...all.map(({ value }) => value), ...(await this.context.launcher.list())];
-    await Promise.all(engines.map((engine) => this.stopStray(engine)));
+    await Promise.all(engines.map((engine) => stopEngine(this.context, engine)));
   }
 
-  /** The second half of a start, for a runtime that someone else has written: its profile is read after it. */
-  private async refusalOf(runtime: RuntimeRecord): Promise<Ending | undefined> {
-    if (runtime.state !== "starting" || runtime.steps.length > 1 || runtime.runnerTokenHashes) return undefined;
+  /** Does not wait for the chore, and does not begin it again while it is under way. The next round is its retry. */
+  private begin(what: string, chore: () => Promise<void>): void {
+    void this.chores.get(what, () => chore().catch((error: unknown) => warn(what, error)));
+  }
+
+  /** The runtime records that can be read, oldest first. */
+  private async list(): Promise<Entry<RuntimeRecord>[]> {
+    const { cluster, tables } = this.context;
+    const scan = () => tables.runtimes.scan({ cluster: cluster.key, kind: "runtime" });
+    const { entries, unreadable } = await this.health.watchList(scan);
+    for (const { address, error } of unreadable) warn(`read the runtime ${address.key}`, error);
+    this.unreadable = unreadable.map(({ address }) => address.key).filter((key) => !this.knows(key));
+    return entries.sort((one, other) => one.value.createdAt - other.value.createdAt);
+  }
+
+  private knows(key: string): boolean {
+    return this.runtimes.has(key) || this.history.has(key);
+  }
+
+  private async listEngines(): Promise<readonly EngineRef[]> {
+    return (this.engines = await this.context.launcher.list());
+  }
+
+  /** Sets about adopting a runtime that someone else has written. After a failure, the next list brings it again. */
+  private takeUp({ address, value }: Entry<RuntimeRecord>, { resumes }: { resumes: boolean }): void {
+    const { key } = value;
+    if (this.runtimes.has(key) || this.starts.has(key)) return;
+    const { runtimes } = this.context.tables;
+    this.start(value, async () => {
+      // A start that was refused may have deleted its record since the list was made.
+      const entry = await runtimes.get(address);
+      if (!entry) return;
+      // Two starts with one idempotency key may lie on either side of a whole run.
+      if (this.history.has(key)) return runtimes.delete(address, entry.version);
+      const live = isRequest(entry.value) ? await this.admit(entry) : this.adopt(entry);
+      if (resumes) live.resume();
+    }).catch((error: unknown) => warn(`take up the runtime ${key}`, error));
+  }
+
+  /** The second half of a start: its profile is read after its record was written. */
+  private async admit(entry: Entry<RuntimeRecord>): Promise<LiveRuntime> {
+    let profile;
+    try {
+      profile = await readProfile(this.context, entry.value.group);
+    } catch (error) {
+      if (!isUnreadable(error)) throw error;
+      return this.adopt(entry, { code: error.code, problem: error.problem, fix: error.fix });
+    }
+    // Nothing is awaited between the two, so that no other start takes the same place.
+    return this.adopt(entry, this.refusalOf(entry.value, profile));
+  }
+
+  private refusalOf(runtime: RuntimeRecord, profile: ResourceRecord<"profile"> | undefined): Ending | undefined {
     const { workload } = runtime;
     const isTwin = ({ value }: LiveRuntime): boolean => workload.kind === "notebook" && isRuntimeOf(workload, value);
     if (
@@ -140,13 +210,11 @@ export class Keeper {
     ) {
       return endings.notebookRuns;
     }
-    const profile = await readProfile(this.context, runtime.group);
-    const isFull = profile && this.serving(profile.key).length >= profile.spec.maxRuntimes;
     const refusal = refusalOf(profile, runtime.profileRevision, Date.now());
     // The supervisor of a run or a notebook waits for an edit to finish.
     const isFinal = refusal && !(hasRunner(runtime) && PASSING_REFUSALS.includes(refusal.code));
     if (isFinal) return refusal;
-    return isFull ? profileFull(profile) : undefined;
+    return profile && this.isFull(profile, runtime.key) ? profileFull(profile) : undefined;
   }
 
   private async keep(live: LiveRuntime): Promise<void> {
@@ -159,11 +227,10 @@ export class Keeper {
       () => true,
       () => recordUsage(tables, cluster.key, stopped),
     ).catch((error: unknown) => warn(`record the usage of ${stopped.key}`, error));
-    const archive = (): Promise<void> =>
-      this.turns.take(async () => {
-        await this.history.add(stopped);
-        this.runtimes.delete(stopped.key);
-      });
+    const archive = async (): Promise<void> => {
+      await this.health.watch("archiving a runtime", () => this.history.add(stopped));
+      this.runtimes.delete(stopped.key);
+    };
     // It stays in the map until it is stored, or its record would be taken for a new one.
     while (this.runtimes.has(stopped.key)) {
       await retry(ARCHIVE_BACKOFF, () => true, archive).catch((error: unknown) =>
@@ -171,11 +238,5 @@ export class Keeper {
       );
     }
     log(`Runtime ${stopped.key} is stopped`);
-  }
-
-  private async stopStray(engine: EngineRef): Promise<void> {
-    const { launcher } = this.context;
-    const deadline = Date.now() + STRAY_STOP_MS;
-    while (!(await launcher.stop(engine)) && Date.now() < deadline) await sleep(launcher.pollMs);
   }
 }

@@ -1,8 +1,9 @@
 import type { Entry } from "../backends/backend";
+import { isUnreadable } from "../backends/documents";
 import { retryOnConflict } from "../backends/waiting";
 import type { Table } from "../control-plane/table";
 import { endings } from "../model/endings";
-import { hasCode } from "../model/errors";
+import { hasCode, type SailError } from "../model/errors";
 import { same } from "../model/json";
 import { type RuntimeRecord, stopping } from "../model/runtimes";
 import { Turns } from "./pacing";
@@ -17,6 +18,8 @@ export class KeptRecord {
   value: RuntimeRecord;
   private unsaved: Change[] = [];
   private isDeleted = false;
+  /** Why the stored record cannot be read. It is then left as it is, and the runtime goes on from memory. */
+  private damage?: SailError;
   private readonly turns = new Turns();
 
   constructor(
@@ -35,6 +38,10 @@ export class KeptRecord {
     return this.unsaved.length === 0;
   }
 
+  get isReadable(): boolean {
+    return this.damage === undefined;
+  }
+
   change(change: Change): void {
     const next = change(this.value);
     if (same(next, this.value)) return;
@@ -49,6 +56,7 @@ export class KeptRecord {
       retryOnConflict(async () => {
         const count = this.unsaved.length;
         if (count === 0 || this.isDeleted) return;
+        if (this.damage) throw this.damage;
         try {
           this.stored = await this.table.put(this.stored.address, this.value, this.stored.version);
           this.unsaved = this.unsaved.slice(count);
@@ -66,7 +74,11 @@ export class KeptRecord {
   }
 
   private async read(): Promise<void> {
-    const entry = await this.table.get(this.stored.address);
+    const entry = await this.table.get(this.stored.address).catch((error: unknown) => {
+      if (isUnreadable(error)) this.damage = error;
+      throw error;
+    });
+    this.damage = undefined;
     if (entry) {
       this.stored = entry;
       this.value = this.unsaved.reduce((runtime, change) => change(runtime), entry.value);

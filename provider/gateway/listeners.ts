@@ -6,6 +6,7 @@ import { type GatewayHost, notebookPath, type TlsFiles, TUNNEL_PROTOCOL } from "
 import { retry } from "../backends/waiting";
 import { hasCode, SailError } from "../model/errors";
 import { Reply } from "./grpc";
+import type { Health } from "./health";
 import { SESSION_OPTIONS, widenWindow } from "./http2-settings";
 import { keepAlive } from "./keep-alive";
 import { every } from "./pacing";
@@ -68,9 +69,15 @@ async function tlsServer(readFiles: () => Promise<TlsFiles>, router: Router): Pr
   return sniffing((socket, first) => (first[0] === TLS_HANDSHAKE_BYTE ? secure : refusing).emit("connection", socket));
 }
 
-function tunnelServer({ serveHttp }: GatewayHost, plain: Http2Server, router: Router): net.Server {
+/** Kubernetes restarts a gateway that fails this, and sends it no clients, so only one that is stuck does. */
+function answerHealth(response: http.ServerResponse, health: Health): void {
+  const { status, problems } = health.report();
+  response.writeHead(status === "stuck" ? 503 : 200).end([status, ...problems, ""].join("\n"));
+}
+
+function tunnelServer({ serveHttp }: GatewayHost, plain: Http2Server, router: Router, health: Health): net.Server {
   const server = http.createServer((request, response) => {
-    if (request.url === "/healthz") response.end("ok\n");
+    if (request.url === "/healthz") answerHealth(response, health);
     else if (serveHttp) serveHttp(request, response);
     else response.writeHead(404).end();
   });
@@ -93,9 +100,9 @@ async function listenOn(server: net.Server, host: string, port: number): Promise
   await retry(LISTEN_BACKOFF, (error) => hasCode(error, "EADDRINUSE"), attempt);
 }
 
-export async function listen(host: GatewayHost, router: Router): Promise<void> {
+export async function listen(host: GatewayHost, router: Router, health: Health): Promise<void> {
   const plain = serving(http2.createServer(SERVER_OPTIONS), router);
   await listenOn(host.tls ? await tlsServer(host.tls, router) : plain, host.listen.host, host.listen.port);
   if (host.tunnelPort !== undefined)
-    await listenOn(tunnelServer(host, plain, router), host.listen.host, host.tunnelPort);
+    await listenOn(tunnelServer(host, plain, router, health), host.listen.host, host.tunnelPort);
 }

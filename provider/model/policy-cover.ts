@@ -1,5 +1,5 @@
 // Whether one set of permissions stays within another. Where that cannot be shown, the answer is no.
-import { isObject, member, same } from "./json";
+import { canonical, isObject, member, same } from "./json";
 
 function listOf(value: unknown): unknown[] {
   return value === undefined ? [] : [value].flat();
@@ -69,4 +69,11 @@ export function rulesStayWithin(actual: unknown, wanted: unknown): boolean {
     .every((atom) =>
       listOf(wanted).some((rule) => RULE_KEYS.every((key) => coversAll(valueOf(rule, key), valueOf(atom, key)))),
     );
+}
+
+/** Whether two lists of rules allow just the same, however they are ordered and grouped. */
+export function rulesMeanTheSame(one: unknown, other: unknown): boolean {
+  const atoms = (rules: unknown): Set<string> =>
+    new Set(listOf(rules).flatMap((rule) => atomsOf(rule, RULE_KEYS).map(canonical)));
+  return same([...atoms(one)].sort(), [...atoms(other)].sort());
 }

@@ -7,7 +7,7 @@ import { parseId } from "../../dist/provider/model/ids";
 import { ControlPlane } from "../../dist/sdk/nodejs";
 import { awsCalls, injectFault, kubeCalls, reset, resetLogs } from "../rig/control";
 import { NODE_GROUP } from "../rig/names";
-import { baseNameOf, iam, kubectl, patch, writesSoFar } from "../support/cloud";
+import { baseNameOf, iam, kubectl, kubeObject, patch, policiesOf, roleOf, writesSoFar } from "../support/cloud";
 import { codeBlock } from "../support/docs";
 import { allowReader, driftOf, sailctlDrift } from "../support/drift";
 import { deleteAll, eksCluster } from "../support/places";
@@ -118,6 +118,36 @@ describe("a drift report", () => {
     } finally {
       await repair(profiles[1]);
     }
+  });
+
+  it("finds no drift, and writes nothing, where policies and roles were only written another way", async () => {
+    const [profile] = profiles;
+    const RoleName = baseNameOf(profile);
+    const rewritten = ({ Version, Statement }) => {
+      const statements = [Statement].flat().map(({ Action, Resource, ...rest }) => {
+        const actions = [Action].flat().map((action) => action.toUpperCase().replace(/^\w+/, (to) => to.toLowerCase()));
+        return { ...rest, Action: actions.reverse(), Resource: Resource && [Resource].flat().reverse() };
+      });
+      return JSON.stringify({ Statement: statements.reverse(), Version });
+    };
+    const policies = await policiesOf(RoleName);
+    expect(policies.length).toBeGreaterThan(1);
+    for (const { name: title, policy } of policies) {
+      const PolicyDocument = rewritten(policy);
+      await (title.startsWith("arn:")
+        ? iam.createPolicyVersion({ PolicyArn: title, PolicyDocument, SetAsDefault: true })
+        : iam.putRolePolicy({ RoleName, PolicyName: title, PolicyDocument }));
+    }
+    await iam.updateAssumeRolePolicy({ RoleName, PolicyDocument: rewritten((await roleOf(profile)).trust) });
+    const role = kubeObject(`role gateway -n ${RoleName}`);
+    const rules = role.rules.flatMap((rule) => rule.verbs.map((verb) => ({ ...rule, verbs: [verb] })));
+    kubectl("replace -f -", { ...role, rules: rules.reverse() });
+    await resetLogs();
+
+    expect((await driftOf(cluster)).report.resources).toEqual([]);
+    expect((await plane.describeWorkloadConfig(profile.id)).drift).toEqual([]);
+    await repair(profile);
+    expect(await writesSoFar()).toEqual([]);
   });
 
   it("does not take a narrowed grant for a widened one", async () => {

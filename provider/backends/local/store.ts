@@ -1,12 +1,12 @@
 import { createHash } from "node:crypto";
 import fs from "node:fs/promises";
 import path from "node:path";
-import { hasCode } from "../../model/errors";
+import { hasCode, messageOf, SailError } from "../../model/errors";
 import { type Address, isKey } from "../../model/ids";
 import { member } from "../../model/json";
 import type { Stored } from "../../model/records";
-import type { Entry, Query, Store, Stores } from "../backend";
-import { parseDocument } from "../documents";
+import type { Document, Query, Store, Stores, Unreadable } from "../backend";
+import { parseDocument, requireReadable } from "../documents";
 import { conflict, mapBounded } from "../waiting";
 import { explained, lockFile } from "./disk";
 
@@ -54,6 +54,11 @@ function versionOf(text: string): string {
   return createHash("sha256").update(text).digest("hex");
 }
 
+function mayBeIn(group: string | undefined, found: Document | Unreadable): boolean {
+  const own = member(member(found, "value"), "group");
+  return group === undefined || typeof own !== "string" || own === group;
+}
+
 /** Keeps each document as `DIR/CLUSTER/AREA/KIND/KEY.json`, readable by its owner only. */
 class FolderStore implements Store {
   constructor(
@@ -61,17 +66,11 @@ class FolderStore implements Store {
     private readonly area: string,
   ) {}
 
-  get(address: Address): Promise<Entry | undefined> {
-    return explained(this.dir, async () => {
-      const file = this.fileOf(address);
-      const text = await unlessMissing(fs.readFile(file, "utf8"));
-      const { cluster, kind, key } = address;
-      if (text === undefined) return undefined;
-      return { address: { cluster, kind, key }, value: parseDocument(text, file), version: versionOf(text) };
-    });
+  get(address: Address): Promise<Document | undefined> {
+    return explained(this.dir, async () => requireReadable(await this.read(address)));
   }
 
-  list({ cluster, kind, group }: Query): Promise<Entry[]> {
+  list({ cluster, kind, group }: Query): Promise<(Document | Unreadable)[]> {
     return explained(this.dir, async () => {
       const addresses: Address[] = [];
       for (const each of cluster === undefined ? await this.clusters() : [cluster]) {
@@ -79,10 +78,15 @@ class FolderStore implements Store {
         const keys = files.filter((file) => file.endsWith(".json")).map((file) => path.basename(file, ".json"));
         addresses.push(...keys.filter(isKey).map((key) => ({ cluster: each, kind, key })));
       }
-      const entries = await mapBounded(addresses, 16, (address) => this.get(address));
-      return entries
-        .filter((entry) => entry !== undefined)
-        .filter(({ value }) => group === undefined || member(value, "group") === group);
+      const found = await mapBounded(addresses, 16, (address) =>
+        this.read(address).catch((error: unknown): Unreadable => {
+          // Its folder could be read, so the fault is this file's alone.
+          if (!hasCode(error, "EACCES", "EISDIR")) throw error;
+          const problem = `${this.fileOf(address)} cannot be opened: ${messageOf(error)}.`;
+          return { address, error: new SailError("record.corrupt", { problem, fix: "Make it a file of your own." }) };
+        }),
+      );
+      return found.filter((one) => one !== undefined).filter((one) => mayBeIn(group, one));
     });
   }
 
@@ -104,6 +108,13 @@ class FolderStore implements Store {
       if (version === undefined) await removeDrafts(this.fileOf(address)).then(() => remove(this.fileOf(address)));
       else if (await this.get(address)) await this.swap(address, version, remove);
     });
+  }
+
+  private async read({ cluster, kind, key }: Address): Promise<Document | Unreadable | undefined> {
+    const address = { cluster, kind, key };
+    const where = this.fileOf(address);
+    const text = await unlessMissing(fs.readFile(where, "utf8"));
+    return text === undefined ? undefined : parseDocument({ address, where, version: versionOf(text) }, text);
   }
 
   private async swap(

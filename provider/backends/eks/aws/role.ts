@@ -4,6 +4,7 @@ import type { EksLocation, Id } from "../../../model/ids";
 import { compareText, member, same } from "../../../model/json";
 import type { ObjectRef, Observed, Wanted } from "../../../model/objects";
 import { policyText } from "../../../model/policies";
+import { writtenLike } from "../../../model/policy-meaning";
 import { conflict, waitUntil } from "../../waiting";
 import type { Driver } from "../driver";
 import { policyPath, type RoleState } from "../objects/role";
@@ -27,6 +28,22 @@ export interface RoleFacts {
 const UNSWEPT_TAG = "pulumi-sail:changing";
 const VISIBLE_WITHIN_MS = 30_000;
 
+/** A role's name, and its wanted state if it has one. */
+type AskedFor = Pick<Wanted, "name"> & Partial<Wanted>;
+
+/** A policy that was only written another way is no drift, and is not written again. */
+function withPoliciesLike(wanted: RoleState, actual: RoleState): RoleState {
+  const inline = Object.entries(actual.inline).map(
+    ([name, document]) => [name, writtenLike(member(wanted.inline, name) as object | undefined, document)] as const,
+  );
+  const managed = Object.entries(actual.managed).map(
+    ([name, { document, tags }]) =>
+      [name, { document: writtenLike(wanted.managed[name]?.document, document), tags }] as const,
+  );
+  const trust = writtenLike(wanted.trust, actual.trust);
+  return { ...actual, trust, inline: Object.fromEntries(inline), managed: Object.fromEntries(managed) };
+}
+
 /** A profile's IAM role with all its policies, as one object. */
 export class RoleDriver implements Driver {
   private readonly iam: IAM;
@@ -40,7 +57,8 @@ export class RoleDriver implements Driver {
     this.policies = new RolePolicies(aws, location);
   }
 
-  observe({ name: RoleName }: Pick<ObjectRef, "name">, id: Id): Promise<{ state: RoleState } | undefined> {
+  observe(object: AskedFor, id: Id): Promise<{ state: RoleState } | undefined> {
+    const RoleName = object.name;
     // A part that one read names and the next does not find has just come or gone.
     return whileSpreading(["NoSuchEntity"], async () => {
       const role = (await unless("NoSuchEntity", this.get(RoleName)))?.Role;
@@ -49,17 +67,15 @@ export class RoleDriver implements Driver {
         this.policies.inlinePolicies(RoleName),
         this.policies.attachedArns(RoleName),
       ]);
-      return this.stateFrom({ role, inline, arns }, id);
+      return this.stateFrom({ role, inline, arns }, object, id);
     });
   }
 
-  async observedFrom(facts: RoleFacts, id: Id): Promise<{ state: RoleState } | undefined> {
-    return (
-      (await unless("NoSuchEntity", this.stateFrom(facts, id))) ?? this.observe({ name: facts.role.RoleName ?? "" }, id)
-    );
+  async observedFrom(facts: RoleFacts, object: AskedFor, id: Id): Promise<{ state: RoleState } | undefined> {
+    return (await unless("NoSuchEntity", this.stateFrom(facts, object, id))) ?? this.observe(object, id);
   }
 
-  private async stateFrom({ role, inline, arns }: RoleFacts, id: Id): Promise<{ state: RoleState }> {
+  private async stateFrom({ role, inline, arns }: RoleFacts, object: AskedFor, id: Id): Promise<{ state: RoleState }> {
     const prefix = this.policies.ownPrefix(id);
     const managed = await Promise.all(
       arns
@@ -76,7 +92,7 @@ export class RoleDriver implements Driver {
       managed: Object.fromEntries(managed),
       attached: arns.filter((arn) => !arn.startsWith(prefix)).sort(compareText),
     };
-    return { state };
+    return { state: object.state ? withPoliciesLike(object.state as RoleState, state) : state };
   }
 
   async apply(object: Wanted, observed: Observed | undefined, id: Id): Promise<void> {
@@ -131,7 +147,7 @@ export class RoleDriver implements Driver {
     );
     try {
       await waitUntil({ ...settings, waitMs: Math.min(settings.waitMs, VISIBLE_WITHIN_MS) }, "", async () => {
-        const state = (await this.observe({ name }, id))?.state;
+        const state = (await this.observe({ name, state: wanted }, id))?.state;
         const isStale = !state || changed.some((key) => same(member(state, key), member(before, key)));
         return isStale ? `IAM to show the changes to the role ${name}` : undefined;
       });

@@ -1,4 +1,5 @@
-import { childPath, differences, isObject, member, omit, same } from "../../../model/json";
+import { canonical, childPath, differences, isObject, member, omit, same } from "../../../model/json";
+import { rulesMeanTheSame } from "../../../model/policy-cover";
 import type { KubeObject } from "./kinds";
 
 /**
@@ -66,9 +67,20 @@ function stateOf(object: KubeObject, wanted: object | undefined, noted: unknown)
   return trimmed(state, wanted ?? {}, "", (path, value) => same(member(noted, path), value)) as object;
 }
 
+/** The rules of a role and the subjects of a binding are sets, so another order is no drift. */
+function orderedLike(wanted: object | undefined, object: KubeObject): KubeObject {
+  const [rules, subjects] = [member(wanted, "rules"), member(wanted, "subjects")];
+  const setOf = (items: unknown): string[] => [...new Set([items ?? []].flat().map(canonical))].sort();
+  return {
+    ...object,
+    ...(rules !== undefined && rulesMeanTheSame(rules, member(object, "rules")) && { rules }),
+    ...(subjects !== undefined && same(setOf(subjects), setOf(member(object, "subjects"))) && { subjects }),
+  };
+}
+
 /** An object in the form of a wanted state: without its identity, its status and the server's defaults. */
 export function comparable(object: KubeObject, wanted: object | undefined): object {
-  return stateOf(object, wanted, notedDefaults(object));
+  return stateOf(orderedLike(wanted, object), wanted, notedDefaults(object));
 }
 
 /** The fields that the server added to an object that we have just written whole. */

@@ -2,8 +2,8 @@ import type { Address } from "../../../model/ids";
 import { member, shortHash } from "../../../model/json";
 import { objectName, type ObjectRef } from "../../../model/objects";
 import type { Stored } from "../../../model/records";
-import type { Entry, Query, Store } from "../../backend";
-import { parseDocument } from "../../documents";
+import type { Document, Query, Store, Unreadable } from "../../backend";
+import { parseDocument, requireReadable } from "../../documents";
 import { conflict } from "../../waiting";
 import { baseName, LABELS, ownerLabels } from "../names";
 import { hasStatus, type KubeClient } from "./client";
@@ -18,12 +18,12 @@ export class KubeStore implements Store {
     private readonly kind: "ConfigMap" | "Secret",
   ) {}
 
-  async get(address: Address): Promise<Entry | undefined> {
+  async get(address: Address): Promise<Document | undefined> {
     const object = await this.kube.get(this.refOf(address));
-    return object && this.entryOf(address, object);
+    return requireReadable(object && this.documentOf(address, object));
   }
 
-  async list({ cluster, kind, group }: Query): Promise<Entry[]> {
+  async list({ cluster, kind, group }: Query): Promise<(Document | Unreadable)[]> {
     const labelSelector = `${LABELS.record}=${kind}${group === undefined ? "" : `,${LABELS.group}=${shortHash(group)}`}`;
     const objects = await this.kube.list(this.kind, cluster && baseName(cluster), { labelSelector });
     return objects.flatMap((object) => {
@@ -31,7 +31,10 @@ export class KubeStore implements Store {
       const address = { cluster: labels?.[LABELS.cluster] ?? "", kind, key: name.slice(kind.length + 1) };
       // Anyone can put our labels on an object in a namespace of their own.
       const ref = this.refOf(address);
-      return ref.namespace === namespace && ref.name === name ? [this.entryOf(address, object)] : [];
+      if (ref.namespace !== namespace || ref.name !== name) return [];
+      const found = this.documentOf(address, object);
+      // Its label still says which group it is of.
+      return ["error" in found ? { ...found, group } : found];
     });
   }
 
@@ -69,11 +72,11 @@ export class KubeStore implements Store {
     return { kind: this.kind, name: `${kind}.${key}`, namespace: baseName(cluster) };
   }
 
-  private entryOf({ cluster, kind, key }: Address, object: KubeObject): Entry {
+  private documentOf({ cluster, kind, key }: Address, object: KubeObject): Document | Unreadable {
     const address = { cluster, kind, key };
     const data = member(object.data, DATA_KEY);
     const text = typeof data === "string" ? Buffer.from(data, this.encoding()).toString() : undefined;
-    const value = parseDocument(text, objectName(this.refOf(address)));
-    return { address, value, version: object.metadata.resourceVersion ?? "" };
+    const where = objectName(this.refOf(address));
+    return parseDocument({ address, where, version: object.metadata.resourceVersion ?? "" }, text);
   }
 }

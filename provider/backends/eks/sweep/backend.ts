@@ -64,7 +64,7 @@ class SweepingBackend extends EksBackend {
           this.lists.roleFacts(),
           (all) => {
             const facts = all.get(object.name);
-            return facts ? new RoleDriver(aws, location).observedFrom(facts, id) : ask();
+            return facts ? new RoleDriver(aws, location).observedFrom(facts, object, id) : ask();
           },
           ask,
         );

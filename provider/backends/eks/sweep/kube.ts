@@ -1,6 +1,7 @@
 import { omit } from "../../../model/json";
 import { objectName, type ObjectRef } from "../../../model/objects";
-import type { Entry, Store } from "../../backend";
+import type { Document, Store } from "../../backend";
+import { requireReadable } from "../../documents";
 import { hasStatus, KubeClient } from "../kube/client";
 import type { KubeObject } from "../kube/kinds";
 import { baseName, LABELS } from "../names";
@@ -58,14 +59,14 @@ export class ListingClient extends KubeClient {
 export function listedStore(store: Store, clusterKey: string): Store {
   const listed = once(async (kind) => {
     const entries = await store.list({ cluster: clusterKey, kind });
-    return new Map<string, Entry>(entries.map((entry) => [entry.address.key, entry]));
+    return new Map(entries.map((entry) => [entry.address.key, entry]));
   });
   return {
     get(address) {
-      const ask = (): Promise<Entry | undefined> => store.get(address);
+      const ask = (): Promise<Document | undefined> => store.get(address);
       if (address.cluster !== clusterKey) return ask();
       // The list selects by label, so a miss is no proof of absence.
-      return fromBulk(listed(address.kind), (all) => all.get(address.key) ?? ask(), ask);
+      return fromBulk(listed(address.kind), (all) => requireReadable(all.get(address.key)) ?? ask(), ask);
     },
     async list(query) {
       if (query.cluster !== clusterKey || query.group !== undefined) return store.list(query);

@@ -1,0 +1,47 @@
+// A gateway over a local cluster's records and processes, whose test can stall its store and set its clock ahead.
+import { EventEmitter, once } from "node:events";
+import { ProcessLauncher } from "../../dist/provider/backends/local/launcher";
+import { layoutOf } from "../../dist/provider/backends/local/layout";
+import { localStores } from "../../dist/provider/backends/local/store";
+import { startGateway } from "../../dist/provider/gateway/gateway";
+import { parseId } from "../../dist/provider/model/ids";
+
+const [clusterId, port] = process.argv.slice(2);
+const id = parseId(clusterId, "cluster");
+const stores = localStores(id.location.dir);
+const events = new EventEmitter();
+const realNow = Date.now;
+/** `stall` is a method and a kind, such as `put runtime`. The next such call waits for `release`. */
+const state = { stall: "", aheadMs: 0 };
+
+Date.now = () => realNow() + state.aheadMs;
+process.on("message", (message: object) => {
+  Object.assign(state, message);
+  if ("release" in message) events.emit("release", message.release);
+  process.send("done");
+});
+process.on("disconnect", () => process.exit());
+
+for (const method of ["get", "list", "put"]) {
+  const real = stores.records[method].bind(stores.records);
+  stores.records[method] = async (subject, ...rest) => {
+    if (state.stall === `${method} ${subject.kind}`) {
+      state.stall = "";
+      process.send("stalled");
+      const [how] = await once(events, "release");
+      if (how === "failing") {
+        state.stall = `${method} ${subject.kind}`;
+        throw new Error("The store is down.");
+      }
+    }
+    return real(subject, ...rest);
+  };
+}
+
+void startGateway(id, {
+  stores,
+  launcher: new ProcessLauncher(layoutOf(id)),
+  listen: { host: "127.0.0.1", port: 0 },
+  tunnelPort: Number(port),
+  syncMs: 100,
+});
