@@ -45,7 +45,7 @@ export function checkDocument<T>({ address, value, version, where }: Document, s
     return unreadable(new SailError("record.newer_format", { problem, fix: "Upgrade pulumi-sail." }));
   }
   const fault = shape(value, "");
-  if (fault) return unreadable(damaged(address, where, `its ${fault} is missing or wrong`));
+  if (fault) return unreadable(damaged(address, where, `its field ${fault} is missing or wrong`));
   return { address, value: value as T, version };
 }
 

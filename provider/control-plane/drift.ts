@@ -1,6 +1,7 @@
 import type { Entry, Tagged, Unreadable } from "../backends/backend";
 import { isUnreadable } from "../backends/documents";
 import { mapBounded } from "../backends/waiting";
+import { hasCode, SailError } from "../model/errors";
 import { clusterOf, formatId, type Id, isKey, sibling } from "../model/ids";
 import { compareText, type Difference, same } from "../model/json";
 import { type ObjectDrift, objectName, type ObjectRef, shownDifference } from "../model/objects";
@@ -90,7 +91,14 @@ async function examine(
   if (needed) return uncompared(`It cannot be compared until the ${needed.kind} ${needed.key} can be read`);
   const scene = await sceneOf(site, id, record);
   if (!scene) return uncompared("The record of its cluster is missing");
-  const wanted = await backend.desired(scene);
+  let wanted;
+  try {
+    wanted = await backend.desired(scene);
+  } catch (error) {
+    // A record of the right shape may still hold a value that no release would have accepted.
+    if (!(error instanceof SailError) || !hasCode(error, "value.invalid", "id.invalid")) throw error;
+    return uncompared(`Its record, or one that it refers to, is damaged: ${error.problem.replace(/\.$/, "")}`);
+  }
   const accounted = [...wanted.map(objectName), ...owned];
   const secrets = vault?.entries.find(isAt(id))?.value;
   const isKnown = vault && !vault.unreadable.some(isAt(id));

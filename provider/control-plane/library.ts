@@ -17,6 +17,9 @@ import type { Reference } from "./results";
 import { notFound } from "./scenes";
 import { locate, openSite, type Site } from "./site";
 
+/** Like Node's own warnings, each is given once in a process. */
+const warned = new Set<string>();
+
 /** The operations behind `ControlPlane`, for any kind. */
 export class Library {
   constructor(private readonly settings: Settings) {}
@@ -80,7 +83,8 @@ export class Library {
   private siteAt(location: Location): Promise<Site> {
     return openSite(location, this.settings, (message) => {
       this.settings.progress(message);
-      process.emitWarning(message, "SailWarning");
+      if (!warned.has(message)) process.emitWarning(message, "SailWarning");
+      warned.add(message);
     });
   }
 

@@ -1,7 +1,9 @@
 import fs from "node:fs";
+import { mock } from "node:test";
 import { expect } from "expect";
 import { waitFor } from "../rig/support/wait";
 import { failureOf } from "../support/places";
+import { storedIn } from "../support/stored";
 import { useCluster } from "./fixture";
 import { killLocalGateway, localPlace, recordFile } from "./local-place";
 
@@ -9,8 +11,11 @@ describe("a runtime whose record is damaged", () => {
   const fixture = useCluster(localPlace);
   const { plane } = fixture;
 
-  function cutShort(runtime: string) {
-    const file = recordFile(fixture.cluster, "runtime", runtime);
+  before(() => void mock.method(process, "emitWarning", () => undefined));
+  after(() => mock.restoreAll());
+
+  function cutShort(key: string, kind = "runtime") {
+    const file = recordFile(fixture.cluster, kind, key);
     const whole = fs.readFileSync(file, "utf8");
     const half = whole.slice(0, whole.length / 2);
     fs.writeFileSync(file, half);
@@ -46,12 +51,16 @@ describe("a runtime whose record is damaged", () => {
     const { runtime, sparkRemote } = await fixture.start(etl);
     const client = await fixture.client(sparkRemote);
     const record = cutShort(runtime);
+    const today = `${new Date().toISOString().slice(0, 10)}-0`;
+    storedIn(fixture.cluster).write([{ kind: "usage", key: today, text: '{"format":1}' }]);
+    const usage = cutShort(today, "usage");
 
     expect(await client.run("spark.range(7).count()")).toBe(7);
     await client.run("spark.stop()");
 
     await waitFor("the runtime to end", () => fs.existsSync(recordFile(fixture.cluster, "history", runtime)));
     await plane.deleteWorkloadConfig(etl.id);
-    expect([await fixture.engines(), record.isUntouched()]).toEqual([[], true]);
+    expect([await fixture.engines(), record.isUntouched(), usage.isUntouched()]).toEqual([[], true, true]);
+    expect((await plane.getUsage(fixture.cluster.id)).usage).toContainEqual(expect.objectContaining({ profile: etl.name }));
   });
 });

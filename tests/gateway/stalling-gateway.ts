@@ -11,7 +11,7 @@ const id = parseId(clusterId, "cluster");
 const stores = localStores(id.location.dir);
 const events = new EventEmitter();
 const realNow = Date.now;
-/** `stall` is a method and a kind, such as `put runtime`. The next such call waits for `release`. */
+/** `stall` is a method, a kind and the start of a key, such as `put runtime etl`. The next such call waits for `release`. */
 const state = { stall: "", aheadMs: 0 };
 
 Date.now = () => realNow() + state.aheadMs;
@@ -25,12 +25,13 @@ process.on("disconnect", () => process.exit());
 for (const method of ["get", "list", "put"]) {
   const real = stores.records[method].bind(stores.records);
   stores.records[method] = async (subject, ...rest) => {
-    if (state.stall === `${method} ${subject.kind}`) {
+    const { stall } = state;
+    if (stall && `${method} ${subject.kind} ${subject.key}`.startsWith(stall)) {
       state.stall = "";
       process.send("stalled");
       const [how] = await once(events, "release");
       if (how === "failing") {
-        state.stall = `${method} ${subject.kind}`;
+        state.stall = stall;
         throw new Error("The store is down.");
       }
     }

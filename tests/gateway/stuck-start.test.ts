@@ -16,7 +16,7 @@ import { killLocalGateway } from "./local-place";
 
 /** `begin` runs a query in a new session, in the background, and gives its future. */
 const BEGIN = `
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, as_completed
 pool, sessions = ThreadPoolExecutor(8), []
 def query(spark):
     sessions.append(spark)
@@ -29,7 +29,7 @@ const PATIENCE = "timeout=90";
 describe("a gateway whose store is slow to answer", () => {
   const plane = new ControlPlane();
   let cluster, tables, gateway, port: number, client: SparkClient;
-  let [capped, other, shared] = [];
+  let [capped, other, late, shared] = [];
 
   async function heard(word: string) {
     for await (const [message] of on(gateway, "message")) if (message === word) return;
@@ -70,6 +70,7 @@ describe("a gateway whose store is slow to answer", () => {
     const create = (name, more) => plane.createWorkloadConfig({ name, clusterId: cluster.id, ...more });
     capped = await create("capped", { maxRuntimes: 2 });
     other = await create("other", {});
+    late = await create("late", {});
     shared = await create("shared", { maxRuntimes: 1, endpointLimit: 2 });
     await killLocalGateway(cluster);
     ({ tables } = await openSite(parseId(cluster.id, "cluster").location, settingsFrom({}, "waitTimeout")));
@@ -93,7 +94,7 @@ describe("a gateway whose store is slow to answer", () => {
   });
 
   it("starts other runtimes, of that profile too, while one start is stuck, and keeps that one's place", async () => {
-    await stall("put runtime", () => client.run(`stuck = ${begin(capped)}`));
+    await stall("put runtime capped", () => client.run(`stuck = ${begin(capped)}`));
 
     await waitFor("a runtime of another profile to be taken up", await request(other));
     expect(await client.run(`${begin(capped)}.result(${PATIENCE})`)).toBe(1);
@@ -105,21 +106,22 @@ describe("a gateway whose store is slow to answer", () => {
     expect(await runtimesOf(capped)).toHaveLength(2);
   });
 
-  it("lets a second session wait for the runtime that it will share", async () => {
-    await stall("put runtime", () => client.run(`both = [${begin(shared)}, ${begin(shared)}]`));
-    await tell({ release: "answering" });
+  it("lets as many sessions wait for a runtime as can share it", async () => {
+    await stall("put runtime shared", () => client.run(`three = [${begin(shared)} for _ in range(3)]`));
+    expect(await client.failure(`next(as_completed(three, ${PATIENCE})).result()`)).toContain("[workload_config.full]");
 
-    expect(await client.run(`[one.result(${PATIENCE}) for one in both]`)).toEqual([1, 1]);
+    await tell({ release: "answering" });
+    expect(await client.run(`[one.result() for one in three if not one.exception(${PATIENCE})]`)).toEqual([1, 1]);
     expect((await runtimesOf(shared)).map(({ sessions }) => sessions.length)).toEqual([2]);
   });
 
   it("says that a start is stuck, and does not have itself restarted for that", async () => {
     expect(await health()).toBe("200 ok\n");
     let isTakenUp;
-    await stall("get profile", async () => (isTakenUp = await request(other)));
+    await stall("get runtime late", async () => (isTakenUp = await request(late)));
 
     await tell({ aheadMs: 31_000 });
-    expect(await health()).toMatch(/^200 degraded\n.*starting a runtime of other-\w+ for over 30s\n/s);
+    expect(await health()).toMatch(/^200 degraded\n.*starting a runtime of late-\w+ for over 30s\n/s);
 
     await tell({ aheadMs: 0, release: "answering" });
     await waitFor("the runtime to be taken up", isTakenUp);

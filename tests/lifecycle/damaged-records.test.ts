@@ -1,3 +1,4 @@
+import { mock } from "node:test";
 import { expect } from "expect";
 import { settingsFrom } from "../../dist/provider/backends/settings";
 import { detectDrift } from "../../dist/provider/control-plane/drift";
@@ -30,7 +31,7 @@ for (const [title, inputs] of Object.entries(PLACES)) {
     const notes: string[] = [];
     const plane = new ControlPlane({ onProgress: (note) => notes.push(note) });
     const library = new Library(settingsFrom({}, "waitTimeout"));
-    let cluster, clusterId: string, stored, good, bad, own: Stored[], ofGateway: Stored[];
+    let warn, cluster, clusterId: string, stored, good, bad, own: Stored[], ofGateway: Stored[];
 
     const drift = async () => detectDrift(...(await library.open("cluster", clusterId)));
     const sailctl = (...args: string[]) => run("sailctl", [...args, "--cluster", clusterId]);
@@ -59,6 +60,7 @@ for (const [title, inputs] of Object.entries(PLACES)) {
     }
 
     before(async () => {
+      warn = mock.method(process, "emitWarning", () => undefined);
       cluster = await plane.createCluster(inputs());
       [clusterId, stored] = [cluster.id, storedIn(cluster)];
       [good, bad] = await Promise.all([createAll("good"), createAll("bad")]);
@@ -67,11 +69,12 @@ for (const [title, inputs] of Object.entries(PLACES)) {
       const text = JSON.stringify({ format: 1, group: recordOf(bad.profile).key });
       ofGateway = ["runtime", "history", "usage", "output"].map((kind, index) => ({ kind, key: `bad-${index}`, text }));
     });
-    after(() => deleteAll(plane, clusterId));
+    after(() => deleteAll(plane, clusterId).finally(() => warn.mock.restore()));
 
     for (const [what, code, damage] of DAMAGES) {
-      it(`is named, left alone and no bar to the others if it ${what}`, () =>
-        whileDamaged(damage, async (damaged) => {
+      it(`is named, left alone and no bar to the others if it ${what}`, async () => {
+        let added;
+        await whileDamaged(damage, async (damaged) => {
           notes.length = 0;
           const lists = ["DataTargets", "Secrets", "WorkloadConfigs", "Jobs", "Notebooks"].map(async (kinds) =>
             (await plane[`list${kinds}`](clusterId)).map(({ name }) => name).join(),
@@ -79,7 +82,8 @@ for (const [title, inputs] of Object.entries(PLACES)) {
           expect(await Promise.all(lists)).toEqual(["good", "good", "good,reader", "good", "good"]);
           expect(await plane.listSessions(clusterId, { ended: true })).toEqual([]);
           expect((await plane.getUsage(clusterId)).usage).toEqual([]);
-          expect(notes.join()).toContain(stored.where(recordOf(bad.profile)));
+          const warnings = warn.mock.calls.map((call) => call.arguments[0]);
+          for (const told of [notes, warnings]) expect(told.join()).toContain(stored.where(recordOf(bad.profile)));
 
           const report = await drift();
           expect(namesOf(report.unreadable)).toEqual(namesOf(damaged));
@@ -92,9 +96,7 @@ for (const [title, inputs] of Object.entries(PLACES)) {
           expect(JSON.stringify([report, notes])).not.toContain("hunter2");
 
           await plane.updateDataTarget(good.target.id, { uri: `s3://acme-lake/${what.replaceAll(" ", "-")}` });
-          await plane.createSecret({ clusterId, name: "new", value: "x" }).then(({ id }) =>
-            plane.updateSecret(id, { name: what.replaceAll(" ", "-") }),
-          );
+          added = await plane.createSecret({ clusterId, name: "new", value: "x" });
           const refused = await Promise.all([
             failureOf(plane.updateWorkloadConfig(bad.profile.id, { maxRuntimes: 1 })),
             failureOf(plane.createWorkloadConfig({ clusterId, name: "bad", adopt: true })),
@@ -103,10 +105,9 @@ for (const [title, inputs] of Object.entries(PLACES)) {
             failureOf(plane.deleteSecret(good.secret.id)),
           ]);
           expect(refused.map((error) => error.code)).toEqual([code, code, code, code]);
-        }).then(async () => {
-          const added = (await plane.listSecrets(clusterId)).filter(({ name }) => !["good", "bad"].includes(name));
-          await Promise.all(added.map(({ id }) => plane.deleteSecret(id)));
-        }));
+        });
+        await plane.deleteSecret(added.id);
+      });
     }
 
     it("is named with its fix by profiles, drift and doctor", () =>
@@ -143,8 +144,25 @@ for (const [title, inputs] of Object.entries(PLACES)) {
         stored.read([recordOf(cluster)]),
       ));
 
-    // The tests of the gateway do this on a local cluster, with an engine.
+    it("is named by its field if it lacks one input that its readers need", () =>
+      whileDamaged(
+        (text) => edited({ spec: { ...JSON.parse(text).spec, driver: undefined } })(text),
+        async () => expect((await drift()).unreadable).toMatchObject([{ problem: expect.stringContaining("spec.driver") }]),
+        stored.read([recordOf(bad.profile)]),
+      ));
+
     if (inputs !== localCluster) {
+      it("is no bar to a drift report if it holds a value from which no policy can be made", () =>
+        whileDamaged(
+          (text) => edited({ spec: { ...JSON.parse(text).spec, uri: "junk" } })(text),
+          async () => {
+            const problems = [expect.stringMatching(/is damaged: .*junk/)];
+            expect(await drift()).toMatchObject({ strays: [], resources: [{ problems }, { problems }] });
+          },
+          stored.read([recordOf(bad.target)]),
+        ));
+
+      // The tests of the gateway do this on a local cluster, with an engine.
       it("does not keep a new gateway from serving", () =>
         whileDamaged(cutShort, async () => {
           const pods = `pods -n ${baseNameOf(cluster)}`;
