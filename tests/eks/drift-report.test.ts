@@ -124,10 +124,11 @@ describe("a drift report", () => {
     const [profile] = profiles;
     const RoleName = baseNameOf(profile);
     const rewritten = ({ Version, Statement }) => {
-      const statements = [Statement].flat().map(({ Action, Resource, ...rest }) => {
-        const actions = [Action].flat().map((action) => action.toUpperCase().replace(/^\w+/, (to) => to.toLowerCase()));
-        return { ...rest, Action: actions.reverse(), Resource: Resource && [Resource].flat().reverse() };
-      });
+      const statements = [Statement].flat().map(({ Action, Resource, ...rest }) => ({
+        ...rest,
+        Action: [Action].flat().reverse(),
+        Resource: Resource && [Resource].flat().reverse(),
+      }));
       return JSON.stringify({ Statement: statements.reverse(), Version });
     };
     const policies = await policiesOf(RoleName);
