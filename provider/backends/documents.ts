@@ -39,7 +39,11 @@ export function parseDocument(stored: Omit<Document, "value">, text: string | un
 /** The document as a record of this release, unless it is of a later format or lacks what its readers need. */
 export function checkDocument<T>({ address, value, version, where }: Document, shape: Shape): Entry<T> | Unreadable {
   const { format, group } = value as Stored;
-  const unreadable = (error: SailError): Unreadable => ({ address, error, ...(typeof group === "string" && { group }) });
+  const unreadable = (error: SailError): Unreadable => ({
+    address,
+    error,
+    ...(typeof group === "string" && { group }),
+  });
   if (format > FORMAT) {
     const problem = `${where} is stored in format ${format}, and this release knows ${FORMAT}.`;
     return unreadable(new SailError("record.newer_format", { problem, fix: "Upgrade pulumi-sail." }));

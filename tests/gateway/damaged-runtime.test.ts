@@ -33,7 +33,10 @@ describe("a runtime whose record is damaged", () => {
     try {
       await plane.updateCluster(fixture.cluster.id, {});
 
-      await waitFor("the engine with no record to stop", async () => !(await fixture.engines()).includes(orphan.runtime));
+      await waitFor(
+        "the engine with no record to stop",
+        async () => !(await fixture.engines()).includes(orphan.runtime),
+      );
       await fixture.close((await fixture.start(other)).runtime);
       expect(await fixture.engines()).toEqual([runtime]);
       expect((await failureOf(fixture.start(etl))).code).toBe("workload_config.full");
@@ -61,6 +64,8 @@ describe("a runtime whose record is damaged", () => {
     await waitFor("the runtime to end", () => fs.existsSync(recordFile(fixture.cluster, "history", runtime)));
     await plane.deleteWorkloadConfig(etl.id);
     expect([await fixture.engines(), record.isUntouched(), usage.isUntouched()]).toEqual([[], true, true]);
-    expect((await plane.getUsage(fixture.cluster.id)).usage).toContainEqual(expect.objectContaining({ profile: etl.name }));
+    expect((await plane.getUsage(fixture.cluster.id)).usage).toContainEqual(
+      expect.objectContaining({ profile: etl.name }),
+    );
   });
 });

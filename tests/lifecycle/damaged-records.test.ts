@@ -147,7 +147,8 @@ for (const [title, inputs] of Object.entries(PLACES)) {
     it("is named by its field if it lacks one input that its readers need", () =>
       whileDamaged(
         (text) => edited({ spec: { ...JSON.parse(text).spec, driver: undefined } })(text),
-        async () => expect((await drift()).unreadable).toMatchObject([{ problem: expect.stringContaining("spec.driver") }]),
+        async () =>
+          expect((await drift()).unreadable).toMatchObject([{ problem: expect.stringContaining("spec.driver") }]),
         stored.read([recordOf(bad.profile)]),
       ));
 

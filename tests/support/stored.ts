@@ -52,7 +52,10 @@ function inNamespace(namespace: string, cluster: string) {
         metadata: {
           name: nameOf(record),
           namespace,
-          labels: find(record)?.metadata.labels ?? { "pulumi-sail/cluster": cluster, "pulumi-sail/record": record.kind },
+          labels: find(record)?.metadata.labels ?? {
+            "pulumi-sail/cluster": cluster,
+            "pulumi-sail/record": record.kind,
+          },
         },
         data: { [DATA_KEY]: Buffer.from(record.text).toString(encodingOf(record)) },
       }));
