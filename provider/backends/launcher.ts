@@ -91,7 +91,7 @@ export interface GatewayHost {
   /** Makes `listen` speak TLS. It is called again every half minute, so a renewed certificate needs no restart. */
   readonly tls?: () => Promise<TlsFiles>;
   /**
-   * A plain HTTP/1.1 port on the same host. `GET /healthz` answers 200 once the gateway serves. A request with
+   * A plain HTTP/1.1 port on the same host. `GET /healthz` answers 200 unless the gateway is stuck. A request with
    * `Connection: Upgrade` and `Upgrade: sail-tunnel` gets a 101, and from then on the socket is a plaintext
    * Spark Connect connection, which needs its token like any other. So is a connection that starts with HTTP/2's
    * preface, which is how runners come. An upgrade at `notebookPath` leads to that notebook instead, in HTTP/1.1.

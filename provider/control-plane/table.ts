@@ -19,6 +19,7 @@ export class Table<T extends Stored> {
     private readonly store: Store,
     private readonly shapeAt: (address: Address) => Shape,
     private readonly onLeftOut?: OnLeftOut,
+    private readonly upgraded = (stored: T): T => stored,
   ) {}
 
   /** It throws for a record that is there and cannot be read. */
@@ -66,6 +67,7 @@ export class Table<T extends Stored> {
   }
 
   private checked(document: Document): Entry<T> | Unreadable {
-    return checkDocument(document, this.shapeAt(document.address));
+    const found = checkDocument<T>(document, this.shapeAt(document.address));
+    return "value" in found ? { ...found, value: this.upgraded(found.value) } : found;
   }
 }

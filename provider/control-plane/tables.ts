@@ -1,10 +1,21 @@
 import type { Stores } from "../backends/backend";
+import { keysWhere } from "../model/description";
+import { withDefaults } from "../model/defaults";
+import { omit } from "../model/json";
 import { outputShape, resourceShape, runtimeShape, usageShape, vaultShape } from "../model/record-shapes";
 import type { ResourceRecord, Stored, VaultEntry } from "../model/records";
+import { descriptions } from "../model/resources";
 import type { RuntimeRecord } from "../model/runtimes";
 import type { Kind } from "../model/types.generated";
 import { type OnLeftOut, Table } from "./table";
 import type { UsagePage } from "./usage-ledger";
+
+/** A record as this release would have written it, with the defaults of the inputs that are newer than it is. */
+function withNewInputs<K extends Kind>(record: ResourceRecord<K>): ResourceRecord<K> {
+  const { inputs } = descriptions[record.kind];
+  const unrecorded = ["adopt", ...keysWhere(inputs.fields, (field) => field.sealed)];
+  return { ...record, spec: omit(withDefaults(inputs, record.spec) as object, unrecorded) as typeof record.spec };
+}
 
 /** All that is stored at one location. */
 export class Tables {
@@ -27,6 +38,6 @@ export class Tables {
   }
 
   resources<K extends Kind = Kind>(): Table<ResourceRecord<K>> {
-    return new Table(this.stores.records, resourceShape, this.onLeftOut);
+    return new Table<ResourceRecord<K>>(this.stores.records, resourceShape, this.onLeftOut, withNewInputs);
   }
 }

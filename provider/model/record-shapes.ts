@@ -60,7 +60,7 @@ function shapeOfInput(field: Field): Shape {
   }
 }
 
-/** Inputs with a default that every release has stored, and whose readers look inside them. */
+/** Every release has stored these, so a record without one is damaged: the default would, say, take grants away. */
 const ALWAYS_STORED = [
   ...["catalogs", "dataTargets", "driver", "extraPolicyArns", "instanceType", "volume"],
   ...["access", "files", "libraries", "pypi", "teams"],

@@ -174,7 +174,9 @@ describe("the processes and folder of a local cluster", () => {
     for (let endedAt = 0; endedAt < 203; endedAt++) {
       const workload = { kind: endedAt === 0 ? "job" : "connection" };
       const record = { format: 1, group: "etl", key: `r${endedAt}`, state: "stopped", workload, sessions: [], endedAt };
-      fs.writeFileSync(recordFile(cluster, "history", record.key), JSON.stringify(record));
+      const size = { driver: { instanceType: "m7i.xlarge" } };
+      const rest = { profileName: "etl", size, createdAt: 0, expiresAt: 0, steps: [], facts: {} };
+      fs.writeFileSync(recordFile(cluster, "history", record.key), JSON.stringify({ ...record, ...rest }));
     }
 
     await plane.updateCluster(cluster.id, {});
