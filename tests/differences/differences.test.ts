@@ -14,8 +14,8 @@ import spark from "./spark.json";
 
 const SAIL_ANSWERS = "tests/differences/sail.json";
 
-function byName(outcomes: Outcome[], pick: (outcome: Outcome) => unknown) {
-  return Object.fromEntries(outcomes.map((outcome) => [outcome.name, pick(outcome)]));
+function sailAnswers(outcomes: Outcome[]) {
+  return Object.fromEntries(outcomes.map(({ name, sail }) => [name, sail]));
 }
 
 describe("a profile beside Apache Spark", () => {
@@ -37,7 +37,7 @@ describe("a profile beside Apache Spark", () => {
     differing = report.outcomes.filter((outcome) => outcome.sail !== outcome.spark);
     text = await page(report, spark.version);
     if (process.env.UPDATE_DIFFERENCES) {
-      const answers = byName(differing, ({ sail }) => sail);
+      const answers = sailAnswers(differing);
       fs.writeFileSync(path.join(CHECKOUT, SAIL_ANSWERS), `${JSON.stringify(answers, null, 2)}\n`);
       fs.writeFileSync(path.join(CHECKOUT, PAGE), text);
     }
@@ -46,12 +46,13 @@ describe("a profile beside Apache Spark", () => {
   after(() => cluster && deleteAll(plane, cluster.id));
 
   it("has Spark's answer to each case as it is now (scripts/record-spark records them)", () => {
-    const recorded = Object.entries(spark.answers).map(([name, { code }]) => [name, code]);
-    expect(byName(report.outcomes, ({ code }) => code)).toEqual(Object.fromEntries(recorded));
+    const stale = report.outcomes.filter(({ name, code }) => spark.answers[name]?.code !== code);
+    expect(stale.map(({ name }) => name)).toEqual([]);
+    expect(report.outcomes).toHaveLength(Object.keys(spark.answers).length);
   });
 
   it("gives Spark's answers, but for those in sail.json", () => {
-    expect(byName(differing, ({ sail }) => sail)).toEqual(JSON.parse(readProjectFile(SAIL_ANSWERS)));
+    expect(sailAnswers(differing)).toEqual(JSON.parse(readProjectFile(SAIL_ANSWERS)));
   });
 
   it("lists each difference in listed.py", () => {

@@ -16,6 +16,8 @@ from pyspark.sql import DataFrame, SparkSession
 
 Function = Callable[..., object]
 
+SPARK_ANSWERS = Path(__file__).with_name("spark.json")
+
 FAILURES = (PySparkException, ArrowException)
 
 
@@ -96,13 +98,13 @@ messages: list[str] = []
 
 
 def attempt(action: Callable[[], object]) -> str:
-    """The action's value, "error" or "refused". The engines word their errors differently, so the text is kept apart."""
+    """The action's value, "error" or "refused". The engines word errors differently, so texts are kept apart."""
     try:
         result = action()
     except FAILURES as error:
         messages.append(str(error).strip().partition("\n")[0])
-        refusal = re.search(r"\bwrite\.[a-z]+_[a-z]+\b", messages[-1])
-        return f"refused ({refusal[0]})" if refusal else "error"
+        refusal = re.search(r"\[(write\.\w+)\]", str(error))
+        return f"refused ({refusal[1]})" if refusal else "error"
     return "ok" if result is None or isinstance(result, DataFrame) else str(result)
 
 

@@ -1,4 +1,4 @@
-"""Runs every case, and each workaround, on the profile that SPARK_REMOTE names. Prints the report that page.ts describes."""
+"""Runs the cases and workarounds on the profile that SPARK_REMOTE names, and prints page.ts's `Report`."""
 
 import json
 import os

@@ -57,9 +57,14 @@ trouble, so that share says little about a typical job. They do not cover stream
 
 The Spark and Sail columns show one case's answers, with \`;\` between rows. In most writes the target holds \`1 a; 2 b\`, the new data is
 \`3 b\`, and the answer is what the target holds afterwards. The tests run each workaround and check that it gives Spark's answer, unless it
-is marked †.
+is marked †. A profile with \`allowUnsafeWrites: true\` refuses nothing.
 
 ${sections.map((section) => table(report, section)).join("\n\n")}
+
+## What Spark Connect lacks
+
+\`spark.sparkContext\`, \`df.rdd\` and \`.master(…)\` fail on both engines, because a profile is reached through Spark Connect. Use
+DataFrames, with \`mapInPandas\` for code that works on partitions, and remove \`.master(…)\` from the session's builder.
 
 ## Running the cases
 

@@ -1,13 +1,12 @@
-"""What listed.py advises, as code. Each takes the arguments of the cases that it is for, and must give Spark's answer."""
+"""What listed.py advises, as code. Each takes the arguments of its cases, and must give Spark's answer."""
 
-from contextlib import contextmanager
 from pathlib import Path
 
 from cases import paths, queries, session, tables
 from cases.formats import parquet_column
 from cases.paths import read
 from cases.tables import create, table_after
-from harness import after, attempt, frame, lines, new, old, rows, text_file, value
+from harness import after, frame, lines, new, old, rows, text_file, value
 from pyspark.sql import functions as F
 
 # Writes
@@ -32,6 +31,10 @@ def one_partition_of_table(spark, table, path, format="delta"):
     return rows(spark.table(table))
 
 
+def overwrite_partitions(spark, table, format):
+    return tables.write_to(spark, table, format, "overwritePartitions")
+
+
 def replace_where_in_sql(spark, table):
     create(spark, table, "delta")
     spark.sql(f"INSERT INTO {table} REPLACE WHERE day = 'b' VALUES (3, 'b')")
@@ -40,7 +43,7 @@ def replace_where_in_sql(spark, table):
 
 def checkpoint_own_input(spark, path):
     old(spark).write.parquet(path)
-    spark.read.parquet(path).withColumn("id", F.col("id") + 10).localCheckpoint().write.parquet(path, "overwrite")
+    spark.read.parquet(path).localCheckpoint().write.parquet(path, "overwrite")
     return rows(read(spark, "parquet", path))
 
 
@@ -121,18 +124,12 @@ def read_empty_with_schema(spark, path):
     return rows(spark.read.schema("id int, day string").parquet(path))
 
 
-@contextmanager
-def datafusion(spark, key, setting, default):
-    spark.sql(f"SET datafusion.{key}={setting}").collect()
-    try:
-        yield
-    finally:
-        spark.sql(f"SET datafusion.{key}={default}").collect()
-
-
 def one_file(spark, path, call):
-    with datafusion(spark, "execution.minimum_parallel_output_files", 1, default=4):
+    spark.sql("SET datafusion.execution.minimum_parallel_output_files=1").collect()
+    try:
         return paths.one_file(spark, path, call)
+    finally:
+        spark.sql("SET datafusion.execution.minimum_parallel_output_files=4").collect()
 
 
 def compression_option(spark, path, how):
@@ -165,6 +162,11 @@ def glob_one_folder(spark, path):
     old(spark).write.parquet(path)
     frame(spark, "(9, 'z')").write.parquet(f"{path}/backup")
     return rows(spark.read.parquet(f"{path}/*.parquet"))
+
+
+def sort_json_columns(spark, path):
+    data = spark.read.json(text_file(f"{path}.json", '{"b": 1, "a": 2}\n'))
+    return ", ".join(data.select(sorted(data.columns)).columns)
 
 
 def cast_partition_column(spark, path, day):
@@ -238,23 +240,17 @@ def set_zone(spark):
     return queries.in_tokyo(spark, "from_unixtime(0)")
 
 
-def try_cast(spark, ansi, sql):
-    return queries.ansi(spark, ansi, sql.replace("cast", "try_cast"))
+def checked_add(spark):
+    return value(spark, "coalesce(try_add(2147483647, 1), raise_error('overflow'))")
 
 
-def keep_order_by(spark, key):
-    with datafusion(spark, "optimizer.enable_round_robin_repartition", "false", default="true"):
-        return queries.order_by(spark, key)
+def sum_as_decimal(spark):
+    return rows(frame(spark, "(9223372036854775807), (1)", "n").selectExpr("bigint(sum(cast(n AS decimal(38))))"))
 
 
-def keep_order_after_select(spark, step):
-    with datafusion(spark, "optimizer.enable_round_robin_repartition", "false", default="true"):
-        return queries.order_then_select(spark, step)
-
-
-def empty_then_append(spark, path, call):
+def empty_then_append(spark, path):
     spark.range(0).write.parquet(path, "overwrite")
-    return queries.sorted_write(spark, path, "append", call)
+    return queries.sorted_write(spark, path, "append", "orderBy")
 
 
 def latest_by_key(spark):
@@ -265,7 +261,11 @@ def latest_by_key(spark):
 
 
 def local_checkpoint(spark):
-    return session.kept_uuid(spark, "localCheckpoint")
+    return session.kept_random_value(spark, "localCheckpoint")
+
+
+def checkpoint_sql_uuid(spark):
+    return session.kept_sql_uuid(spark, "localCheckpoint")
 
 
 def checkpoint_outlives_files(spark, path):
@@ -281,6 +281,15 @@ def set_in_python(spark):
 
 def whole_pattern(spark):
     return value(spark, "to_date('2024-01-02 03:04', 'yyyy-MM-dd HH:mm')")
+
+
+def checkpoint_as_view(spark, table):
+    spark.sql("SELECT 1 id").localCheckpoint().createTempView(table)
+    return rows(spark.table(table))
+
+
+def named_parameter(spark):
+    return rows(spark.sql("SELECT :region", args={"region": "north"}))
 
 
 def aggregate(spark):

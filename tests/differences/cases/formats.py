@@ -41,7 +41,9 @@ def parquet_timestamp(spark, path, setting):
     if setting != "default":
         spark.conf.set("spark.sql.parquet.outputTimestampType", setting)
     spark.sql("SELECT timestamp'2024-01-02 03:04:05.123456' at").write.parquet(path)
-    return f"{parquet_column(path).physical_type} {rows(spark.read.parquet(path).selectExpr('unix_micros(at) % 1000000'))}"
+    return (
+        f"{parquet_column(path).physical_type} {rows(spark.read.parquet(path).selectExpr('unix_micros(at) % 1000000'))}"
+    )
 
 
 @case(by=["option", "setting"], extra=["upper(day)", "'x'"])

@@ -241,7 +241,9 @@ def delta_auto_merge(spark, path):
 @case()
 def delta_append_fraction_to_int(spark, path):
     old(spark).write.save(path, "delta")
-    return after(lambda: frame(spark, "(3.7d, 'b')").write.save(path, "delta", "append"), lambda: read(spark, "delta", path))
+    return after(
+        lambda: frame(spark, "(3.7d, 'b')").write.save(path, "delta", "append"), lambda: read(spark, "delta", path)
+    )
 
 
 @case()

@@ -110,7 +110,7 @@ def order_then_select(spark, step):
 
 @case(mode=["append", "overwrite"], call=["orderBy", "sortWithinPartitions"])
 def sorted_write(spark, path, mode, call):
-    getattr(spark.range(1000).selectExpr("id * 7919 % 1000 k"), call)("k").write.parquet(path, mode)
+    getattr(spark.range(0, 1000, 1, 8).selectExpr("id * 7919 % 1000 k"), call)("k").write.parquet(path, mode)
     return max((order(pq.read_table(file)["k"].to_pylist()) for file in files(path)), key=len)
 
 

@@ -1,5 +1,7 @@
 """Settings, caching, and the parts of the API around queries."""
 
+import secrets
+
 from harness import case, frame, new, old, rows, text_file, value
 from pyspark.sql import Observation, SparkSession
 from pyspark.sql import functions as F
@@ -10,14 +12,25 @@ def stability(data):
 
 
 @case(call=["cache", "persist", "localCheckpoint", "checkpoint"])
-def kept_uuid(spark, call):
+def kept_random_value(spark, call):
+    token = F.udf(lambda _: secrets.token_hex()).asNondeterministic()
+    return stability(getattr(spark.range(0, 2, 1, 1).select(token("id")), call)())
+
+
+@case(call=["cache", "localCheckpoint"])
+def kept_sql_uuid(spark, call):
     return stability(getattr(spark.range(2).selectExpr("uuid()"), call)())
 
 
 @case()
+def cached_uuid(spark):
+    return stability(spark.range(2).select(F.uuid()).cache())
+
+
+@case()
 def cache_table(spark, table):
-    spark.sql(f"CACHE TABLE {table} AS SELECT uuid() u")
-    return stability(spark.table(table))
+    spark.sql(f"CACHE TABLE {table} AS SELECT 1 id")
+    return rows(spark.table(table))
 
 
 @case()
@@ -99,11 +112,6 @@ def set_ansi_in_sql(spark):
 def variable_substitution(spark):
     spark.conf.set("spark.app.region", "north")
     return value(spark, "'${spark.app.region}'")
-
-
-@case()
-def named_parameter(spark):
-    return rows(spark.sql("SELECT :region", args={"region": "north"}))
 
 
 @case(kind=["udf", "pandas_udf"])

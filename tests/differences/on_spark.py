@@ -1,22 +1,16 @@
-"""Runs the cases. scripts/differences and differences.test.ts call this.
-
-main.py spark REMOTE    records Apache Spark's answer to each case that is new or has changed
-main.py sail REMOTE     prints a profile's answers to the cases and their workarounds, as JSON
-"""
+"""Records the answer of the Apache Spark that SPARK_REMOTE names to each case that is new or has changed."""
 
 import json
-import sys
+import os
 import tempfile
 from pathlib import Path
 
 import cases  # noqa: F401
-from harness import CASES, Engine, messages
-
-SPARK_ANSWERS = Path(__file__).with_name("spark.json")
+from harness import CASES, SPARK_ANSWERS, Engine, messages
 
 
-def record_spark(remote, folder):
-    engine = Engine(remote, folder, iceberg_catalog="iceberg.default.")
+def record(folder):
+    engine = Engine(os.environ["SPARK_REMOTE"], folder, iceberg_catalog="iceberg.default.")
     version = engine.spark.version
     recorded = json.loads(SPARK_ANSWERS.read_text()) if SPARK_ANSWERS.exists() else {}
     known = recorded["answers"] if recorded.get("version") == version else {}
@@ -35,7 +29,5 @@ def record_spark(remote, folder):
     save()
 
 
-if __name__ == "__main__":
-    command, remote = sys.argv[1:]
-    with tempfile.TemporaryDirectory() as folder:
-        {"spark": record_spark}[command](remote, Path(folder).resolve())
+with tempfile.TemporaryDirectory() as scratch:
+    record(Path(scratch).resolve())
