@@ -146,7 +146,7 @@ section(
     ),
     ("csv_write_text ''", "CSV has an empty string as it has a null.", "Set `nullValue` to tell them apart."),
     ("csv_write_text 'say", "CSV has quotes doubled, not escaped.", "In Spark, read it with `escape='\"'`."),
-    ("csv_write_text ' padded", "CSV keeps the spaces around a value.", "Apply `trim` first."),
+    ("csv_write_text ' padded", "CSV keeps the spaces around a value.", "Apply `trim` first.", do.trim_first),
     ("csv_write_option quoteAll", "`quoteAll` is ignored.", "Build the lines yourself, and write them as text."),
     ("drop_table", "`DROP TABLE` leaves a managed table's files.", "Delete its folder yourself."),
     (
@@ -193,9 +193,9 @@ section(
     ),
     (
         "nested_folders",
-        "Files in subfolders are read, even without `recursiveFileLookup`.",
-        "Read `PATH/*.parquet`.",
-        do.glob_one_folder,
+        "Files in subfolders are read, even without `recursiveFileLookup`, and even for `PATH/*.parquet`.",
+        "List the files yourself, and pass their paths.",
+        do.list_files,
     ),
     ("file_filter modifiedAfter", "`modifiedAfter` is ignored.", "List the files yourself, and pass their paths."),
     (
@@ -228,7 +228,7 @@ section(
         "Read with `binaryFile`, and apply `decode`.",
         do.decode_bytes,
     ),
-    ("csv_types true", "`inferSchema` makes whole numbers `bigint`.", "Read with a schema."),
+    ("csv_types true", "`inferSchema` makes whole numbers `bigint`.", "Read with a schema.", do.csv_with_schema),
     (
         "json_late_field",
         "A JSON field that first appears after 1,000 records is left out.",
@@ -259,6 +259,12 @@ section(
         do.cast_seconds,
     ),
     (
+        "in_tokyo .*timestamp_ntz",
+        "A cast to `timestamp_ntz` gives the time in UTC.",
+        "Apply `date_format`, then `to_timestamp_ntz`.",
+        do.drop_zone_through_text,
+    ),
+    (
         "stored_timestamp_as_string",
         "A stored timestamp that is cast to a string has another format.",
         "Use `date_format`.",
@@ -267,7 +273,7 @@ section(
     (
         "as_new_york_changes_clocks .*interval",
         "`+ interval 1 day` adds 24 hours, even when the clocks change.",
-        "Cast to `timestamp_ntz`, add, and cast back.",
+        "Apply `date_add` to the date, and join the time to it as text.",
         do.add_day_on_the_clock,
     ),
     (

@@ -137,6 +137,11 @@ def compression_option(spark, path, how):
     return parquet_column(path).compression
 
 
+def trim_first(spark, path, cell):
+    frame(spark, f"(1, {cell})").withColumn("day", F.trim("day")).write.csv(path)
+    return lines(path)
+
+
 def format_date_first(spark, path):
     data = frame(spark, "('x', string(null), date'2024-01-02')", "a, b, c")
     data.withColumn("c", F.date_format("c", "dd/MM/yyyy")).write.csv(path)
@@ -158,10 +163,10 @@ def merged_with_schema(spark, path, extra):
     return rows(spark.read.schema("id int, day string, extra string").parquet(path))
 
 
-def glob_one_folder(spark, path):
+def list_files(spark, path):
     old(spark).write.parquet(path)
     frame(spark, "(9, 'z')").write.parquet(f"{path}/backup")
-    return rows(spark.read.parquet(f"{path}/*.parquet"))
+    return rows(spark.read.parquet(*map(str, Path(path).glob("*.parquet"))))
 
 
 def sort_json_columns(spark, path):
@@ -185,6 +190,12 @@ def cast_malformed(spark, path, format, mode):
     data = spark.read.load(text_file(f"{path}.{format}", text), format, "id string, day string")
     data = data.withColumn("id", F.col("id").try_cast("int"))
     return rows(data.dropna() if mode == "DROPMALFORMED" else data)
+
+
+def csv_with_schema(spark, path):
+    source = text_file(f"{path}.csv", "zip,price,day\n01234,1.5,2024-01-02\n")
+    data = spark.read.csv(source, "zip int, price double, day date", header=True)
+    return f"{', '.join(kind for _, kind in data.dtypes)}: {rows(data)}"
 
 
 def parse_date_after(spark, path):
@@ -232,8 +243,15 @@ def format_stored_timestamp(spark, path, format):
 
 
 def add_day_on_the_clock(spark):
-    sql = "cast(cast(timestamp'2024-03-09 12:00:00' AS timestamp_ntz) + interval 1 day AS timestamp)"
+    at = "timestamp'2024-03-09 12:00:00'"
+    sql = f"to_timestamp(concat(date_add(to_date({at}), 1), date_format({at}, ' HH:mm:ss')))"
     return queries.as_new_york_changes_clocks(spark, sql)
+
+
+def drop_zone_through_text(spark):
+    return queries.in_tokyo(
+        spark, "to_timestamp_ntz(date_format(timestamp'1970-01-01 09:00:00', 'yyyy-MM-dd HH:mm:ss'))"
+    )
 
 
 def set_zone(spark):

@@ -59,6 +59,7 @@ def expression(spark, sql):
         "unix_timestamp('1970-01-01 09:00:00')",
         "unix_seconds(to_timestamp('1970-01-01 09:00:00'))",
         "from_utc_timestamp('2024-01-01 00:00:00', 'Europe/Paris')",
+        "cast(timestamp'1970-01-01 09:00:00' AS timestamp_ntz)",
         "current_timezone()",
     ]
 )
