@@ -129,7 +129,7 @@ section(
     (
         "sorted_write",
         "Files are not sorted after `sortWithinPartitions`, nor after `orderBy` with the mode `overwrite`.",
-        "Overwrite with no rows, then `append` after `orderBy`. Each file is then sorted, but the files' ranges overlap.",
+        "Overwrite with no rows, then `append` after `orderBy`. Each file is then sorted, but their ranges overlap.",
         do.empty_then_append,
     ),
     (
