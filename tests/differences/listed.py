@@ -73,7 +73,7 @@ section(
     "Writes that succeed with other data",
     (
         "delta_new_column_beside_not_null true",
-        "A new column is dropped, even with `mergeSchema`, from a write to a Delta path that has a NOT NULL column. "
+        "If a Delta table has a NOT NULL column, `save(path)` drops a new column, even with `mergeSchema`. "
         "Columns first written from `lit`, `range` or `VALUES` are NOT NULL.",
         "Add the column with `MERGE WITH SCHEMA EVOLUTION`.",
         do.merge_column_beside_not_null,
@@ -144,8 +144,8 @@ section(
         "Apply `date_format` first.",
         do.format_timestamp_first,
     ),
-    ("csv_write_text ''", "CSV has an empty string as it has a null.", "Set `nullValue` to tell them apart."),
-    ("csv_write_text 'say", "CSV has quotes doubled, not escaped.", "In Spark, read it with `escape='\"'`."),
+    ("csv_write_text ''", "In CSV, an empty string looks like a null.", "Set `nullValue` to tell them apart."),
+    ("csv_write_text 'say", "In CSV, quotes are doubled, not escaped.", "In Spark, read it with `escape='\"'`."),
     ("csv_write_text ' padded", "CSV keeps the spaces around a value.", "Apply `trim` first.", do.trim_first),
     ("csv_write_option quoteAll", "`quoteAll` is ignored.", "Build the lines yourself, and write them as text."),
     ("drop_table", "`DROP TABLE` leaves a managed table's files.", "Delete its folder yourself."),
