@@ -39,6 +39,7 @@ export async function drawBlueprint(kube: KubeClient, { runtime, cluster, profil
     return {
       nodeSelector,
       size: podSize({ role, instanceType: spec.instanceType, instance, labels, kubelet, daemons }),
+      volumeGiB: spec.volume.sizeGiB,
     };
   };
   return {

@@ -1,3 +1,4 @@
+import { memorySettings } from "../../../model/engine-memory";
 import type { LaunchPlan } from "../../../model/launch-plan";
 import { RUNNER_STOP_SECONDS } from "../../../runner/contract";
 import { librariesTask, workloadTask } from "../../runner-tasks";
@@ -5,9 +6,12 @@ import type { KubeObject } from "../kube/kinds";
 import { baseName, SAIL_ACCOUNT } from "../names";
 import { TUNNEL_PORT, TUNNEL_SERVICE } from "./gateway-contract";
 import { ENGINE_PORT, NOTEBOOK_PORT, RUNNER_PORT, runnerPath, runtimeRefs } from "./names";
-import { type Blueprint, LAUNCH_FILES, runtimeLabels, SCRATCH_DIR, workerTemplate } from "./pod-specs";
+import { type Blueprint, LAUNCH_FILES, runtimeLabels, SCRATCH_DIR, type Seat, workerTemplate } from "./pod-specs";
 
-/** By default Sail goes on sending tasks to a lost worker, and so failing queries, for two minutes. */
+/**
+ * By default Sail goes on sending tasks to a lost worker, and so failing queries, for two minutes.
+ * A worker that is only busy stays in touch through pod_heartbeat.py.
+ */
 const HEARTBEATS = {
   SAIL_CLUSTER__WORKER_HEARTBEAT_INTERVAL_SECS: "5",
   SAIL_CLUSTER__WORKER_HEARTBEAT_TIMEOUT_SECS: "45",
@@ -26,6 +30,11 @@ function driverEnv(blueprint: Blueprint): Record<string, string> {
     SAIL_KUBERNETES__WORKER_SERVICE_ACCOUNT_NAME: SAIL_ACCOUNT,
     SAIL_KUBERNETES__WORKER_POD_TEMPLATE: JSON.stringify(workerTemplate(blueprint, worker)),
   };
+}
+
+/** The scratch folder is on the node's volume. Sail hands none of these on to its workers, so each role gets its own. */
+function memoryEnv({ size, volumeGiB }: Seat, { env }: LaunchPlan): Record<string, string> {
+  return memorySettings({ memoryMiB: size.memoryMiB, spillFolder: SCRATCH_DIR, diskGiB: volumeGiB }, env);
 }
 
 const ACCESS_FIX = "Put it in the workspace, or grant the profile a data target that holds it.";
@@ -60,7 +69,10 @@ function launchSettings(blueprint: Blueprint, plan: LaunchPlan, region: string):
     libraries: librariesTask(plan, { ...placeOf("install"), ...folders }),
     baseEnv: { AWS_REGION: region, AWS_DEFAULT_REGION: region, ...noMetadata },
     env: { ...(blueprint.worker && HEARTBEATS), ...plan.env, ...noMetadata },
-    roleEnv: { driver: driverEnv(blueprint), worker: {} },
+    roleEnv: {
+      driver: { ...memoryEnv(blueprint.driver, plan), ...driverEnv(blueprint) },
+      worker: blueprint.worker ? memoryEnv(blueprint.worker, plan) : {},
+    },
     runner: runnerSettings(blueprint, plan),
   };
 }

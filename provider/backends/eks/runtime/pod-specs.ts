@@ -9,6 +9,7 @@ import { type Amount, asRequests } from "./quantities";
 export interface Seat {
   readonly nodeSelector: Readonly<Record<string, string>>;
   readonly size: Amount;
+  readonly volumeGiB: number;
 }
 
 /** All that a runtime's pods are made from. Nothing in it is secret, and none of it is a user's free text. */
