@@ -24,6 +24,19 @@ describe("the end of a pod", () => {
     );
   });
 
+  it("puts an eviction from a node that is short of memory down to that too", () => {
+    const message = "The node was low on resource: memory. Threshold quantity: 100Mi, available: 91Mi. ";
+    expect(ended({ terminated: { exitCode: 137 } }, { phase: "Failed", reason: "Evicted", message })).toMatch(
+      /ran out of memory.*2700Mi.*evicted from node-a.*driver\.instanceType.*out_of_memory/,
+    );
+  });
+
+  it("names memory as the likely cause of a kill for which no reason is given, and of no other exit", () => {
+    const exit = (exitCode) => ended({ terminated: { exitCode, reason: "Error" } }, { phase: "Failed" });
+    expect(exit(137)).toMatch(/most likely for lack of memory.*driver\.instanceType/);
+    expect(exit(139)).not.toContain("memory");
+  });
+
   it("points at the volume when a full disk evicted it", () => {
     const status = { phase: "Failed", reason: "Evicted", message: "The node was low on resource: ephemeral-storage." };
     expect(ended({ terminated: { exitCode: 137 } }, status)).toMatch(/evicted from node-a.*driver\.volume\.sizeGiB/);

@@ -7,6 +7,7 @@ import { ageMs, conditionOf, excerpt, type KubeEvent, type Pod, type Termination
 const INSTALL_FAILED = 97;
 /** Exit codes above this stand for signals. */
 const SIGNALLED = 128;
+const KILLED = SIGNALLED + 9;
 
 /** Registries throttle and time out, and the kubelet tries again. */
 const PULL_PATIENCE_MS = 90_000;
@@ -39,14 +40,31 @@ function installFailure(role: NodeRole, message = ""): Failure {
   };
 }
 
+function moreMemory(role: NodeRole): string {
+  return `Choose a ${role}.instanceType with more memory, or work on less data at once.`;
+}
+
+function outOfMemory(pod: Pod, role: NodeRole, aftermath = ""): Failure {
+  const limit = pod.spec.containers.find(({ name }) => name === role)?.resources?.limits?.memory;
+  return {
+    code: "runtime.out_of_memory",
+    problem: `Its ${role} ran out of memory, with ${limit} to use${aftermath}.`,
+    fix: moreMemory(role),
+  };
+}
+
+function eviction(pod: Pod, role: NodeRole, message: string | undefined): Failure {
+  const evicted = `was evicted from ${pod.spec.nodeName}: ${excerpt(message)}`;
+  // A pod has nearly all of its node's memory, so the node may run short before the pod reaches its limit.
+  if (/low on resource: memory/.test(evicted)) return outOfMemory(pod, role, `, and ${evicted}`);
+  return lost(`Its ${role} ${evicted}.`, /ephemeral|disk/i.test(evicted) ? `Raise ${role}.volume.sizeGiB.` : undefined);
+}
+
 function exitFailure(pod: Pod, role: NodeRole, { exitCode, reason, message }: Termination): Failure {
-  if (reason === "OOMKilled") {
-    const limit = pod.spec.containers.find(({ name }) => name === role)?.resources?.limits?.memory;
-    return {
-      code: "runtime.out_of_memory",
-      problem: `Its ${role} ran out of memory, with ${limit} to use.`,
-      fix: `Choose a ${role}.instanceType with more memory, or work on less data at once.`,
-    };
+  if (reason === "OOMKilled") return outOfMemory(pod, role);
+  // The container's runtime can miss the kernel's notice, and then reports only the signal.
+  if (exitCode === KILLED) {
+    return lost(`Its ${role} was killed, with exit code ${KILLED}, most likely for lack of memory.`, moreMemory(role));
   }
   if (reason === "StartError" || reason === "ContainerCannotRun") return cannotStart(role, message);
   if (exitCode === INSTALL_FAILED) return installFailure(role, message);
@@ -70,11 +88,7 @@ export function endOf(pod: Pod, role: NodeRole): Failure | undefined {
   const ended = stateOf(pod, role)?.terminated;
   const disruption = conditionOf(pod, "DisruptionTarget");
   if (reason === "DeadlineExceeded") return lost(`Kubernetes ended its ${role}, which had outlived maxDuration.`);
-  if (reason === "Evicted" || disruption?.status === "True") {
-    const problem = `Its ${role} was evicted from ${pod.spec.nodeName}: ${excerpt(message ?? disruption?.message)}.`;
-    const isDisk = /ephemeral|disk/i.test(problem);
-    return lost(problem, isDisk ? `Raise ${role}.volume.sizeGiB.` : undefined);
-  }
+  if (reason === "Evicted" || disruption?.status === "True") return eviction(pod, role, message ?? disruption?.message);
   if (pod.metadata.deletionTimestamp) return lost(`Its ${role}'s pod was deleted.`);
   // Whoever killed it is named only with the pod's last phase, which the kubelet writes a moment later.
   const awaitsCause = phase === "Running" && ended?.reason === "Error" && ended.exitCode > SIGNALLED;
