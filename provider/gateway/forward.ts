@@ -4,6 +4,7 @@ import { EngineCall, isUsable, messageIn } from "./engine-connection";
 import { drained, type Reply, TryAgain } from "./grpc";
 import type { LiveSession } from "./live-session";
 import type { RequestHead } from "./request";
+import { shortageIn } from "./shortages";
 
 /** All that Sail says when a worker has died. */
 const LOST_PEER = /connection (refused|reset)|transport error|h2 protocol|broken pipe/i;
@@ -27,6 +28,8 @@ export async function conclude(reply: Reply, { status, connection }: EngineCall,
   if (!status) throw await cutOff(connection, session);
   // If a lost worker is the cause, the session ends meanwhile, and answers the call with that.
   if (LOST_PEER.test(messageIn(status))) await session.checkWorkers();
+  const shortage = shortageIn(messageIn(status));
+  if (shortage) throw shortage;
   reply.end(status);
 }
 

@@ -16,6 +16,7 @@ import { noFreePort, tryPort } from "./ports";
 import { environmentWithout, sendSignal } from "./processes";
 import { findPython } from "./python";
 import type { Runners } from "./runners";
+import { prepareSpill } from "./spill";
 import { engineArguments } from "./tags";
 
 /** A profile alone says how Sail is set up, whatever the shell that started the gateway had. */
@@ -83,6 +84,7 @@ export class EngineStart {
 
   private async spawnEngine(environment: string, logFd: number): Promise<void> {
     const { runtime, plan } = this.launch;
+    const memory = await prepareSpill(this.layout, this.launch);
     const port = await tryPort(0);
     if (port === undefined) throw noFreePort();
     this.abort.signal.throwIfAborted();
@@ -99,6 +101,7 @@ export class EngineStart {
         // Otherwise a file in the workspace could stand in for a module.
         PYTHONSAFEPATH: "1",
         PYTHONUNBUFFERED: "1",
+        ...memory,
         ...plan.env,
         SAIL_MODE: runtime.size.worker ? "local-cluster" : "local",
       },

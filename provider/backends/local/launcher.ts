@@ -13,6 +13,7 @@ import { accepts, LOOPBACK } from "./ports";
 import { findProcesses, type Process, processWithId, sendSignal, signalGroup } from "./processes";
 import { removeOutput } from "./runner-output";
 import { Runners } from "./runners";
+import { removeSpill } from "./spill";
 import { engineIn, runnerIn } from "./tags";
 
 /** An idle engine ends at once on SIGINT. A busy one would first finish its query. */
@@ -62,6 +63,7 @@ export class ProcessLauncher implements Launcher {
       const status = await this.runners.statusOf(key);
       if (status) onRunnerEnd?.(status);
       if (!(await this.runners.clear(key))) return false;
+      await removeSpill(this.layout, key);
       this.starts.delete(key);
       for (const [pid, asked] of this.askedToStop) if (asked.key === key) this.askedToStop.delete(pid);
       return true;

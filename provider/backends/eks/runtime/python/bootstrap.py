@@ -99,6 +99,7 @@ def main(role: str, settings_file: str, scratch_dir: str) -> int:
     if role == "worker":
         env.update(SAIL_CLUSTER__WORKER_LISTEN_HOST=address, SAIL_CLUSTER__WORKER_LISTEN_PORT=port)
         command.append("worker")
+        subprocess.Popen([installed.python, str(Path(__file__).with_name("pod_heartbeat.py"))], env=env)
     else:
         env.update(SAIL_CLUSTER__DRIVER_LISTEN_HOST=address, SAIL_CLUSTER__DRIVER_EXTERNAL_HOST=address)
         command += ["spark", "server", "--ip", address, "--port", port]
