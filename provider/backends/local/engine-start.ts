@@ -84,7 +84,7 @@ export class EngineStart {
 
   private async spawnEngine(environment: string, logFd: number): Promise<void> {
     const { runtime, plan } = this.launch;
-    const memory = await prepareSpill(this.layout, this.launch);
+    const memory = await prepareSpill(this.layout, runtime.key);
     const port = await tryPort(0);
     if (port === undefined) throw noFreePort();
     this.abort.signal.throwIfAborted();
