@@ -16,17 +16,13 @@ const POOL_SHARE = 0.7;
 /** The kubelet evicts pods once a tenth of the disk is left, and the system and the images are on it too. */
 const SPILL_SHARE = 0.8;
 
-/** The settings with which Sail spills to disk before it runs out of memory, apart from those that `env` has. */
-export function memorySettings(
-  { memoryMiB, spillFolder, diskGiB }: Capacity,
-  env: Readonly<Record<string, string>>,
-): Record<string, string> {
-  const settings = {
+/** The settings with which Sail spills to disk before it runs out of memory. A profile's `env` may override each. */
+export function memorySettings({ memoryMiB, spillFolder, diskGiB }: Capacity): Record<string, string> {
+  return {
     // In a greedy pool, the partitions of a sort leave each other no memory to spill with.
     SAIL_RUNTIME__MEMORY_POOL__TYPE: "fair",
     SAIL_RUNTIME__MEMORY_POOL__FAIR__MAX_SIZE: String(Math.floor((memoryMiB - IDLE_MIB) * POOL_SHARE) * 2 ** 20),
     SAIL_RUNTIME__TEMPORARY_FILES__PATHS: JSON.stringify([spillFolder]),
     SAIL_RUNTIME__TEMPORARY_FILES__MAX_SIZE: String(Math.floor(diskGiB * SPILL_SHARE * 2 ** 30)),
   };
-  return Object.fromEntries(Object.entries(settings).filter(([name]) => !(name in env)));
 }

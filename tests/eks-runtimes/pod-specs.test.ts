@@ -5,7 +5,11 @@ import { prewarmJob, released } from "../../dist/provider/backends/eks/runtime/p
 import { haveGathered } from "../../dist/provider/backends/eks/runtime/workers";
 
 const NOW = Date.parse("2030-01-01T12:00:00Z");
-const seat = (role) => ({ nodeSelector: { "pulumi-sail/role": role }, size: { milliCpu: 1670, memoryMiB: 2944 } });
+const seat = (role) => ({
+  nodeSelector: { "pulumi-sail/role": role },
+  size: { milliCpu: 1670, memoryMiB: 2944 },
+  volumeGiB: 100,
+});
 const runtime = {
   key: "etl-1",
   group: "etl",
@@ -34,6 +38,22 @@ describe("a runtime's pods", () => {
         limits: { memory: "2944Mi" },
       });
     }
+  });
+
+  it("size Sail's memory pool by their own limit, and spill to their own node's volume", () => {
+    const large = { ...seat("worker"), size: { milliCpu: 15_000, memoryMiB: 120_256 }, volumeGiB: 500 };
+    const settings = ({ containers: [{ env, volumeMounts }] }) => {
+      const value = (name) => env.find((each) => each.name === `SAIL_RUNTIME__${name}`)?.value;
+      return {
+        pool: [value("MEMORY_POOL__TYPE"), value("MEMORY_POOL__FAIR__MAX_SIZE") / 2 ** 20],
+        volume: volumeMounts.find(({ mountPath }) => `["${mountPath}"]` === value("TEMPORARY_FILES__PATHS"))?.name,
+        diskGiB: value("TEMPORARY_FILES__MAX_SIZE") / 2 ** 30,
+      };
+    };
+    expect([driver, workerTemplate(blueprint, large).spec].map(settings)).toEqual([
+      { pool: ["fair", 1881], volume: "scratch", diskGiB: 80 },
+      { pool: ["fair", 84_000], volume: "scratch", diskGiB: 400 },
+    ]);
   });
 
   it("get a Kubernetes token only where Sail starts workers", () => {

@@ -4,17 +4,7 @@ import { waitFor } from "../rig/support/wait";
 import { baseNameOf, kubectl, s3 } from "../support/cloud";
 import { failureOf, uniqueName } from "../support/places";
 import { Client } from "./support/client";
-import {
-  listed,
-  nodesOf,
-  nothingLeftOf,
-  plane,
-  podsOf,
-  readyPods,
-  recordsOf,
-  useCluster,
-  zoneOf,
-} from "./support/fixture";
+import { nodesOf, nothingLeftOf, plane, podsOf, readyPods, recordsOf, useCluster, zoneOf } from "./support/fixture";
 
 const AWKWARD = 'a$$b $(HOME) "quoted"\nsecond line';
 
@@ -56,22 +46,6 @@ describe("a cluster-mode profile on EKS", function () {
     const workers = podsOf(profile, "worker").map(({ metadata }) => metadata.name);
     expect(workers).toHaveLength(4);
     expect(seen).toEqual(Object.fromEntries(workers.map((name) => [name, ["0.28.1", AWKWARD]])));
-  });
-
-  it("sizes each engine's memory pool by its own pod, and what it may spill by its own volume", async () => {
-    const names = ["MEMORY_POOL__FAIR__MAX_SIZE", "TEMPORARY_FILES__MAX_SIZE"].map((name) => `SAIL_RUNTIME__${name}`);
-    const inWorkers = await clients[0].inEachPod(`[os.environ[name] for name in ${JSON.stringify(names)}]`);
-    const [{ data }] = listed(`secrets -n ${baseNameOf(profile)}`);
-    const { roleEnv } = JSON.parse(Buffer.from(data["launch.json"], "base64").toString());
-
-    for (const [role, volumeGiB, [pool, disk]] of [
-      ["driver", 100, names.map((name) => roleEnv.driver[name])],
-      ["worker", 500, Object.values(inWorkers)[0]],
-    ]) {
-      const limitMiB = parseInt(podsOf(profile, role)[0].spec.containers[0].resources.limits.memory);
-      expect(pool / 2 ** 20 / limitMiB).toBeCloseTo(0.7, 1);
-      expect(disk / 2 ** 30).toBe(0.8 * volumeGiB);
-    }
   });
 
   it("records each step of the start", () => {

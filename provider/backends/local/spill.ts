@@ -2,7 +2,6 @@ import fs from "node:fs/promises";
 import os from "node:os";
 import path from "node:path";
 import { memorySettings } from "../../model/engine-memory";
-import type { Launch } from "../launcher";
 import { makeFolder } from "./folders";
 import type { Layout } from "./layout";
 
@@ -12,14 +11,14 @@ function spillFolderOf({ home }: Layout, runtimeKey: string): string {
 }
 
 /** Makes the folder that an engine spills to, and returns the settings that size it for this machine. */
-export async function prepareSpill(layout: Layout, { runtime, plan }: Launch): Promise<Record<string, string>> {
-  const spillFolder = spillFolderOf(layout, runtime.key);
+export async function prepareSpill(layout: Layout, runtimeKey: string): Promise<Record<string, string>> {
+  const spillFolder = spillFolderOf(layout, runtimeKey);
   await makeFolder(path.dirname(spillFolder));
   await makeFolder(spillFolder);
   const { bavail, bsize } = await fs.statfs(spillFolder);
   // A container may have less than its machine.
   const memory = Math.min(os.totalmem(), process.constrainedMemory() || Infinity);
-  return memorySettings({ memoryMiB: memory / 2 ** 20, spillFolder, diskGiB: (bavail * bsize) / 2 ** 30 }, plan.env);
+  return memorySettings({ memoryMiB: memory / 2 ** 20, spillFolder, diskGiB: (bavail * bsize) / 2 ** 30 });
 }
 
 /** An engine that was killed has left its files. */

@@ -1,4 +1,3 @@
-import { memorySettings } from "../../../model/engine-memory";
 import type { LaunchPlan } from "../../../model/launch-plan";
 import { RUNNER_STOP_SECONDS } from "../../../runner/contract";
 import { librariesTask, workloadTask } from "../../runner-tasks";
@@ -6,7 +5,7 @@ import type { KubeObject } from "../kube/kinds";
 import { baseName, SAIL_ACCOUNT } from "../names";
 import { TUNNEL_PORT, TUNNEL_SERVICE } from "./gateway-contract";
 import { ENGINE_PORT, NOTEBOOK_PORT, RUNNER_PORT, runnerPath, runtimeRefs } from "./names";
-import { type Blueprint, LAUNCH_FILES, runtimeLabels, SCRATCH_DIR, type Seat, workerTemplate } from "./pod-specs";
+import { type Blueprint, LAUNCH_FILES, runtimeLabels, SCRATCH_DIR, workerTemplate } from "./pod-specs";
 
 /**
  * By default Sail goes on sending tasks to a lost worker, and so failing queries, for two minutes.
@@ -30,11 +29,6 @@ function driverEnv(blueprint: Blueprint): Record<string, string> {
     SAIL_KUBERNETES__WORKER_SERVICE_ACCOUNT_NAME: SAIL_ACCOUNT,
     SAIL_KUBERNETES__WORKER_POD_TEMPLATE: JSON.stringify(workerTemplate(blueprint, worker)),
   };
-}
-
-/** The scratch folder is on the node's volume. Sail hands none of these on to its workers, so each role gets its own. */
-function memoryEnv({ size, volumeGiB }: Seat, { env }: LaunchPlan): Record<string, string> {
-  return memorySettings({ memoryMiB: size.memoryMiB, spillFolder: SCRATCH_DIR, diskGiB: volumeGiB }, env);
 }
 
 const ACCESS_FIX = "Put it in the workspace, or grant the profile a data target that holds it.";
@@ -69,10 +63,7 @@ function launchSettings(blueprint: Blueprint, plan: LaunchPlan, region: string):
     libraries: librariesTask(plan, { ...placeOf("install"), ...folders }),
     baseEnv: { AWS_REGION: region, AWS_DEFAULT_REGION: region, ...noMetadata },
     env: { ...(blueprint.worker && HEARTBEATS), ...plan.env, ...noMetadata },
-    roleEnv: {
-      driver: { ...memoryEnv(blueprint.driver, plan), ...driverEnv(blueprint) },
-      worker: blueprint.worker ? memoryEnv(blueprint.worker, plan) : {},
-    },
+    roleEnv: { driver: driverEnv(blueprint), worker: {} },
     runner: runnerSettings(blueprint, plan),
   };
 }

@@ -1,3 +1,4 @@
+import { memorySettings } from "../../../model/engine-memory";
 import { hasRunner, type RuntimeRecord } from "../../../model/runtimes";
 import { RUNNER_STOP_SECONDS } from "../../../runner/contract";
 import type { KubeObject } from "../kube/kinds";
@@ -66,13 +67,18 @@ function sailPodSpec(blueprint: Blueprint, role: NodeRole, seat: Seat): object {
   const requests = asRequests(seat.size);
   // It shares the engine's container, so there is one install, and either can use the memory that the other leaves.
   const withRunner = role === "driver" && hasRunner(runtime);
+  // The scratch folder is on the node's volume. The bootstrap puts a profile's env over these.
+  const memory = memorySettings({ memoryMiB: seat.size.memoryMiB, spillFolder: SCRATCH_DIR, diskGiB: seat.volumeGiB });
   const container = {
     // Sail merges the template's container into its own by this name.
     name: role,
     image,
     command: ["python3", `${LAUNCH_DIR}/${LAUNCH_FILES.script}`],
     args: [role, `${LAUNCH_DIR}/${LAUNCH_FILES.settings}`, SCRATCH_DIR],
-    env: [{ name: "PULUMI_SAIL_POD_IP", valueFrom: { fieldRef: { fieldPath: "status.podIP" } } }],
+    env: [
+      { name: "PULUMI_SAIL_POD_IP", valueFrom: { fieldRef: { fieldPath: "status.podIP" } } },
+      ...Object.entries(memory).map(([name, value]) => ({ name, value })),
+    ],
     // With a limit, too much memory ends this container with a clear cause, rather than the node's own services.
     resources: { requests, limits: { memory: requests.memory } },
     ports: [
