@@ -17,6 +17,7 @@ import { noFreePort, tryPort } from "./ports";
 import { sendSignal } from "./processes";
 import { findPython } from "./python";
 import type { Runners } from "./runners";
+import { prepareSpill } from "./spill";
 import { engineArguments } from "./tags";
 
 /** One attempt at installing an engine and starting it, and what became of its process. */
@@ -84,6 +85,7 @@ export class EngineStart {
 
   private async spawnEngine(environment: string, logFd: number): Promise<void> {
     const { runtime, plan } = this.launch;
+    const memory = await prepareSpill(this.layout, runtime.key);
     const port = await tryPort(0);
     if (port === undefined) throw noFreePort();
     this.abort.signal.throwIfAborted();
@@ -100,6 +102,7 @@ export class EngineStart {
         // Otherwise a file in the workspace could stand in for a module.
         PYTHONSAFEPATH: "1",
         PYTHONUNBUFFERED: "1",
+        ...memory,
         ...plan.env,
         SAIL_MODE: runtime.size.worker ? "local-cluster" : "local",
       },

@@ -7,7 +7,10 @@ import { TUNNEL_PORT, TUNNEL_SERVICE } from "./gateway-contract";
 import { ENGINE_PORT, NOTEBOOK_PORT, RUNNER_PORT, runnerPath, runtimeRefs } from "./names";
 import { type Blueprint, LAUNCH_FILES, runtimeLabels, SCRATCH_DIR, workerTemplate } from "./pod-specs";
 
-/** By default Sail goes on sending tasks to a lost worker, and so failing queries, for two minutes. */
+/**
+ * By default Sail goes on sending tasks to a lost worker, and so failing queries, for two minutes.
+ * A worker that is only busy stays in touch through pod_heartbeat.py.
+ */
 const HEARTBEATS = {
   SAIL_CLUSTER__WORKER_HEARTBEAT_INTERVAL_SECS: "5",
   SAIL_CLUSTER__WORKER_HEARTBEAT_TIMEOUT_SECS: "45",
