@@ -20,6 +20,9 @@ const filesUnder = (folder) =>
         .map((entry) => path.join(entry.parentPath, entry.name))
     : [];
 
+/** Python, and the lock of the packages that it installs. */
+const isAsset = (file) => /\.(py|txt)$/.test(file);
+
 /** Renames the file into place, so that a running process never reads half of it. */
 function publish(file, contents) {
   if (fs.existsSync(file) && fs.readFileSync(file).equals(contents)) return;
@@ -34,7 +37,7 @@ const inlineRunner = {
   name: "inline-runner",
   setup(bundler) {
     bundler.onLoad({ filter: /provider[\\/]runner[\\/]sources\.ts$/ }, (module) => {
-      const files = filesUnder(path.dirname(module.path)).filter((file) => file.endsWith(".py"));
+      const files = filesUnder(path.dirname(module.path)).filter(isAsset);
       const texts = Object.fromEntries(
         files.sort().map((file) => [path.basename(file), fs.readFileSync(file, "utf8")]),
       );
@@ -67,7 +70,7 @@ async function compile(sources) {
       : { outputFiles: [] },
   ]);
   const outputs = new Map(results.flatMap((result) => result.outputFiles).map((file) => [file.path, file.contents]));
-  for (const asset of sources.filter((file) => file.endsWith(".py"))) {
+  for (const asset of sources.filter(isAsset)) {
     outputs.set(path.join(dist, path.relative(root, asset)), fs.readFileSync(asset));
   }
   for (const [file, contents] of outputs) publish(file, contents);

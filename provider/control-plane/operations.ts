@@ -41,11 +41,12 @@ function defaultTagsAt(location: Location, { aws }: Settings): Readonly<Record<s
 async function validate(
   kind: Kind,
   given: unknown,
-  settings: Settings,
+  { settings, owner }: Writer,
   knownFiles?: Record<string, string>,
 ): Promise<Pick<Intent, "inputs" | "files">> {
   const description = descriptions[kind];
-  const inputs = requireValid(description, given, checkContext(settings));
+  // Pulumi's check has shown its resources' warnings already.
+  const inputs = requireValid(description, given, checkContext(settings), owner ? undefined : settings.progress);
   if ("profile" in inputs) throw new Error("An inline profile must be saved before its workload");
   const { digests, problems } = await readLocalFiles(description, inputs, knownFiles);
   refuse(`${description.subject}.invalid`, problems);
@@ -77,7 +78,7 @@ async function findPlace(
 }
 
 export async function create(kind: Kind, given: unknown, { settings, owner }: Writer): Promise<Report> {
-  const { inputs, files } = await validate(kind, given, settings);
+  const { inputs, files } = await validate(kind, given, { settings, owner });
   const home = kind === "cluster" ? undefined : parseId(inputs.clusterId, "cluster");
   const site = await openSite(home?.location ?? (await locate(inputs, owner, settings)), settings);
   const intent = {
@@ -98,7 +99,7 @@ export async function redeclare(
   { settings, owner }: Writer,
 ): Promise<Report> {
   const { subject } = descriptions[id.kind];
-  const { inputs, files } = await validate(id.kind, given, settings);
+  const { inputs, files } = await validate(id.kind, given, { settings, owner });
   const site = await openSite(id.location, settings);
   const intent = { inputs, files, owner, claim, defaultTags: defaultTagsAt(id.location, settings) };
   return save(site, async () => {
@@ -144,7 +145,7 @@ export async function amend(id: Id<Kind>, changes: object, settings: Settings): 
     // Only a file that the changes name is read again: the caller may be in another folder, or on another machine.
     const renamed = localFilesIn(description.inputs, given).map(({ file }) => path.normalize(file));
     const known = omit(current.entry.value.files ?? {}, renamed) as Record<string, string>;
-    const { inputs, files } = await validate(id.kind, merged, settings, known);
+    const { inputs, files } = await validate(id.kind, merged, { settings }, known);
     immutable(diffInputs(description, current.inputs, inputs).replacing);
     const { owner, claim, defaultTags } = current.entry.value;
     const tags = settings.aws.defaultTags ? defaultTagsAt(id.location, settings) : defaultTags;

@@ -2,6 +2,7 @@ import { arnParts, partitionOf } from "./arns";
 import { type Problem, quote } from "./errors";
 import { grantsOf } from "./grants";
 import { jobProblems } from "./job-problems";
+import { destinationOf, libraryProblems } from "./library-problems";
 import { bucketStatements, keyStatements, ownerPolicy } from "./policies";
 import { nameOf, type Scene, type SceneOf } from "./records";
 import { sparkRemote } from "./tokens";
@@ -68,6 +69,8 @@ const behaviours: { [K in Kind]: Behaviour<K> } = {
           fix: 'Give the Cluster at least one, as in teams: ["data-eng"].',
         };
       }
+      const { spec } = scene.record;
+      yield* libraryProblems(spec.libraries, destinationOf(scene.cluster.spec, spec));
       for (const { target, asked, access } of grantsOf(scene)) {
         if (access.length === asked.length) continue;
         yield {

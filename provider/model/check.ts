@@ -11,12 +11,14 @@ export interface Checked {
   /** The inputs in normal form, with defaults. Meaningless if there are problems. */
   readonly inputs: Record<string, unknown>;
   readonly problems: Problem[];
+  /** Lines to show the user, about inputs that are allowed but unwise. */
+  readonly warnings: string[];
 }
 
 /** Finds every problem that can be seen without I/O. Unknown values pass, and stay as they are. */
 export function checkInputs(description: Description, given: unknown, context: CheckContext): Checked {
   const excess = outOfBounds(given);
-  if (excess) return { inputs: {}, problems: [excess] };
+  if (excess) return { inputs: {}, problems: [excess], warnings: [] };
   const value = withoutEmpties(description.inputs, given ?? {});
   const shape = shapeProblems(description.inputs, value);
   const walk = new Walk(context, new Set(shape.map(({ field }) => field)));
@@ -24,13 +26,20 @@ export function checkInputs(description: Description, given: unknown, context: C
   const inputs = isObject(walked) ? walked : {};
   const problems = [...shape, ...walk.problems, ...foreignReferences(description, inputs)];
   if (Buffer.byteLength(JSON.stringify(inputs)) > MAX_INPUT_BYTES) problems.push(TOO_LARGE);
-  return { inputs, problems: firstProblems(problems) };
+  const warnings = walk.warnings.map(({ field, problem, fix }) => `Warning: ${field}: ${problem} ${fix}`);
+  return { inputs, problems: firstProblems(problems), warnings };
 }
 
 /** The inputs in normal form, or an error that lists every problem. Nothing may be unknown any more. */
-export function requireValid(description: Description, given: unknown, context: CheckContext): Record<string, unknown> {
-  const { inputs, problems } = checkInputs(description, given, context);
+export function requireValid(
+  description: Description,
+  given: unknown,
+  context: CheckContext,
+  warn?: (line: string) => void,
+): Record<string, unknown> {
+  const { inputs, problems, warnings } = checkInputs(description, given, context);
   refuse(`${description.subject}.invalid`, problems.length > 0 ? problems : unknowns(inputs, ""));
+  for (const line of warnings) warn?.(line);
   return inputs;
 }
 
@@ -86,6 +95,7 @@ function guarded(value: unknown): unknown {
 /** Parses, fills in defaults and applies rules. A refused value becomes unknown, so that no rule reports it again. */
 class Walk {
   readonly problems: Problem[] = [];
+  readonly warnings: Problem[] = [];
 
   constructor(
     private readonly context: CheckContext,
@@ -95,7 +105,8 @@ class Walk {
   visit(field: Field, given: unknown, path: string): unknown {
     if (given === UNKNOWN || this.misshapen.has(path)) return UNKNOWN;
     const value = this.normalize(field, given, path);
-    for (const rule of field.rules ?? []) this.apply(rule, value, path);
+    for (const rule of field.rules ?? []) this.apply(rule, value, path, this.problems);
+    for (const rule of field.warnings ?? []) this.apply(rule, value, path, this.warnings);
     if (field.type !== "list" || !field.isSet) return value;
     // Sorting comes last, so that a problem's index is the one in the user's program.
     const items = new Map((value as unknown[]).map((item) => [canonical(item), item]));
@@ -162,11 +173,11 @@ class Walk {
     }
   }
 
-  private apply(rule: Rule<never>, value: unknown, path: string): void {
+  private apply(rule: Rule<never>, value: unknown, path: string, found: Problem[]): void {
     try {
       for (const { field = "", problem, fix } of rule(guarded(value) as never)) {
         const joint = path && field && !field.startsWith("[") ? "." : "";
-        this.problems.push({ field: `${path}${joint}${field}`, problem, fix });
+        found.push({ field: `${path}${joint}${field}`, problem, fix });
       }
     } catch (error) {
       if (!(error instanceof Undecided)) throw error;

@@ -20,6 +20,7 @@ export interface Description {
 interface Parts extends Omit<Description, "inputs"> {
   readonly inputs: Fields;
   readonly rules?: readonly Rule<never>[];
+  readonly warnings?: readonly Rule<never>[];
   readonly refused?: ObjectField["refused"];
   readonly onRename?: "locked";
 }
@@ -33,7 +34,15 @@ function parseName(text: string): string {
 }
 
 /** Adds the inputs and outputs that every resource has. */
-export function describeResource({ inputs, outputs, rules, refused, onRename, ...about }: Parts): Description {
+export function describeResource({
+  inputs,
+  outputs,
+  rules,
+  warnings,
+  refused,
+  onRename,
+  ...about
+}: Parts): Description {
   const name = field.string({
     doc: "Unique among its kind. Defaults to the Pulumi name. Renaming keeps the id and everything made for it.",
     required: true,
@@ -54,7 +63,7 @@ export function describeResource({ inputs, outputs, rules, refused, onRename, ..
   const fields = { name, ...(about.kind === "cluster" ? {} : { clusterId }), ...inputs, adopt };
   return {
     ...about,
-    inputs: field.object({ name: about.name, doc: about.doc, fields, rules, refused }),
+    inputs: field.object({ name: about.name, doc: about.doc, fields, rules, warnings, refused }),
     outputs: { ...outputs, drift },
   };
 }

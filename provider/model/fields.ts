@@ -37,6 +37,8 @@ interface Traits {
   /** An output that Pulumi encrypts. */
   readonly secret?: boolean;
   readonly rules?: readonly Rule<never>[];
+  /** Rules whose problems are told to the user, and refuse nothing. */
+  readonly warnings?: readonly Rule<never>[];
 }
 
 export interface StringField extends Traits {

@@ -1,12 +1,18 @@
 import { type Problem, quote } from "./errors";
 import { glueCatalogs, gluePrefix } from "./glue";
+import { destinationOf, libraryProblems, wheelProblems } from "./library-problems";
 import { isKind, nameOf, type ResourceRecord, type SceneOf } from "./records";
+import { sailKnowsCatalogs } from "./sail-version";
 
 /** What is wrong with a job's overrides, given its profile. */
-export function* jobProblems({ id, record: { spec }, referenced }: SceneOf<"job">): Iterable<Problem> {
+export function* jobProblems({ id, record: { spec }, cluster, referenced }: SceneOf<"job">): Iterable<Problem> {
   const profile: ResourceRecord<"profile"> | undefined = referenced.find((other) => isKind(other, "profile"));
   if (!profile) return;
-  const { catalogs, defaultCatalog } = spec;
+  const { libraries, wheel, catalogs, defaultCatalog } = spec;
+  const destination = destinationOf(cluster.spec, profile.spec);
+  if (libraries) yield* libraryProblems(libraries, destination);
+  if (wheel) yield* wheelProblems("wheel.path", wheel.path, destination);
+  yield* sailKnowsCatalogs(profile.spec, catalogs ?? []);
   if (!catalogs && defaultCatalog !== undefined && !profile.spec.catalogs.some(({ name }) => name === defaultCatalog)) {
     yield {
       field: "defaultCatalog",

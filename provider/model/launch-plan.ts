@@ -9,7 +9,7 @@ import { filesOf, type RunnerPlan, workOf } from "./runner-plan";
 import type { RuntimeRecord } from "./runtimes";
 import { fillTemplate, fitsEnvironment } from "./templates";
 import type { ComputeProfileSpec } from "./types.generated";
-import { PYSPARK_CLIENT_VERSION } from "./versions";
+import { providedPackages } from "./versions";
 
 /** What to install and how to set Sail up, on any kind of cluster. It holds secrets, and is never stored. */
 export interface LaunchPlan {
@@ -139,7 +139,7 @@ export function launchPlan(inputs: LaunchInputs): LaunchPlan {
   const tokens = [runnerToken, notebookToken].filter((token) => token !== undefined);
   return {
     sailVersion,
-    provided: [`pysail==${sailVersion}`, `pyspark-client==${PYSPARK_CLIENT_VERSION}`, "boto3"],
+    provided: providedPackages(sailVersion),
     ...libraries(settings.libraries),
     files: filesOf(settings.libraries.files, isJob(record) ? record : undefined, workspaceUri),
     indexUrl,

@@ -4,7 +4,7 @@ import { badValue, type Problem, quote, refuse, SailError } from "./errors";
 import { member } from "./json";
 import { normalizeNewlines, requirementLines } from "./requirement-lines";
 import { formatS3Uri, parseS3Uri } from "./uris";
-import { normalizePackageName, PROVIDED_PACKAGES, PYTHON_VERSION } from "./versions";
+import { normalizePackageName, OLDEST_PYTHON_MINOR, PROVIDED_PACKAGES, PYTHON_VERSION } from "./versions";
 
 type Requirement = ProjectNameRequirement | ProjectURLRequirement;
 
@@ -117,10 +117,20 @@ export function checkRequirementsFile(file: string, fileName?: string): string {
   return normalizeNewlines(file);
 }
 
-/** Checks what a wheel's file name tells: its distribution, and the Python that it was built for. */
+/** Whether a wheel's file name says that it runs on this minor version of Python 3. */
+export function wheelFits(fileName: string, minor: number): boolean {
+  const [pythons = "", abi] = fileName.split("-").slice(-3);
+  return pythons.split(".").some((tag) => {
+    const [, implementation, builtFor] = /^(py|cp)3(\d*)$/.exec(tag) ?? [];
+    const takesNewer = implementation === "py" || abi === "abi3";
+    return implementation && (takesNewer ? Number(builtFor) <= minor : Number(builtFor) === minor);
+  });
+}
+
+/** Checks what a wheel's file name tells: its distribution, and that some runtime could have its Python. */
 export function checkWheelName(fileName: string): void {
   const parts = fileName.slice(0, -".whl".length).split("-");
-  const [name, pythons, abi] = [parts[0], parts.at(-3), parts.at(-2)];
+  const [name, pythons] = [parts[0], parts.at(-3)];
   if (!name || !pythons || parts.length < 5 || parts.length > 6) {
     throw badValue(
       `${quote(fileName)} is not the name of a wheel, so no installer would take it.`,
@@ -128,16 +138,11 @@ export function checkWheelName(fileName: string): void {
     );
   }
   refuseProvided(name);
-  const minor = Number(PYTHON_VERSION.split(".")[1]);
-  const fits = pythons.split(".").some((tag) => {
-    const [, implementation, builtFor] = /^(py|cp)3(\d*)$/.exec(tag) ?? [];
-    const takesNewer = implementation === "py" || abi === "abi3";
-    return implementation && (takesNewer ? Number(builtFor) <= minor : Number(builtFor) === minor);
-  });
-  if (!fits) {
+  const minors = pythons.split(".").map((tag) => Math.max(Number(tag.slice("cp3".length)), OLDEST_PYTHON_MINOR));
+  if (!minors.some((minor) => wheelFits(fileName, minor))) {
     throw badValue(
-      `${quote(fileName)} is not built for Python ${PYTHON_VERSION}, which runtimes use.`,
-      `Use a wheel tagged py3, abi3 or cp3${minor}.`,
+      `${quote(fileName)} is not built for Python 3.${OLDEST_PYTHON_MINOR} or later, which Sail needs.`,
+      `Use a wheel tagged py3, abi3 or cp${PYTHON_VERSION.replace(".", "")}.`,
     );
   }
 }

@@ -13,6 +13,9 @@ import type { Ending } from "../model/runtimes";
 
 export const RUNNER_SCRIPT = "sail_runner.py";
 
+/** Among the runner's sources: the versions of `provided` and of all that it needs, unless a library needs others. */
+export const STOCK_LOCK = "sail_stock.txt";
+
 /** Add it to `provided` for a notebook. In 0.26.1, a cell that is run before the kernel is up never runs. */
 export const MARIMO_REQUIREMENT = "marimo==0.25.2";
 
@@ -45,6 +48,8 @@ export interface LibrariesTask extends Task {
   readonly provided: readonly string[];
   readonly requirements: readonly string[];
   readonly hashed: readonly string[];
+  /** What an image has, as `name==version`. These stand in for the stock lock's versions. */
+  readonly inherited?: readonly string[];
   /** Wheels and requirements files, with a job's wheel. */
   readonly files: readonly JobFile[];
   readonly indexUrl?: string | null;
@@ -107,7 +112,7 @@ export interface RunnerStatus {
   readonly failure?: Ending;
   /** With `ended`, if SIGTERM or SIGINT ended it. */
   readonly stopped?: true;
-  /** From `fetch`: the SHA-256 of the files' names and contents. */
+  /** From `fetch`: the SHA-256 of the names and contents of the files, and of the packages on this machine. */
   readonly digest?: string;
   /** A notebook's server answers on `port`. */
   readonly serving?: true;

@@ -42,10 +42,13 @@ unpack_registry() {
 # The PySpark client is published only as source. Unless the index sends cache headers, uv builds it again, and
 # downloads Sail again, for every pod and every local environment.
 use_wheels() {
-  install_once wheels-0.7.2 "Sail's wheels, for the rig's pods" build_wheels
-  export UV_FIND_LINKS=${UV_FIND_LINKS:-$tools/wheels-0.7.2/wheels}
+  local lock name
+  lock=$(dirname -- "${BASH_SOURCE[0]}")/../../provider/runner/python/sail_stock.txt
+  name=wheels-$(cksum <"$lock" | cut -d ' ' -f 1)
+  install_once "$name" "the stock packages' wheels, for the rig's pods" build_wheels "$lock"
+  export UV_FIND_LINKS=${UV_FIND_LINKS:-$tools/$name/wheels}
 }
 
 build_wheels() {
-  python -m pip wheel --wheel-dir "$1/wheels" pysail==0.7.2 pyspark-client==4.1.3 boto3
+  python -m pip wheel --wheel-dir "$1/wheels" --constraint "$2" pysail pyspark-client boto3
 }

@@ -3,6 +3,7 @@ import path from "node:path";
 import { expect } from "expect";
 import { ControlPlane } from "../../dist/sdk/nodejs";
 import { containerPid, kubeconfigFor, oomKill } from "../rig/control";
+import { pushImage } from "../rig/registry";
 import { waitFor } from "../rig/support/wait";
 import { baseNameOf, kubectl, s3 } from "../support/cloud";
 import { uniqueName, withEnv } from "../support/places";
@@ -50,6 +51,24 @@ describe("jobs and notebooks as pods", function () {
     expect(followed.includes(lines)).toBe(true);
     expect(kept).toMatch(/^\[\d+ bytes of output were not kept]\n/);
     expect(kept.includes(lines.slice(-100_000))).toBe(true);
+  });
+
+  it("runs PySpark 4.1 on an image that has a newer one, and starts the image's older Sail", async () => {
+    await pushImage({ repository: "acme/mixed", tag: "1", pypi: ["pysail==0.6.6", "pyspark-client==4.2.0"] });
+    const profile = await fixture.profile({
+      image: `${process.env.RIG_REGISTRY}/acme/mixed:1`,
+      env: { SAIL_EXECUTION__CHECKPOINT__PATH: "/tmp/x" },
+    });
+    const code = `${SPARK}
+def versions(_):
+    import pysail, pyspark
+    return f"{pyspark.__version__} {pysail.__version__}"
+print("runner", versions(0), "engine", spark.range(1).select(F.udf(versions)("id")).first()[0])
+`;
+    const run = await plane.startRun((await job(profile, code)).id);
+
+    expect(await plane.waitForRun(fixture.cluster.id, run.id)).toMatchObject({ state: "succeeded" });
+    expect(await plane.getRunLogs(fixture.cluster.id, run.id)).toContain("runner 4.1.3 0.6.6 engine 4.1.3 0.6.6");
   });
 
   it("brings a library file to the workers, keeps a secret out of their logs, and counts their nodes", async () => {

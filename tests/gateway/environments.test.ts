@@ -6,6 +6,8 @@ import { expect } from "expect";
 import { buildEnvironment, cachedEnvironment } from "../../dist/provider/backends/local/environments";
 import { findPython } from "../../dist/provider/backends/local/python";
 import { waitFor } from "../rig/support/wait";
+import { shopPackage } from "../runner/packages";
+import { wheel } from "../runner/support";
 import { failureOf, withEnv } from "../support/places";
 import { scratchFolder } from "../support/setup";
 import { startIndex } from "./package-index";
@@ -93,6 +95,48 @@ describe("the cache of Python environments", () => {
       expect(await withFile("tiny==1.0\n")).not.toBe(first);
       expect(entries()).toHaveLength(4);
     }));
+
+  describe("with a package on this machine", () => {
+    const urlOf = (file: string) => pathToFileURL(file).href;
+    /** Each gives a plan's libraries, from a package's folder whose price was just set. */
+    const ways = {
+      "a folder": (folder) => ({ requirements: [`shop @ ${urlOf(folder)}`] }),
+      "a folder in a requirements file": (folder) => {
+        const file = `${folder}.txt`;
+        fs.writeFileSync(file, `shop[all] @ ${urlOf(folder)} ; python_version > "3"\n`);
+        return { files: [{ uri: urlOf(file), name: "r.txt" }] };
+      },
+      "a wheel": (folder) => {
+        const files = { "shop.py": fs.readFileSync(path.join(folder, "src", "shop.py"), "utf8") };
+        return { requirements: [`shop @ ${wheel(folder, "shop", { files }).uri}`] };
+      },
+      "a branch": (folder) => {
+        const git = (...args) =>
+          execFileSync("git", ["-c", "user.name=a", "-c", "user.email=a@b", ...args], { cwd: folder });
+        git("-c", "init.defaultBranch=work", "init");
+        git("add", ".");
+        git("commit", "--no-gpg-sign", "--message=Set the price");
+        return { requirements: [`shop @ git+${urlOf(folder)}@work`] };
+      },
+    };
+
+    for (const [way, librariesOf] of Object.entries(ways)) {
+      it(`installs ${way} again after an edit, and only then`, () =>
+        inCache(async () => {
+          const { folder, setPrice } = shopPackage();
+          const start = async (plan) => (await cachedEnvironment(python, plan)) ?? build(plan);
+          for (const price of [1, 2]) {
+            setPrice(price);
+            const plan = planOf(librariesOf(folder));
+            const environment = await start(plan);
+
+            const script = ["-c", "import shop; print(shop.PRICE)"];
+            expect(execFileSync(path.join(environment, "bin", "python"), script).toString()).toBe(`${price}\n`);
+            expect(await start(plan)).toBe(environment);
+          }
+        }));
+    }
+  });
 
   it("builds again an environment that was deleted by hand", () =>
     inCache(async () => {

@@ -1,5 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { pathToFileURL } from "node:url";
 import { expect } from "expect";
+import { shopPackage } from "../runner/packages";
 import { ONE } from "./fixture";
 
 const inEngine = (expression: string) => `spark.range(1).select(F.udf(lambda _: ${expression})("id")).first()[0]`;
@@ -90,6 +92,20 @@ export function workSuite(fixture) {
     await fixture.plane.updateWorkloadConfig(profile.id, { libraries });
 
     expect(await client.run(`spark = connect(remote)\n${versions}`)).toBe("2.1.0");
+  });
+
+  it("runs the new code of a package on this machine after an edit", async () => {
+    const { folder, setPrice } = shopPackage();
+    setPrice(1);
+    const profile = await fixture.profile({ libraries: { pypi: [`shop @ ${pathToFileURL(folder).href}`] } });
+    const client = await fixture.client(profile.remote);
+    const price = inEngine("__import__('shop').PRICE");
+    expect(await client.run(price)).toBe("1");
+    await client.run("spark.stop()");
+
+    setPrice(2);
+
+    expect(await client.run(`spark = connect(remote)\n${price}`)).toBe("2");
   });
 
   // OneLake is left out, because its host cannot be set to a loopback address.

@@ -114,13 +114,17 @@ describe("the runner's libraries", () => {
   }
 
   it("keeps pip from installing pyspark when pip is done before the runner reads its output", async () => {
-    const { failure, packages } = await install({ requirements: ["acme-report"] }, { PATH: "" }, async (command) => {
-      const runsPip = () => spawnSync("pgrep", ["-P", `${command.child.pid}`, "-f", "pip install"]).status === 0;
-      await waitFor("pip to start", runsPip, 60_000);
-      command.child.kill("SIGSTOP");
-      await waitFor("pip to end", () => !runsPip(), 60_000);
-      command.child.kill("SIGCONT");
-    });
+    const { failure, packages } = await install(
+      { provided: [], requirements: ["acme-report"] },
+      { PATH: "" },
+      async (command) => {
+        const runsPip = () => spawnSync("pgrep", ["-P", `${command.child.pid}`, "-f", "pip install"]).status === 0;
+        await waitFor("pip to start", runsPip, 60_000);
+        command.child.kill("SIGSTOP");
+        await waitFor("pip to end", () => !runsPip(), 60_000);
+        command.child.kill("SIGCONT");
+      },
+    );
     expect(failure.problem).toContain("acme-report -> acme-lake -> pyspark");
     expect(packages).not.toContain("pyspark-4.0");
   });

@@ -28,6 +28,18 @@ print("python", sys.version_info[:2], "leaks", os.environ["KEY"])
 spark.range(1).select(F.lit(os.environ["KEY"]).alias("cut")).show()
 `;
 
+const USES_PANDAS = `${SPARK}
+import pandas, pyspark.pandas as ps
+@F.pandas_udf("long")
+def doubled(numbers: pandas.Series) -> pandas.Series:
+    return numbers * 2
+rows = spark.range(6).select((F.col("id") % 2).alias("shop"), doubled("id").alias("price"))
+totals = rows.groupBy("shop").applyInPandas(lambda frame: frame.groupby("shop", as_index=False).sum(), rows.schema)
+print("toPandas", totals.orderBy("shop").toPandas().values.tolist())
+frame = ps.DataFrame({"shop": ["a", "b", "a"], "price": [1, 2, 4]})
+print("pyspark.pandas", frame.groupby("shop")["price"].sum().sort_index().to_dict())
+`;
+
 /** Counts its attempts in S3, since each has a fresh folder. */
 const FAILS_TWICE = `
 import boto3, sys, uuid
@@ -158,6 +170,13 @@ for (const place of places) {
         state: "succeeded",
         output: expect.stringContaining(`['a b', '$(HOME)', "--x='$$'"] from-s3 1.16.0 None`),
       });
+    });
+
+    it("have pandas UDFs, applyInPandas, toPandas and pyspark.pandas on the stock packages", async () => {
+      const { state, output } = await run(await script(USES_PANDAS, { automaticRestarts: 0 }));
+      expect(output).toContain("toPandas [[0, 12], [1, 18]]");
+      expect(output).toContain("pyspark.pandas {'a': 5, 'b': 2}");
+      expect(state).toBe("succeeded");
     });
 
     it("fail at setup, and name the library that brings pyspark, the missing file, or the conflict", async () => {

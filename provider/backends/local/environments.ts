@@ -5,6 +5,8 @@ import path from "node:path";
 import { hasCode } from "../../model/errors";
 import { shortHash } from "../../model/json";
 import type { LaunchPlan } from "../../model/launch-plan";
+import { STOCK_LOCK } from "../../runner/contract";
+import { runnerSources } from "../../runner/sources";
 import { fetchFiles, type Install, installInto, pythonOf } from "./installer";
 import { environmentsRoot } from "./layout";
 import type { Python } from "./python";
@@ -28,6 +30,7 @@ function linkFor(python: Python, { provided, requirements, hashed, indexUrl }: L
   const content = [
     python,
     provided,
+    runnerSources()[STOCK_LOCK],
     requirements.toSorted(),
     hashed.toSorted(),
     index ?? null,
@@ -40,9 +43,14 @@ async function follow(link: string): Promise<string | undefined> {
   return (await unlessMissing(fs.stat(pythonOf(link)))) && fs.realpath(link);
 }
 
-/** Files can change under their names, so an environment that has any is found only once they have been fetched. */
+/** Files, and packages on this machine, can change under their names. sail_local.py looks for the same. */
+function canChange({ files, requirements }: LaunchPlan): boolean {
+  return files.length > 0 || requirements.some((each) => /^[^;@]*@\s*((git\+)?file:|\/)/i.test(each));
+}
+
+/** An environment whose content can change is found only once that has been fetched. */
 export async function cachedEnvironment(python: Python, plan: LaunchPlan): Promise<string | undefined> {
-  return plan.files.length > 0 ? undefined : follow(linkFor(python, plan));
+  return canChange(plan) ? undefined : follow(linkFor(python, plan));
 }
 
 async function removeAbandoned(root: string): Promise<void> {
@@ -114,7 +122,7 @@ export async function buildEnvironment(install: Install): Promise<string> {
   const scratch = await fs.mkdtemp(`${linkFor(python, plan)}.`);
   let isHandedOver = false;
   try {
-    const link = linkFor(python, plan, plan.files.length > 0 ? await fetchFiles(install, scratch) : undefined);
+    const link = linkFor(python, plan, canChange(plan) ? await fetchFiles(install, scratch) : undefined);
     const cached = await follow(link);
     signal.throwIfAborted();
     if (cached) return cached;

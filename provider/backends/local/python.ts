@@ -1,7 +1,7 @@
 import { execFile } from "node:child_process";
 import { promisify } from "node:util";
 import { quote, SailError } from "../../model/errors";
-import { PYTHON_VERSION } from "../../model/versions";
+import { OLDEST_PYTHON_MINOR, PYTHON_VERSION } from "../../model/versions";
 
 export interface Python {
   /** The interpreter itself, not a shim or a virtual environment's link to it. */
@@ -9,8 +9,6 @@ export interface Python {
   readonly version: string;
 }
 
-/** The oldest that pysail and the PySpark client support. */
-const OLDEST_MINOR = 10;
 const DESCRIBE =
   "import os, sys; print('%d.%d' % sys.version_info[:2], os.path.realpath(getattr(sys, '_base_executable', sys.executable)))";
 
@@ -38,11 +36,11 @@ async function search(wanted: string | undefined): Promise<Python | undefined> {
 export async function findPython(wanted: string | undefined): Promise<Python> {
   const python = await search(wanted);
   const [major, minor = 0] = python?.version.split(".").map(Number) ?? [];
-  if (python && major === 3 && minor >= OLDEST_MINOR) return python;
+  if (python && major === 3 && minor >= OLDEST_PYTHON_MINOR) return python;
   throw new SailError("local.python_not_found", {
     field: "local.python",
     problem: python
-      ? `${python.executable} is Python ${python.version}, and Sail needs 3.${OLDEST_MINOR} or later.`
+      ? `${python.executable} is Python ${python.version}, and Sail needs 3.${OLDEST_PYTHON_MINOR} or later.`
       : `No working Python was found for ${quote(wanted ?? "python3")}.`,
     fix: `Install one (\`uv python install ${PYTHON_VERSION}\`, say), or set local.python to the path of one.`,
   });

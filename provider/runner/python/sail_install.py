@@ -5,6 +5,7 @@ from pathlib import Path
 from sail_copies import check_installed, check_resolution
 from sail_installer import Installer, packages_of
 from sail_libraries import fetch_once
+from sail_local import local_sources
 from sail_requirements import name_of
 from sail_status import Status
 from sail_tasks import LibrariesTask
@@ -20,12 +21,16 @@ def install(task: LibrariesTask, status: Status) -> None:
 
     installer = Installer(task, Path(task["environment"]))
     installer.create()
+    afresh = installer.afresh(local_sources(requirements))
+    # pip cannot be told which versions to prefer, but it keeps what is installed wherever the libraries allow.
+    if task["provided"] and not installer.uv:
+        installer.add_stock(task["provided"])
     # These go alone: once pip sees one hash, it wants one for every package.
     # They go first, since resolving checks no hash, and may run a source archive's code.
     if hashed:
-        installer.add(hashed, "--no-deps")
-    dependents = installer.resolve(everything) if requirements else {}
+        installer.add_hashed(hashed)
+    dependents = installer.resolve(everything, *afresh) if requirements or (everything and installer.uv) else {}
     check_resolution(dependents, libraries)
     if everything:
-        installer.add(everything)
+        installer.add(everything, *afresh)
     check_installed(packages_of(installer.environment), dependents, libraries)

@@ -5,7 +5,7 @@ import re
 import shutil
 import sys
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import IO
 
@@ -13,17 +13,24 @@ from sail_child import Child
 from sail_copies import Dependents, copy_in_pip_output, read_resolution, write_stand_ins
 from sail_output import CHUNK_BYTES, encode, output, without_credentials
 from sail_status import Failure
+from sail_stock import fixed_among, pins_in, stock_versions
 from sail_tasks import LibrariesTask
 
 # These would make a Python look outside its own environment.
 FOREIGN_PYTHON = {"PYTHONHOME", "PYTHONPATH", "VIRTUAL_ENV", "CONDA_PREFIX"}
 LINES_KEPT = 200
 EXPLANATION_LENGTH = 1000
+# As uv and pip put it.
+NO_GIT = re.compile(r"Git executable not found|Cannot find command 'git'")
 
 
 def packages_of(environment: Path) -> Path:
     """By looking, because Debian's Python reports a scheme that its virtual environments do not use."""
     return next(environment.glob("lib/*/site-packages"))
+
+
+def lines(texts: Iterable[str]) -> str:
+    return "".join(f"{text}\n" for text in texts)
 
 
 class Transcript:
@@ -60,6 +67,9 @@ class Installer:
         self.folder = Path(task["folder"]).absolute()
         self.environment = environment.absolute()
         self.python = str(self.environment / "bin" / "python")
+        self.stock = stock_versions(task)
+        # Every install keeps to these. Once uv has resolved, they are all that it chose.
+        self.constraints = fixed_among(self.stock)
         self.uv = task.get("uv") or shutil.which("uv")
         self.env = {name: value for name, value in os.environ.items() if name not in FOREIGN_PYTHON} | {
             "NO_COLOR": "1",
@@ -83,28 +93,54 @@ class Installer:
         if sys.version_info < (3, 12):
             self.add(["pip>=23.2"])
 
-    def resolve(self, requirements: Sequence[str]) -> Dependents:
+    def add_stock(self, requirements: Sequence[str]) -> None:
+        self.install("-c", self.write("stock.txt", lines(self.stock)), "-r", self.listing(requirements))
+
+    def resolve(self, requirements: Sequence[str], *options: str) -> Dependents:
         """What would be installed, with stand-ins for copies of PySpark."""
         if not self.uv:
             # pip takes no stand-ins, so the transcript refuses a copy. A real run could be over before that is read.
             self.add(requirements, "--dry-run")
             return {}
         overrides = self.write("overrides.txt", write_stand_ins(self.folder))
-        resolved = self.folder / "resolved.txt"
-        resolved.unlink(missing_ok=True)
-        options = ["--quiet", "--no-header", "--annotation-style=line", "--override", overrides, "-o", resolved.name]
-        self.run(self.uv, "pip", "compile", "--python", self.python, *options, self.listing(requirements))
-        return read_resolution(resolved.read_text(encoding="utf-8"))
+        # uv keeps the versions that its output file has already, wherever the requirements allow.
+        resolved = self.write("resolved.txt", lines(self.stock))
+        options += ("--quiet", "--no-header", "--annotation-style=line", "--override", overrides, "-o", resolved)
+        self.run(
+            self.uv,
+            "pip",
+            "compile",
+            "--python",
+            self.python,
+            *options,
+            *self.constrained(),
+            self.listing(requirements),
+        )
+        compiled = (self.folder / resolved).read_text(encoding="utf-8")
+        self.constraints = pins_in(compiled)
+        return read_resolution(compiled)
+
+    def afresh(self, names: Iterable[str]) -> list[str]:
+        """Options to build these packages again. uv would notice only an edit of a project's settings."""
+        return [f"--refresh-package={name}" for name in names] if self.uv else []
 
     def add(self, requirements: Sequence[str], *options: str) -> None:
-        arguments = [*options, "-r", self.listing(requirements)]
+        self.install(*options, *self.constrained(), "-r", self.listing(requirements))
+
+    def add_hashed(self, requirements: Sequence[str]) -> None:
+        self.install("--no-deps", "-r", self.listing(requirements))
+
+    def install(self, *arguments: str) -> None:
         if self.uv:
             self.run(self.uv, "pip", "install", "--python", self.python, *arguments)
         else:
             self.run(self.python, "-I", "-u", "-m", "pip", "install", "--no-compile", *arguments)
 
     def listing(self, requirements: Sequence[str]) -> str:
-        return self.write("requirements.txt", "".join(f"{line}\n" for line in requirements))
+        return self.write("requirements.txt", lines(requirements))
+
+    def constrained(self) -> list[str]:
+        return ["-c", self.write("constraints.txt", lines(self.constraints))] if self.constraints else []
 
     def write(self, name: str, text: str) -> str:
         """Returns only the name, because uv splits some options' paths at spaces."""
@@ -118,8 +154,7 @@ class Installer:
         transcript.check()
         if code != 0:
             reason = transcript.explanation().rstrip(".") or f"the installer ended with exit code {code}"
-            raise Failure(
-                "runtime.install_failed",
-                f"Its libraries could not be installed: {reason}.",
-                "Check the libraries, the profile's sailVersion, and the cluster's pipIndexUrl.",
-            )
+            fix = "Check the libraries, the profile's sailVersion, and the cluster's pipIndexUrl."
+            if any(map(NO_GIT.search, transcript.lines)):
+                fix = "Install git in the image or on the machine, or list the library's wheel in libraries.files."
+            raise Failure("runtime.install_failed", f"Its libraries could not be installed: {reason}.", fix)

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TypedDict
 
 from sail_installer import Installer, packages_of
+from sail_local import digest_of, local_sources
 from sail_requirements import read_requirements, refuse_provided
 from sail_status import Failure, Status, quote
 from sail_storage import download, is_in_s3
@@ -35,7 +36,7 @@ def provide_boto3(task: LibrariesTask) -> None:
         with tempfile.TemporaryDirectory(dir=tools) as draft:
             installer = Installer(task, Path(draft))
             installer.create()
-            installer.add(["boto3"])
+            installer.add_stock(["boto3"])
             try:
                 packages_of(Path(draft)).rename(packages)
             except OSError:
@@ -71,6 +72,10 @@ def download_all(task: LibrariesTask, folder: Path) -> Fetched:
         if (copy.name, sha256) not in contents:
             contents.add((copy.name, sha256))
             add_file(fetched, copy, file["uri"])
+    # The copies of wheels are counted already, and their place differs from start to start.
+    for name, source in local_sources([*task["requirements"], *fetched["requirements"]]).items():
+        if not source.startswith(folder.as_uri()):
+            contents.add((name, digest_of(source)))
     fetched["digest"] = hashlib.sha256(json.dumps(sorted(contents)).encode()).hexdigest()
     return fetched
 

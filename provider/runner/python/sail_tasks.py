@@ -15,6 +15,7 @@ class JobFile(_Located, total=False):
 class _Options(TypedDict, total=False):
     accessFix: str
     indexUrl: str | None
+    inherited: list[str]
     uv: str | None
 
 

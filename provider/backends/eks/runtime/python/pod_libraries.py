@@ -21,6 +21,10 @@ INSTALL_FAILED = 97
 TERMINATION_LOG = Path("/dev/termination-log")
 TERMINATION_BYTES = 4000
 
+STOCK_LOCK = RUNNER_SCRIPT.with_name("sail_stock.txt")
+# model/sail-version.ts names it too.
+OLDEST_SUPPORTED_SAIL = (0, 7)
+
 UV = "uv>=0.9"
 PLAIN_REQUIREMENT = re.compile(r"([A-Za-z0-9][\w.-]*)\s*(?:==\s*([\w.!+-]+))?")
 
@@ -39,14 +43,49 @@ def image_satisfies(requirement: str) -> bool:
     return bool(match and version and match[2] in (None, version))
 
 
+def release_of(version: str) -> tuple[int, ...]:
+    """The major and the minor number."""
+    return tuple(map(int, re.findall(r"\d+", version)[:2]))
+
+
+def image_pyspark() -> str | None:
+    return version_of("pyspark-client") or version_of("pyspark")
+
+
 def image_provides(requirement: str) -> bool:
-    """Any version of Sail or PySpark will do: an image that brings one has chosen it."""
-    name = requirement.partition("==")[0]
+    """An image that brings Sail or PySpark has chosen it. But a newer PySpark is what a build gets by naming none."""
+    name, _, wanted = requirement.partition("==")
     if name == "pysail":
         return bool(shutil.which("sail") or version_of(name))
     if name == "pyspark-client":
-        return bool(version_of(name) or version_of("pyspark"))
+        version = image_pyspark()
+        if version and release_of(version) > release_of(wanted):
+            say(f"the image's PySpark {version} is too new, so {wanted} is installed in front of it")
+            return False
+        return bool(version)
     return image_satisfies(requirement)
+
+
+def inherited_versions(missing: list[str]) -> list[str]:
+    """What a library gets if it depends on one of the image's packages, so that no other version hides that."""
+    if any(requirement.startswith("pyspark-client") for requirement in missing):
+        # The image's other packages were not chosen to go with this PySpark.
+        versions = {name: version_of(name) for name in ("pysail", "boto3")}
+    else:
+        locked = re.findall(r"^([\w.-]+)==", STOCK_LOCK.read_text(encoding="utf-8"), re.MULTILINE)
+        versions = {**{name: version_of(name) for name in locked}, "pyspark-client": image_pyspark()}
+    return [f"{name}=={version}" for name, version in versions.items() if version]
+
+
+def for_image_sail(env: dict[str, str]) -> dict[str, str]:
+    """Sail refuses to start on a setting that it does not know, and the gateway cannot see an image's version."""
+    version = version_of("pysail")
+    if not version and (program := shutil.which("sail")):
+        version = subprocess.run([program, "--version"], capture_output=True, text=True, timeout=60).stdout.strip()
+    if not version or not () < release_of(version) < OLDEST_SUPPORTED_SAIL:
+        return env
+    say(f"warning: the image's Sail ({version}) is older than pulumi-sail is tested with, and has no checkpoint folder")
+    return {name: value for name, value in env.items() if not name.startswith("SAIL_EXECUTION__CHECKPOINT__")}
 
 
 def fail(failure: Document | None) -> NoReturn:
@@ -92,7 +131,7 @@ def install(libraries: Document, env: dict[str, str], scratch: Path) -> Installe
     env = installer_env(env, scratch)
     venv, status = Path(libraries["environment"]), Path(libraries["statusFile"])
     uv = shutil.which("uv") or fetch_uv(libraries.get("indexUrl"), env, scratch)
-    task = {**libraries, "provided": missing, "uv": uv}
+    task = {**libraries, "provided": missing, "inherited": inherited_versions(missing), "uv": uv}
     command = [sys.executable, "-I", str(RUNNER_SCRIPT), "install"]
     if subprocess.run(command, input=json.dumps(task).encode(), env=env, cwd=scratch).returncode != 0:
         fail(read_status(status).get("failure"))
