@@ -68,7 +68,12 @@ export class Hooks {
   }
 
   check(news: Properties): { inputs: Properties; problems: Problem[] } {
-    const { inputs, problems } = checkInputs(this.description, this.declared(news), checkContext(this.settings));
+    const { inputs, problems, warnings } = checkInputs(
+      this.description,
+      this.declared(news),
+      checkContext(this.settings),
+    );
+    for (const line of warnings) this.settings.progress(line);
     const isLocal = "local" in inputs || String(inputs.clusterId).startsWith("local:");
     const tags = isLocal ? {} : (this.settings.aws.defaultTags ?? {});
     const hidden: HiddenInputs = { ...pick(news, HIDDEN_INPUTS), __defaultTags: tags, __gateway: this.gateway };

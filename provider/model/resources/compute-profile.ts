@@ -3,6 +3,8 @@ import { describeResource } from "../description";
 import { type Problem, quote } from "../errors";
 import { field, matching, repeats } from "../fields";
 import { parseImage } from "../images";
+import { librariesFitDefaultImage } from "../library-problems";
+import { sailCanStart, sailIsSupported, sailKnowsOwnCatalogs } from "../sail-version";
 import type { ComputeProfileSpec } from "../types.generated";
 import { DEFAULT_SAIL_VERSION } from "../versions";
 import { catalogs, parseCatalogName } from "./catalogs";
@@ -85,7 +87,14 @@ export const computeProfile = describeResource({
   doc: "A saved description of where Sail runs and how it is set up. It starts nothing until a client connects.",
   example: 'const etl = new sail.ComputeProfile("etl", { clusterId: cluster.id });',
   onRename: "locked",
-  rules: [workerOnlyInClusterMode, defaultCatalogIsListed],
+  rules: [
+    workerOnlyInClusterMode,
+    defaultCatalogIsListed,
+    sailCanStart,
+    sailKnowsOwnCatalogs,
+    librariesFitDefaultImage,
+  ],
+  warnings: [sailIsSupported],
   refused: {
     ...spotKeys,
     teams: { problem: "A profile has no teams of its own.", fix: "Set teams on its Cluster." },

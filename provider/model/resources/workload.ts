@@ -3,7 +3,7 @@ import { type Field, field, type Fields } from "../fields";
 import { omit } from "../json";
 import { computeProfile } from "./compute-profile";
 
-const { fields, rules, refused } = computeProfile.inputs;
+const { fields, rules, warnings, refused } = computeProfile.inputs;
 
 /** A field of the profile, as a workload's own setting: absent unless given, and never locked. */
 export function overriding(key: string, doc: string): Field {
@@ -25,6 +25,7 @@ export function profileFields(onChange?: "locked"): Fields {
         ...(omit(fields, ["name", "clusterId"]) as Fields),
       },
       rules,
+      warnings,
       refused,
     }),
   };

@@ -18,7 +18,7 @@ import sys
 import threading
 from pathlib import Path
 
-from pod_libraries import install, version_of
+from pod_libraries import for_image_sail, install, version_of
 from pod_runner import DRAIN_SECONDS, Runner
 from pod_server import serve
 from pod_settings import RUNNER_SCRIPT, Installed, Settings, say
@@ -89,7 +89,7 @@ def main(role: str, settings_file: str, scratch_dir: str) -> int:
     settings: Settings = json.loads(Path(settings_file).read_text(encoding="utf-8"))
     scratch = Path(scratch_dir)
     base = {**os.environ, **settings["baseEnv"]}
-    env = {**base, **settings["env"], **settings["roleEnv"][role]}
+    env = for_image_sail({**base, **settings["env"], **settings["roleEnv"][role]})
     # A profile may set a proxy for the installer, but the workspace is always reached as the profile's role.
     own = {**base, **{name: value for name, value in settings["env"].items() if not name.startswith(("AWS_", "SAIL_"))}}
     installed = install(settings["libraries"], own, scratch)
