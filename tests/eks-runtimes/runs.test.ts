@@ -55,10 +55,7 @@ describe("jobs and notebooks as pods", function () {
 
   it("runs PySpark 4.1 on an image that has a newer one, and starts the image's older Sail", async () => {
     await pushImage({ repository: "acme/mixed", tag: "1", pypi: ["pysail==0.6.6", "pyspark-client==4.2.0"] });
-    const profile = await fixture.profile({
-      image: `${process.env.RIG_REGISTRY}/acme/mixed:1`,
-      env: { SAIL_EXECUTION__CHECKPOINT__PATH: "/tmp/x" },
-    });
+    const profile = await fixture.profile({ image: `${process.env.RIG_REGISTRY}/acme/mixed:1` });
     const code = `${SPARK}
 def versions(_):
     import pysail, pyspark
