@@ -245,7 +245,7 @@ describe("checking inputs", () => {
       "s3://libs/b-1-cp39-abi3-linux_x86_64.whl",
       "s3://libs/r.txt",
     ];
-    expect(said("profile", { libraries: { pypi: entries, requirements, files } })).toEqual([]);
+    expect(said("profile", { image: "acme/with-git", libraries: { pypi: entries, requirements, files } })).toEqual([]);
   });
 
   it("fills in defaults, and keeps zero and false", () => {

@@ -122,7 +122,8 @@ class Installer:
 
     def afresh(self, names: Iterable[str]) -> list[str]:
         """Options to build these packages again. uv would notice only an edit of a project's settings."""
-        return [f"--refresh-package={name}" for name in names] if self.uv else []
+        # This implies --refresh-package, which uv would refuse when it is set to work offline.
+        return [f"--upgrade-package={name}" for name in names] if self.uv else []
 
     def add(self, requirements: Sequence[str], *options: str) -> None:
         self.install(*options, *self.constrained(), "-r", self.listing(requirements))
