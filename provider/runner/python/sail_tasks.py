@@ -16,6 +16,7 @@ class _Options(TypedDict, total=False):
     accessFix: str
     outputFile: str
     indexUrl: str | None
+    inherited: list[str]
     uv: str | None
 
 
