@@ -10,7 +10,9 @@ import { Command, killCommands, librariesTask, wheel } from "./support";
 describe("the stock packages", () => {
   const [python, uv] = execFileSync("which", ["python", "uv"], { encoding: "utf8" }).split("\n");
   const lock = fs.readFileSync(path.join(__dirname, "../../provider/runner/python/sail_stock.txt"), "utf8");
-  const [pandas, boto3] = ["pandas", "boto3"].map((name) => new RegExp(`^${name}==(.*)`, "m").exec(lock)[1]);
+  const [pandas, boto3, botocore] = ["pandas", "boto3", "botocore"].map(
+    (name) => new RegExp(`^${name}==(.*)`, "m").exec(lock)[1],
+  );
   // The lock has a numpy for each Python, and the last is for the newest.
   const numpys = [...lock.matchAll(/^numpy==(\S+)/gm)].map(([, version]) => version);
   const index = scratchFolder("index");
@@ -24,11 +26,13 @@ describe("the stock packages", () => {
   }
 
   before(() => {
-    const releases = { pandas: [pandas, "99"], boto3: [boto3, "99"], numpy: [...numpys, "99"] };
+    const releases = { pandas: [pandas, "99"], botocore: ["0.1", botocore], numpy: [...numpys, "99"] };
     for (const [name, versions] of Object.entries(releases)) {
       for (const version of versions) wheel(index, name, { version });
     }
     for (const version of ["1.0", "2.0"]) wheel(index, "pyspark-client", { version, needs: ["pandas", "numpy"] });
+    for (const version of [boto3, "99"]) wheel(index, "boto3", { version, needs: [`botocore==${botocore}`] });
+    wheel(index, "boto3", { version: "0.1", needs: ["botocore==0.1"] });
     wheel(index, "acme-frames", { needs: ["pandas>=99", "numpy"] });
     wheel(index, "acme-aws", { needs: ["boto3>=99"] });
     wheel(index, "acme-spark", { needs: ["pyspark-client"] });
@@ -53,7 +57,11 @@ describe("the stock packages", () => {
     });
   }
 
-  it("let no library move boto3", async () => {
+  it("let boto3 follow a pin on an older botocore", async () => {
+    expect(await install({ requirements: ["botocore==0.1"] })).toMatchObject({ boto3: "0.1", botocore: "0.1", pandas });
+  });
+
+  it("let no library ask for a newer boto3", async () => {
     const { failure } = await install({ requirements: ["acme-aws"] });
     expect(failure.problem).toMatch(/acme-aws.*boto3/);
   });

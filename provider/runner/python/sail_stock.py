@@ -31,5 +31,5 @@ def stock_versions(task: LibrariesTask) -> list[str]:
 
 
 def fixed_among(stock: Iterable[str]) -> list[str]:
-    """Those that no library may move."""
-    return [pin for pin in stock if name_of(pin) in RUNTIME_OWN]
+    """Those that no library may move. Only boto3 follows an older botocore down, since each s3fs pins one."""
+    return [pin.replace("boto3==", "boto3<=") for pin in stock if name_of(pin) in RUNTIME_OWN]
