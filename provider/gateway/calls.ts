@@ -7,7 +7,7 @@ import type { LiveSession } from "./live-session";
 import { encode } from "./protobuf";
 import type { Query } from "./query";
 import type { RequestHead } from "./request";
-import { configure, keepOrder } from "./session-settings";
+import { configure, disableRoundRobin } from "./session-settings";
 import { refuseUnsafe } from "./unsafe-writes";
 import { awaitWorkers } from "./workers";
 
@@ -29,19 +29,22 @@ export class Calls {
 
   async serve({ reply, head, query }: Call, runtime: LiveRuntime, session: LiveSession): Promise<void> {
     session.track(reply);
-    await session.meet(head);
+    await session.noteClient(head);
     if (head.method === "ReattachExecute") return session.queries.reattach(reply, head);
     if (head.method === "ReleaseExecute") return session.queries.release(reply, head);
     if (head.method === "Interrupt") return this.interrupt(reply, head, runtime, session);
     await configure(runtime, session, head);
     if (!query) return forward(reply, head, session);
     await awaitWorkers(this.context, runtime, session);
-    await keepOrder(session);
+    await disableRoundRobin(session);
     if (!reply.isOpen) return;
     await session.queries.execute(reply, query, async (input) => {
       const { overwrite } = query;
-      if (overwrite && !(await allowsUnsafeWrites(runtime))) await refuseUnsafe(overwrite, input, session);
-      this.held.letGo(query);
+      // An open session is served while the records are out of reach, and is then checked in full.
+      const plan = overwrite && (await runtime.launchPlan().catch(() => undefined));
+      if (overwrite && !plan?.allowUnsafeWrites)
+        await refuseUnsafe(overwrite, input, session, plan?.sailVersion ?? "0");
+      this.held.dispatch(query);
     });
   }
 
@@ -58,9 +61,4 @@ export class Calls {
     if (isOk(status)) reply.succeed(Buffer.concat([message, ...ids]));
     else reply.end(status);
   }
-}
-
-async function allowsUnsafeWrites(runtime: LiveRuntime): Promise<boolean> {
-  // An open session is served while the records are out of reach, and is then given the safe answer.
-  return (await runtime.launchPlan().catch(() => undefined))?.allowUnsafeWrites ?? false;
 }

@@ -2,7 +2,6 @@ import { once } from "node:events";
 import http2, { type ClientHttp2Session, type ClientHttp2Stream, type IncomingHttpHeaders } from "node:http2";
 import net from "node:net";
 import { unescape } from "node:querystring";
-import { buffer } from "node:stream/consumers";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import type { EngineAddress } from "../model/runtimes";
 import { TOKEN_HEADER } from "../model/tokens";
@@ -15,6 +14,8 @@ const CONNECT_TIMEOUT_MS = 5000;
 /** Listing a large table takes minutes, and so may any answer of an engine whose threads are all in UDFs. */
 const CALL_TIMEOUT_MS = 15 * 60_000;
 const RELEASE_TIMEOUT_MS = 30_000;
+/** About 100,000 file names. The gateway is shared, so it drops the rest of a longer answer. */
+const MAX_ANSWER_BYTES = 16 << 20;
 
 const GRPC_HEADERS = { ":method": "POST", "content-type": CONTENT_TYPE, te: "trailers" };
 /** Sail gzips its responses for a client that accepts that, which takes several times as long as sending them. */
@@ -102,9 +103,11 @@ export interface Answer {
 export async function finish(call: EngineCall, end: Buffer, timeoutMs = CALL_TIMEOUT_MS): Promise<Answer> {
   const timer = setTimeout(() => call.cancel(), timeoutMs);
   call.stream.end(end);
-  const bytes = await buffer(call.answer());
+  const chunks: Buffer[] = [];
+  let size = 0;
+  for await (const chunk of call.answer()) if ((size += chunk.length) <= MAX_ANSWER_BYTES) chunks.push(chunk);
   clearTimeout(timer);
-  return { status: call.status, message: Buffer.concat([...unframed(bytes)]) };
+  return { status: call.status, message: Buffer.concat([...unframed(Buffer.concat(chunks))]) };
 }
 
 /** Frees what a session holds in an engine that goes on running, its workers above all. */

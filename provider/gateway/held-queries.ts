@@ -41,7 +41,7 @@ export class HeldQueries {
   }
 
   /** For a query that is about to reach the engine. Throws if it has been interrupted. */
-  letGo(query: Query): void {
+  dispatch(query: Query): void {
     const interrupts = this.held.get(query)?.interrupts ?? [];
     this.held.delete(query);
     if (interrupts.some((isMeant) => isMeant(query))) throw cancelled();

@@ -15,7 +15,7 @@ const RECONNECT_MS = 75_000;
 const CHANNEL_IDLE_MS = 25 * 60_000;
 
 /** How long a client of Spark 3 has to come back before its session counts as stopped. */
-const STOPPED_MS = 3000;
+const STOPPED_MS = 10_000;
 
 /** How far the recorded time of a session's last call may lag, which is also how often it is written at most. */
 export function recordingLagMs({ idleMs }: SessionRecord): number {
@@ -75,7 +75,8 @@ export class LiveSession {
   /** Spark 3's `stop()` sends nothing. It only closes its connection, in good order and between calls. */
   get hasStoppedSilently(): boolean {
     const isOfSpark3 = /\bspark\/3\./.test(this.clientType ?? "");
-    return isOfSpark3 && this.isDeserted && !this.wasCutOff && this.hasHadNoClientFor(STOPPED_MS);
+    const wasDone = this.isDeserted && !this.wasCutOff && !this.queries.hasResults;
+    return isOfSpark3 && wasDone && this.hasHadNoClientFor(STOPPED_MS);
   }
 
   /** The fields that start each of its requests. */
@@ -84,7 +85,7 @@ export class LiveSession {
   }
 
   /** Notes who its client is. */
-  async meet(head: RequestHead): Promise<void> {
+  async noteClient(head: RequestHead): Promise<void> {
     this.userContext ??= Buffer.from(await head.userContext());
     this.clientType ??= await head.clientType();
   }

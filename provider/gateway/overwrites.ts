@@ -10,7 +10,7 @@ export interface Overwrite {
   readonly path?: string;
   readonly format?: string;
   readonly isPartitioned?: boolean;
-  /** By name in lower case. */
+  /** By name in lower case and without `_` or `-`, since Sail takes several spellings. */
   readonly options: ReadonlyMap<string, string>;
   /** The relation that a SQL statement writes. A DataFrame's may be too large to hold. */
   readonly relation?: Buffer;
@@ -45,7 +45,7 @@ export const OVERWRITE_FIELDS = [...Object.values(WRITE), ...Object.values(WRITE
 
 function optionsAt(fields: FieldScanner, path: string): Map<string, string> {
   const pairs = fields.all(path).map(pairOf);
-  return new Map(pairs.map(([name, value]) => [name.toLowerCase(), value]));
+  return new Map(pairs.map(([name, value]) => [name.toLowerCase().replace(/[_-]/g, ""), value]));
 }
 
 function inSql(fields: FieldScanner, message: Buffer): Overwrite | undefined {
@@ -65,7 +65,7 @@ export function overwriteIn(fields: FieldScanner, message: Buffer): Overwrite | 
     return {
       how: fields.integer(WRITE.method) === METHOD_INSERT_INTO ? "insert" : "save",
       table: fields.text(WRITE.table),
-      path: fields.text(WRITE.path) ?? options.get("path"),
+      path: fields.text(WRITE.path) ?? options.get("path") ?? options.get("location"),
       format: fields.text(WRITE.format),
       isPartitioned: fields.has(WRITE.partitionBy),
       options,
@@ -73,5 +73,10 @@ export function overwriteIn(fields: FieldScanner, message: Buffer): Overwrite | 
   }
   if (!DELETING_MODES.includes(fields.integer(WRITE_TO.mode) ?? 0)) return inSql(fields, message);
   const options = optionsAt(fields, WRITE_TO.options);
-  return { how: "replace", table: fields.text(WRITE_TO.table), path: options.get("path"), options };
+  return {
+    how: "replace",
+    table: fields.text(WRITE_TO.table),
+    path: options.get("path") ?? options.get("location"),
+    options,
+  };
 }

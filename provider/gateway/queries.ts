@@ -14,11 +14,19 @@ import { WriteInput } from "./write-input";
 /** The fields of a ReattachExecuteRequest and a ReleaseExecuteRequest. */
 const [OPERATION_ID, LAST_RESPONSE_ID, RELEASE_UNTIL] = [3, 5, 6];
 
+const REMEMBERED_QUERIES = 100;
+
 /** The queries of one session, from when they are sent to the engine until their client releases them. */
 export class Queries {
   private readonly results = new Map<string, Result>();
+  /** The calls of the latest queries, by id. They outlast the results, so that no query runs twice. */
+  private readonly sent = new Map<string, EngineCall>();
 
   constructor(private readonly session: LiveSession) {}
+
+  get hasResults(): boolean {
+    return this.results.size > 0;
+  }
 
   /** `check` runs once all of the query has been seen, and keeps it from the engine by throwing. */
   async execute(reply: Reply, query: Query, check: (input: WriteInput) => Promise<void>): Promise<void> {
@@ -29,6 +37,7 @@ export class Queries {
       await check(input);
       // A client that lost its connection sends its query again, and the first copy may still be waiting here.
       if (!reply.isOpen || this.results.get(query.id ?? "")?.attach(reply, undefined)) return call.cancel();
+      if (this.sent.get(query.id ?? "")?.isAccepted) throw incomplete();
       call.stream.end(end);
     } catch (error) {
       call.cancel();
@@ -67,7 +76,9 @@ export class Queries {
   }
 
   private keep(id: string, call: EngineCall, responses: AsyncIterable<Response>, lastId: string | undefined): Result {
-    const hasRun = this.results.get(id)?.call.isAccepted ?? false;
+    const hasRun = this.sent.get(id)?.isAccepted ?? false;
+    if (!hasRun) this.sent.set(id, call);
+    for (const old of [...this.sent.keys()].slice(0, -REMEMBERED_QUERIES)) this.sent.delete(old);
     this.drop(id);
     const result = new Result(call, responses, lastId, {
       conclude: (reply) => void this.conclude(reply, id, call, hasRun).catch((error: unknown) => reply.fail(error)),

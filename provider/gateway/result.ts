@@ -37,7 +37,7 @@ export class Result {
 
   /** `confirmedId` is the client's last response, which `responses` follow. */
   constructor(
-    readonly call: EngineCall,
+    private readonly call: EngineCall,
     responses: AsyncIterable<Response>,
     private confirmedId: string | undefined,
     private readonly owner: ResultOwner,

@@ -4,7 +4,7 @@ import { isOk } from "./grpc";
 import type { LiveRuntime } from "./live-runtime";
 import type { LiveSession } from "./live-session";
 import { encode, nested } from "./protobuf";
-import { runSql, settingsOf } from "./questions";
+import { runSql, settingsOf, succeeded } from "./session-lookups";
 import type { RequestHead } from "./request";
 
 /** Set with the rest. It tells the next gateway not to undo what the session's own code has set since. */
@@ -37,10 +37,12 @@ export function configure(runtime: LiveRuntime, session: LiveSession, head: Requ
  * Sail deals rows out to its threads even after a sort, so `orderBy(...).select(...)` comes out of order. The setting
  * that stops it can be changed only by a query, which in cluster mode needs a worker.
  */
-export function keepOrder(session: LiveSession): Promise<void> {
-  return session.once("keep order", async () => {
+export function disableRoundRobin(session: LiveSession): Promise<void> {
+  return session.once("disable round robin", async () => {
     if ((await settingsOf(session, [ROUND_ROBIN])).get(ROUND_ROBIN) === "true") return;
-    // If this fails, so does the query that follows, with a better explanation.
-    await runSql(session, `SET ${ROUND_ROBIN}=false`);
+    const answer = await runSql(session, `SET ${ROUND_ROBIN}=false`);
+    // If a lost worker is the cause, the session ends meanwhile, and answers the query with that.
+    if (!isOk(answer.status)) await session.checkWorkers();
+    succeeded(answer, "set the session up");
   });
 }

@@ -2,14 +2,16 @@
 import path from "node:path/posix";
 import { unescape } from "node:querystring";
 import { quote, SailError } from "../model/errors";
-import { same } from "../model/json";
+import { sailIsAtLeast } from "../model/versions";
 import type { LiveSession } from "./live-session";
 import type { Overwrite } from "./overwrites";
-import { describeTable, filesReadBy, filesUnder, settingsOf, type TableFacts } from "./questions";
+import { describeTable, filesOfView, filesReadBy, filesUnder, settingsOf, type TableFacts } from "./session-lookups";
 import type { WriteInput } from "./write-input";
 
 const OVERWRITE_MODE = "spark.sql.sources.partitionOverwriteMode";
 const DEFAULT_FORMAT = "spark.sql.sources.default";
+/** For these, Sail deletes the folder and then starts the query. */
+const PLAIN_FORMATS = ["parquet", "csv", "json", "text", "avro", "arrow", "orc"];
 /** These write new files beside the old ones, and then commit. */
 const TABLE_FORMATS = ["delta", "iceberg"];
 
@@ -29,79 +31,83 @@ interface Target {
   readonly name: string;
   readonly format: string;
   readonly table?: TableFacts;
-  /** Absent if Sail cannot tell. */
-  readonly files: () => Promise<string[] | undefined>;
   readonly location?: string;
+  readonly files: () => Promise<string[]>;
 }
 
 async function targetOf(write: Overwrite, session: LiveSession, defaultFormat: string): Promise<Target> {
-  const described = write.table === undefined ? "absent" : await describeTable(session, write.table);
-  const table = described === "absent" ? undefined : described;
-  // Only a table that is replaced moves to the path that is given.
-  const location = write.how === "replace" ? (write.path ?? table?.location) : (table?.location ?? write.path);
-  let listing: Promise<string[] | undefined> | undefined;
-  const list = async (): Promise<string[] | undefined> =>
-    location === undefined ? (described === "absent" ? [] : undefined) : filesUnder(session, location);
+  const { table: name } = write;
+  const table = name === undefined ? undefined : await describeTable(session, name);
+  // Sail writes to where a table is, whatever path it is given.
+  const location = table?.location ?? write.path;
+  const list = async (): Promise<string[]> => {
+    if (location !== undefined) return filesUnder(session, location);
+    return table && name !== undefined ? filesOfView(session, name) : [];
+  };
+  let listing: Promise<string[]> | undefined;
   return {
-    name: quote(write.table ?? write.path),
-    format: (table?.format ?? write.format ?? defaultFormat).toLowerCase(),
+    name: quote(name ?? write.path),
+    format: ((write.how === "insert" ? undefined : write.format) ?? table?.format ?? defaultFormat).toLowerCase(),
     table,
     location,
     files: () => (listing ??= list()),
   };
 }
 
-function isDynamic({ how, options }: Overwrite, { format, table }: Target, sessionMode: string | undefined): boolean {
-  // Sail honours Iceberg's own option, and a table that is replaced is meant to lose everything.
-  if (how === "replace" || (format === "iceberg" && options.has("overwrite-mode"))) return false;
-  const tableMode = how === "insert" ? /partitionOverwriteMode=(\w+)/i.exec(table?.properties ?? "")?.[1] : undefined;
-  return (options.get("partitionoverwritemode") ?? tableMode ?? sessionMode)?.trim().toLowerCase() === "dynamic";
+function modeOf({ how, options }: Overwrite, { format, table }: Target, sailVersion: string): string | undefined {
+  const icebergs = format === "iceberg" ? options.get("overwritemode") : undefined;
+  // A table that is replaced is meant to lose everything, and a later Sail honours Iceberg's own option.
+  if (how === "replace" || (icebergs && sailIsAtLeast(sailVersion, "0.7.2"))) return "static";
+  const tables = how === "insert" ? /partitionOverwriteMode=(\w+)/i.exec(table?.properties ?? "")?.[1] : undefined;
+  return icebergs ?? options.get("partitionoverwritemode") ?? tables;
 }
 
-/** A Delta or Iceberg table keeps its partitions whether or not the write or the catalog names them. */
-function hasPartitions(write: Overwrite, { format, table, location = "" }: Target, files: readonly string[]): boolean {
-  if (write.isPartitioned || table?.isPartitioned) return true;
+/** A Delta or Iceberg table, or a view, keeps its partitions whether or not the write or the catalog names them. */
+function hasPartitions(write: Overwrite, { format, table, location }: Target, files: readonly string[]): boolean {
+  if (write.isPartitioned || table?.isPartitioned) return files.length > 0;
   const folders = files.map((file) => unescape(path.basename(path.dirname(file))));
-  if (format === "iceberg") return folders.some((folder) => folder.includes("="));
+  if (format === "iceberg" || location === undefined) return folders.some((folder) => folder.includes("="));
   // With column mapping, the folders of Delta's partitions have random names.
   return format === "delta" && folders.some((folder) => folder !== path.basename(unescape(location)));
 }
 
 /** Throws if the write would lose data. A first write, which has nothing to lose, always passes. */
-export async function refuseUnsafe(write: Overwrite, input: WriteInput, session: LiveSession): Promise<void> {
+export async function refuseUnsafe(
+  write: Overwrite,
+  input: WriteInput,
+  session: LiveSession,
+  sailVersion: string,
+): Promise<void> {
   const settings = await settingsOf(session, [OVERWRITE_MODE, DEFAULT_FORMAT]);
   const target = await targetOf(write, session, settings.get(DEFAULT_FORMAT) ?? "parquet");
+  const isPlain = PLAIN_FORMATS.includes(target.format);
+  if (!isPlain && !TABLE_FORMATS.includes(target.format)) return;
 
-  if (write.how === "save" && write.path !== undefined && target.table) {
-    const [old, given] = await Promise.all([target.files(), filesUnder(session, write.path)]);
-    if (old?.length && given && !same(old, given)) {
+  if (write.how !== "insert" && write.path !== undefined && write.path !== target.location) {
+    const old = await target.files();
+    if (old.length > 0 && old[0] !== (await filesUnder(session, write.path))[0]) {
       const problem = `Sail ignores the path of a table that exists, and would overwrite ${quote(target.location)}.`;
       throw refusal("write.other_location", problem, "To move the table, drop it first.");
     }
   }
 
+  const mode = modeOf(write, target, sailVersion) ?? settings.get(OVERWRITE_MODE);
   if (write.options.has("replacewhere") && write.how !== "replace") {
     const isHonoured = target.format === "delta" && write.table === undefined;
-    if (!isHonoured && (await target.files())?.length !== 0) {
+    if (!isHonoured && (await target.files()).length > 0) {
       const problem = `Sail ignores replaceWhere in this write, and would replace all of ${target.name}.`;
       throw refusal("write.replace_where", problem, KEEPING_THE_REST);
     }
-  } else if (isDynamic(write, target, settings.get(OVERWRITE_MODE))) {
-    const files = await target.files();
-    if (!files || (files.length > 0 && hasPartitions(write, target, files))) {
-      const problem = `Sail ignores partitionOverwriteMode=dynamic, and would delete the other partitions of ${target.name}.`;
-      throw refusal(
-        "write.dynamic_overwrite",
-        problem,
-        `${KEEPING_THE_REST} To replace them all, use the mode static.`,
-      );
-    }
+  } else if (mode?.trim().toLowerCase() === "dynamic" && hasPartitions(write, target, await target.files())) {
+    const problem = `Sail ignores partitionOverwriteMode=dynamic, and would delete the other partitions of ${target.name}.`;
+    throw refusal("write.dynamic_overwrite", problem, `${KEEPING_THE_REST} To replace them all, use the mode static.`);
   }
 
-  const doomed = new Set(TABLE_FORMATS.includes(target.format) ? [] : await target.files());
-  if (doomed.size === 0) return;
+  const deleted = new Set(isPlain ? await target.files() : []);
+  if (deleted.size === 0) return;
+  // An input that Sail cannot list fails the write too, with Sail's own error.
   const read = await (write.relation ? filesReadBy(session, write.relation) : input.files());
-  if (read?.some((file) => doomed.has(file))) {
+  if (read.some((file) => deleted.has(file))) {
     throw refusal(
       "write.overwrites_input",
       `This write reads ${target.name}, which Sail would delete before reading it.`,

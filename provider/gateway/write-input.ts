@@ -3,7 +3,7 @@ import { drained, frame } from "./grpc";
 import type { LiveSession } from "./live-session";
 import { prefixFor, spanAt } from "./protobuf";
 import type { Query } from "./query";
-import { filesIn, INPUT_FILES } from "./questions";
+import { filesIn, INPUT_FILES } from "./session-lookups";
 
 /**
  * The DataFrame that a query writes, for asking Sail which files it reads. It may carry more data than the gateway can
@@ -33,9 +33,9 @@ export class WriteInput {
     await drained(call.stream);
   }
 
-  async files(): Promise<string[] | undefined> {
+  async files(): Promise<string[]> {
     const call = await this.open();
-    return call && filesIn(await this.session.finish(call, this.session.identity));
+    return call ? filesIn(await this.session.finish(call, this.session.identity)) : [];
   }
 
   close(): void {

@@ -19,8 +19,8 @@ const LATER_CATALOGS: readonly { since: string; what: string; isIn: (catalog: Ca
 const upgradeTo = (version: string): string =>
   `Set sailVersion to ${version} or later. The default is ${DEFAULT_SAIL_VERSION}.`;
 
-export function* sailCanStart({ sailVersion }: Engine): Iterable<Problem> {
-  if (sailIsAtLeast(sailVersion, OLDEST_THAT_STARTS)) return;
+export function* sailCanStart({ sailVersion, image }: Engine): Iterable<Problem> {
+  if (image !== undefined || sailIsAtLeast(sailVersion, OLDEST_THAT_STARTS)) return;
   yield {
     field: "sailVersion",
     problem: `Sail ${sailVersion} cannot start with the settings that every runtime has.`,
@@ -28,8 +28,9 @@ export function* sailCanStart({ sailVersion }: Engine): Iterable<Problem> {
   };
 }
 
-export function* sailIsSupported({ sailVersion }: Engine): Iterable<Problem> {
-  if (sailIsAtLeast(sailVersion, OLDEST_SUPPORTED) || !sailIsAtLeast(sailVersion, OLDEST_THAT_STARTS)) return;
+export function* sailIsSupported(engine: Engine): Iterable<Problem> {
+  const { sailVersion } = engine;
+  if (sailIsAtLeast(sailVersion, OLDEST_SUPPORTED) || [...sailCanStart(engine)].length > 0) return;
   yield {
     field: "sailVersion",
     problem: `Sail ${sailVersion} is older than pulumi-sail is tested with, and has no folder for checkpoints.`,

@@ -1,7 +1,7 @@
 // The Spark settings that each session of a runtime starts with.
 import { fileURLToPath } from "node:url";
-import { gte } from "@renovatebot/pep440";
 import type { ResourceRecord } from "./records";
+import { sailIsAtLeast } from "./versions";
 
 /** Sail takes this folder from its environment, and not from a session. */
 const CHECKPOINT_DIR = "spark.checkpoint.dir";
@@ -28,5 +28,5 @@ export function defaultSparkConf({ key, resolved }: ResourceRecord<"cluster">, t
 export function checkpointSettings(sparkConf: Record<string, string>, sailVersion: string): Record<string, string> {
   const folder = sparkConf[CHECKPOINT_DIR];
   // An older Sail does not start with a setting that it does not know.
-  return folder && gte(sailVersion, "0.7.0") ? { SAIL_EXECUTION__CHECKPOINT__PATH: folder } : {};
+  return folder && sailIsAtLeast(sailVersion, "0.7.0") ? { SAIL_EXECUTION__CHECKPOINT__PATH: folder } : {};
 }

@@ -10,7 +10,7 @@ const NOT_CODES = [
   /\.(cjs|crt|js|json|key|log|pth|py|toml|txt|yaml|yml)$/,
   /\.(aws|com|eu|io|sh)$/,
   /^(botocore|grpc|memory|pyspark|spark)\./,
-  /^aws\.health$/,
+  /^(aws\.health|wheel\.path)$/,
 ];
 
 /** Such as `local.dir` or `cluster.teams`. */

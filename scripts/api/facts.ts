@@ -43,6 +43,8 @@ export function breaks(before: Snapshot, after: Snapshot): string[] {
   });
   const demanded = Object.entries(after)
     .filter(([path, facts]) => facts.includes(NEEDED) && !before[path]?.includes(NEEDED) && before[parentOf(path)])
+    // An instance of a class has its members from the constructor, even where the user hands it back.
+    .filter(([path]) => !["type", "value"].every((fact) => before[parentOf(path)]?.includes(fact)))
     .map(([path]) => `${path} must now be given`);
   return [...lost, ...demanded];
 }

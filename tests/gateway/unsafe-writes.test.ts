@@ -36,6 +36,8 @@ def attempt(remote, format, place, write, first="", conf={}):
 
 const DYNAMIC = ["write.dynamic_overwrite", "a"];
 const REPLACE_WHERE = ["write.replace_where", "a"];
+const OTHER_LOCATION = ["write.other_location", "a"];
+const VIEW = `spark.sql(f"CREATE TEMP VIEW v USING parquet OPTIONS (path '{p}')");`;
 const OWN_INPUT = ["write.overwrites_input", "a"];
 const SET = "spark.conf.set(MODE, 'dynamic');";
 const UNPARTITIONED = "a.write.format(format).save(p)";
@@ -72,14 +74,17 @@ const CASES = [
   ["iceberg", "table", `${SET} b.writeTo('t').overwritePartitions()`, [null, "ab"]],
 
   ["delta", "table", `w.option('replaceWhere', "d = 'b'").saveAsTable('t')`, REPLACE_WHERE],
-  ["delta", "table", `w.option('replaceWhere', "d = 'b'").insertInto('t')`, REPLACE_WHERE],
+  ["delta", "table", `w.option('replace_where', "d = 'b'").insertInto('t')`, REPLACE_WHERE],
   ["parquet", "path", `w.option('replaceWhere', "d = 'b'").partitionBy('d').save(p)`, REPLACE_WHERE],
 
-  ["delta", "table", "w.option('path', p).saveAsTable('t')", ["write.other_location", "a"]],
+  ["delta", "table", "w.option('path', p).saveAsTable('t')", OTHER_LOCATION],
+  ["parquet", "table", "b.writeTo('t').option('location', p).createOrReplace()", OTHER_LOCATION],
+  ["parquet", "table", `spark.sql(f"CREATE OR REPLACE TABLE t LOCATION '{p}' AS SELECT * FROM t")`, OTHER_LOCATION],
   ["parquet", "table", "w.saveAsTable('t', path=p + '/')", [null, "b"], "a.write.saveAsTable('t', path=p)"],
 
   ["parquet", "path", "old().union(b).write.mode('overwrite').save('./' + p + '/')", OWN_INPUT],
   ["parquet", "table", "old().cache().write.mode('overwrite').saveAsTable('t')", OWN_INPUT],
+  ["parquet", "path", `${VIEW} spark.sql('INSERT OVERWRITE v SELECT * FROM v')`, OWN_INPUT],
   ["parquet", "table", "old().writeTo('t').createOrReplace()", OWN_INPUT],
   ["parquet", "table", "spark.sql('INSERT OVERWRITE t (id, d) (SELECT * FROM t WHERE id = :n)', {'n': 1})", OWN_INPUT],
   ["parquet", "table", "spark.sql('INSERT OVERWRITE t SELECT * FROM {o}', o=old())", OWN_INPUT],
@@ -132,6 +137,12 @@ describe("overwrites for which Sail would delete data", () => {
 
     expect(await attempt(remote, "parquet", "path", write(`old().union(${LARGE})`))).toEqual(OWN_INPUT);
     expect(await attempt(remote, "parquet", "path", write(LARGE))).toEqual([null, "b"]);
+  });
+
+  it("does not run an overwrite whose target it cannot list", async () => {
+    const [error] = await attempt(remote, "parquet", "path", "w.save('nowhere://bucket/p')");
+
+    expect(error).toMatch(/could not list the files.*nowhere.*\[runtime\.call_failed\]/s);
   });
 
   const nightly = "w.partitionBy('d').save(p)";

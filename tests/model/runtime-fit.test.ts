@@ -73,6 +73,7 @@ describe("an older Sail", () => {
 
   it("is refused if it cannot start", () => {
     expect(problemsOn(EKS, { sailVersion: "0.4.6" })).toMatch(/^sailVersion: Sail 0\.4\.6 cannot start/);
+    expect(problemsOn(EKS, { sailVersion: "0.4.6", image: "acme/sail:1" })).toBe("");
     expect(problemsOn(EKS, { sailVersion: "0.6.6", catalogs: [glue] })).toMatch(/^catalogs\[0\]: .*0\.7\.0 or later/);
     expect(problemsOn({ local: {} }, { sailVersion: "0.6.6" }, { sql: "select 1", catalogs: [glue] })).toMatch(
       /^catalogs\[0\]: .*catalogId/,
