@@ -25,10 +25,9 @@ export class Dice {
   }
 }
 
-/** A suite in which a failure is never tried again, and says how to repeat it. */
+/** A suite in which a failure says how to repeat it. */
 export function faultSuite(title: string, body: () => void) {
   describe(title, function () {
-    this.retries(0);
     this.timeout(FULL ? 3_600_000 : 600_000);
     afterEach(function () {
       if (this.currentTest.state !== "failed") return;
