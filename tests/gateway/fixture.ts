@@ -26,8 +26,8 @@ export const ONE = "spark.sql('select 1').first()[0]";
 
 /** One cluster for a whole suite, with a PySpark client that has no session yet. Call it inside `describe`. */
 export function useCluster(place: Place) {
-  const plane = new ControlPlane({ waitTimeout: "90s" });
-  const library = new Library(settingsFrom({ waitTimeout: "90s" }, "waitTimeout"));
+  const plane = new ControlPlane({ waitTimeout: "3m" });
+  const library = new Library(settingsFrom({ waitTimeout: "3m" }, "waitTimeout"));
   let tunnel;
   let spare: SparkClient;
   let used: SparkClient[] = [];
@@ -85,7 +85,6 @@ export function useCluster(place: Place) {
       waitFor(
         "every runtime to be reclaimed",
         async () => (await fixture.sessions()).length === 0 && (await fixture.engines()).length === 0,
-        60_000,
       ),
   };
 

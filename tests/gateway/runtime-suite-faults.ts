@@ -1,10 +1,21 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import { expect } from "expect";
 import { waitFor } from "../rig/support/wait";
-import { ONE, SLOW } from "./fixture";
+import { ONE } from "./fixture";
+
+/** A cell whose query writes to the engine's log, takes that long, and gives `7`. */
+const slowQuery = (seconds: number) => `
+def slow(_):
+    import time
+    print("under", "way", flush=True)
+    time.sleep(${seconds})
+    return 7
+spark.range(1).select(F.udf(slow, "int")("id")).first()[0]
+`;
 
 export function faultSuite(fixture) {
   const { place } = fixture;
+  const underWay = (session: string) =>
+    waitFor("the query to begin", async () => (await fixture.logs(session)).includes("under way"));
 
   it("tells the client of a failed install, in the installer's words", async () => {
     const profile = await fixture.profile({ libraries: { pypi: ["iniconfig==999.0"] } });
@@ -40,8 +51,8 @@ export function faultSuite(fixture) {
     const profile = await fixture.profile();
     const client = await fixture.connected(profile.remote);
     const [{ runtime }] = await fixture.sessions(profile);
-    const query = client.failure(`${SLOW}\nslow(100).first()`);
-    await sleep(1000);
+    const query = client.failure(slowQuery(600));
+    await underWay(runtime);
 
     await place.killEngine(fixture.cluster, runtime);
 
@@ -56,15 +67,16 @@ export function faultSuite(fixture) {
     const [kept, left] = [await fixture.profile(), await fixture.profile()];
     const [busy, quiet] = [await fixture.connected(kept.remote), await fixture.connected(kept.remote)];
     await quiet.run("spark.range(3).createTempView('kept')");
-    await fixture.start(left, { idleTimeout: "4s" });
-    const query = busy.run(`${SLOW}\nslow(3).first()[0]`);
-    await sleep(500);
+    const session = await busy.run("spark.session_id");
+    await fixture.start(left, { idleTimeout: "8s" });
+    const query = busy.run(slowQuery(5));
+    await underWay(session);
 
     await place.killGateway(fixture.cluster);
 
     expect(await query).toBe(7);
     expect(await quiet.run("spark.table('kept').count()")).toBe(3);
-    await waitFor("the unused session to end", async () => (await fixture.sessions(left)).length === 0, 60_000);
+    await waitFor("the unused session to end", async () => (await fixture.sessions(left)).length === 0);
     expect(await fixture.engines()).toHaveLength(2);
   });
 

@@ -4,7 +4,7 @@ import { ONE, SLOW } from "./fixture";
 
 export function lifetimeSuite(fixture) {
   it("keeps a session through its idle timeout and close delay, then tells its client why it ended", async () => {
-    const profile = await fixture.profile({ idleTimeout: "1s", closeDelay: "3s" });
+    const profile = await fixture.profile({ idleTimeout: "1s", closeDelay: "9s" });
     const client = await fixture.client(profile.remote);
     await client.run("spark.range(3).createTempView('kept')");
 
@@ -12,17 +12,18 @@ export function lifetimeSuite(fixture) {
     expect(await client.run("spark.table('kept').count()")).toBe(3);
 
     await fixture.reclaimed();
-    expect(await client.failure(ONE)).toMatch(/has ended\. It was idle for 4s\..*\[session\.idle]/);
+    expect(await client.failure(ONE)).toMatch(/has ended\. It was idle for 10s\..*\[session\.idle]/);
     expect(await fixture.engines()).toEqual([]);
     await client.run("spark.stop()");
     expect(await client.run(`spark = connect(remote)\n${ONE}`)).toBe(1);
   });
 
   it("finishes a query that is silent for longer than the idle timeout, and frees a client that just exits", async () => {
-    const profile = await fixture.profile({ idleTimeout: "2s" });
+    // The client makes several calls ahead of its query, and must not be idle between two of them.
+    const profile = await fixture.profile({ idleTimeout: "6s" });
     const client = await fixture.client(profile.remote);
 
-    expect(await client.run(`${SLOW}\nslow(4).first()[0]`)).toBe(7);
+    expect(await client.run(`${SLOW}\nslow(8).first()[0]`)).toBe(7);
 
     await client.exit();
     await fixture.reclaimed();

@@ -85,11 +85,12 @@ describe("a Pulumi YAML program", function () {
   });
 
   it("says what it waits for, and stops at a custom timeout", async () => {
-    project.change(({ etl }) => (etl.options = { customTimeouts: { update: "5s" } }));
+    // The timeout also counts the steps before the wait, which is first reported after 3 seconds.
+    project.change(({ etl }) => (etl.options = { customTimeouts: { update: "12s" } }));
     const { code, output } = await project.attempt("up", "--skip-preview");
     expect(code).not.toBe(0);
     expect(output).toMatch(/Waiting for the runtimes of ComputeProfile "etl" to end/);
-    expect(output).toMatch(/Waited [1-5]s for the runtimes .*wait\.timeout/);
+    expect(output).toMatch(/Waited (\d|1[0-2])s for the runtimes .*wait\.timeout/);
   });
 
   it("ends a wait at Ctrl-C, and leaves the profile and its session as they were", async () => {

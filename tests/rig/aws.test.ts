@@ -4,7 +4,7 @@ import { IAM } from "@aws-sdk/client-iam";
 import { S3 } from "@aws-sdk/client-s3";
 import { expect } from "expect";
 import { randomUUID } from "node:crypto";
-import { awsCalls, injectFault, reset } from "./control";
+import { awsCalls, configure, injectFault, reset } from "./control";
 import { ACCESS_KEY_ID, BUCKET } from "./names";
 import { waitFor } from "./support/wait";
 
@@ -13,8 +13,7 @@ const policy = (statement: object) =>
 const grantOfSize = (size: number) => policy({ Action: "s3:GetObject", Resource: `arn:aws:s3:::${"a".repeat(size)}` });
 const refusal = (name: string, httpStatusCode: number) => ({ name, $metadata: { httpStatusCode } });
 
-describe("the rig's AWS", function () {
-  this.timeout(30_000);
+describe("the rig's AWS", () => {
   const [eks, iam, s3, ec2] = [new EKS(), new IAM({ maxAttempts: 1 }), new S3(), new EC2({ maxAttempts: 1 })];
   const clusterName = "rig-test";
   const RoleName = "rig-test";
@@ -29,7 +28,10 @@ describe("the rig's AWS", function () {
     await eks.createCluster({ name: clusterName, roleArn, resourcesVpcConfig: {} });
     await reset();
   });
-  afterEach(() => eks.deleteCluster({ name: clusterName }));
+  afterEach(async () => {
+    await reset();
+    await eks.deleteCluster({ name: clusterName });
+  });
 
   it("gives every cluster an endpoint on loopback", async () => {
     for (const name of ["data", clusterName]) {
@@ -52,6 +54,7 @@ describe("the rig's AWS", function () {
       eks.updateNodegroupConfig({ ...group, scalingConfig, clientRequestToken });
     await expect(scale({ desiredSize: 2 })).rejects.toMatchObject(refusal("InvalidParameterException", 400));
 
+    await configure({ nodegroupUpdateMs: 8000 });
     const token = randomUUID();
     const { update } = await scale({ maxSize: 3 }, token);
     expect((await scale({ maxSize: 3 }, token)).update?.id).toBe(update?.id);
@@ -141,8 +144,12 @@ describe("the rig's AWS", function () {
     await injectFault({ service: "ec2", skip: 1, status: 403, code: "UnauthorizedOperation" });
     await describeType();
     await expect(describeType()).rejects.toMatchObject(refusal("UnauthorizedOperation", 403));
-    await injectFault({ service: "ec2", hangMs: 10_000 });
-    await expect(describeType(AbortSignal.timeout(200))).rejects.toThrow("aborted");
+    await injectFault({ service: "ec2", hangMs: 600_000 });
+    const caller = new AbortController();
+    const hanging = describeType(caller.signal);
+    await waitFor("the call to hang", async () => (await awsCalls()).filter(({ struck }) => struck).length === 2);
+    caller.abort();
+    await expect(hanging).rejects.toThrow("aborted");
     await describeType();
 
     await injectFault({ action: "TagRole", when: "after", status: 403, code: "AccessDenied" });

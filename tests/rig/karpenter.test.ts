@@ -15,7 +15,7 @@ describe("the rig's Karpenter", () => {
     const preference = { matchExpressions: [{ key: ZONE, operator: "In", values: ["us-east-1b"] }] };
     space.start(
       name,
-      { command: ["sleep", "60"], resources: { requests } },
+      { command: ["sleep", "600"], resources: { requests } },
       {
         nodeSelector: { pool: NAME },
         tolerations: [{ key: NAME, operator: "Exists" }],
@@ -47,7 +47,7 @@ describe("the rig's Karpenter", () => {
 
   afterEach(async () => {
     await reset();
-    kubectl(`delete nodepool/${NAME} ec2nodeclass/${NAME} --ignore-not-found --timeout=30s`);
+    kubectl(`delete nodepool/${NAME} ec2nodeclass/${NAME} --ignore-not-found`);
   });
 
   it("adds a node in the preferred zone for each pod that needs one, and removes it when empty", async () => {

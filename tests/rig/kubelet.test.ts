@@ -69,13 +69,11 @@ describe("the rig's kubelet", () => {
 
   it("restarts a killed container, and ends a pod at its deadline", async () => {
     await configure({ restartBackoffMs: 100 });
-    space.start("sleeper", shell("sleep 60"), {
-      restartPolicy: "OnFailure",
-      activeDeadlineSeconds: 5,
-      terminationGracePeriodSeconds: 1,
-    });
+    space.start("sleeper", shell("sleep 600"), { restartPolicy: "OnFailure", terminationGracePeriodSeconds: 1 });
     await space.until("sleeper", isReady);
     process.kill(await containerPid(space.name, "sleeper"), "SIGKILL");
+    await space.until("sleeper", (pod) => pod.status?.containerStatuses?.[0].restartCount && isReady(pod));
+    space.run('patch pod sleeper --patch={"spec":{"activeDeadlineSeconds":1}}');
     const { status } = await space.until("sleeper", ({ status }) => status?.phase === "Failed");
     expect(status).toMatchObject({
       reason: "DeadlineExceeded",
@@ -84,7 +82,7 @@ describe("the rig's kubelet", () => {
   });
 
   it("stages a lack of memory, and an eviction", async () => {
-    for (const name of ["hungry", "evicted"]) space.start(name, shell("sleep 60"));
+    for (const name of ["hungry", "evicted"]) space.start(name, shell("sleep 600"));
     for (const name of ["hungry", "evicted"]) await space.until(name, isReady);
     await oomKill(space.name, "hungry");
     await evictPod(space.name, "evicted");
@@ -97,12 +95,15 @@ describe("the rig's kubelet", () => {
 
   it("runs the preStop hook, and follows the log to its end", async () => {
     const script = `process.on("SIGINT", () => (console.log("interrupted"), process.exit())).on("SIGTERM", () => {});
+      console.log("started");
       net.createServer().listen(8080, process.env.POD_IP)`;
     const lifecycle = { preStop: { exec: shell("kill -INT 1") } };
     space.start("hooked", { ...node(script), env: [podIp], lifecycle, readinessProbe: { tcpSocket: { port: 8080 } } });
     await space.until("hooked", isReady);
-    const both = `kubectl -n ${space.name} logs -f hooked & sleep 1; kubectl -n ${space.name} delete pod hooked >&2; wait`;
-    expect(execFileSync("sh", ["-c", both], { encoding: "utf8", stdio: "pipe", timeout: 20_000 })).toBe(
+    // The first line shows that the log is being followed.
+    const kubectl = `kubectl -n ${space.name}`;
+    const both = `${kubectl} logs -f hooked | { read -r _; ${kubectl} delete pod hooked >&2 </dev/null; cat; }`;
+    expect(execFileSync("sh", ["-c", both], { encoding: "utf8", stdio: "pipe", timeout: 90_000 })).toBe(
       "interrupted\n",
     );
   });
@@ -115,7 +116,7 @@ describe("the rig's kubelet", () => {
       AssumeRolePolicyDocument: JSON.stringify({ Statement }),
     });
     for (const [account, podIdentityDelayMs] of [
-      ["early", 60_000],
+      ["early", 600_000],
       ["late", 0],
     ] as const) {
       await configure({ podIdentityDelayMs });

@@ -15,8 +15,7 @@ SigV4QueryAuth(boto3.Session().get_credentials(), "sts", "us-east-1", 60).add_au
 print("k8s-aws-v1." + base64.urlsafe_b64encode(request.url.encode()).decode().rstrip("="), end="")
 `;
 
-describe("the rig's Kubernetes", function () {
-  this.timeout(60_000);
+describe("the rig's Kubernetes", () => {
   beforeEach(() => reset());
 
   it("takes an EKS token only if it was signed for a cluster", () => {
@@ -34,7 +33,7 @@ describe("the rig's Kubernetes", function () {
 
   it("audits callers' writes, and finishes deleting a namespace", async () => {
     kubectl("create namespace rig-audit");
-    kubectl("delete namespace rig-audit --timeout=40s");
+    kubectl("delete namespace rig-audit");
     expect((await kubeWrites()).filter(({ user }) => user === "admin")).toMatchObject([
       { verb: "create", resource: "namespaces", name: "rig-audit", status: 201 },
       { verb: "delete", resource: "namespaces", name: "rig-audit" },

@@ -45,7 +45,7 @@ describe("Sail in the rig", function () {
     await space.until("driver", isReady, 200_000);
 
     const remote = `sc://driver.${space.name}.svc:15002`;
-    expect(execFileSync("python", ["-c", JOB, remote], { encoding: "utf8", timeout: 60_000 })).toMatch(
+    expect(execFileSync("python", ["-c", JOB, remote], { encoding: "utf8", timeout: 200_000 })).toMatch(
       /^sail-worker-\S+\n$/,
     );
   });

@@ -68,7 +68,7 @@ describe("the scripts", () => {
       await control.installKarpenter();
       kubectl("wait ec2nodeclass/default --for=condition=SubnetsReady", undefined, inner);
 
-      kubectl(`run sleeper --image=${inner.RIG_REGISTRY}/library/node:24-slim -- sleep 60`, undefined, inner);
+      kubectl(`run sleeper --image=${inner.RIG_REGISTRY}/library/node:24-slim -- sleep 600`, undefined, inner);
       const pod = await waitFor("the pod", () => control.containerPid("default", "sleeper"));
       const processes = descendantsOf(child.pid!);
       expect(processes).toContain(pod);

@@ -6,7 +6,10 @@ export interface Settings {
   nodegroupUpdateFails: boolean;
   /** The EKS add-ons that every cluster has. */
   addons: string[];
-  /** How long a new Pod Identity association takes to reach the webhook that gives pods their credentials. */
+  /**
+   * How long a new Pod Identity association takes to reach the webhook that gives pods their credentials.
+   * Lowering it also hastens those that are under way.
+   */
   podIdentityDelayMs: number;
   /** The time from a NodeClaim to its Ready node. */
   nodeLaunchMs: number;

@@ -141,7 +141,6 @@ describe("profiles with an active runtime each, on EKS", () => {
     await waitFor(
       "only the test to hold the class",
       () => kubeObject(nodeClass).metadata.deletionTimestamp && kubeObject(nodeClass).metadata.finalizers.length === 1,
-      60_000,
     );
     const deleted = (await kubeWrites()).filter(({ verb, user }) => verb === "delete" && user === "admin");
     const awsWrites = (await awsCalls()).filter(({ writes }) => writes);

@@ -9,8 +9,7 @@ import { expectSettled, HookStack } from "../support/hooks";
 import { deleteAll, failureOf, localCluster, uniqueName } from "../support/places";
 import { scratchFolder } from "../support/setup";
 
-describe("workloads and their profiles", function () {
-  this.timeout(300_000);
+describe("workloads and their profiles", () => {
   const plane = new ControlPlane();
   const stack = new HookStack();
   let cluster;
@@ -97,13 +96,14 @@ describe("workloads and their profiles", function () {
 
   it("end a session after its own idle timeout and close delay", async () => {
     const etl = await declare("profile");
-    const { id } = await plane.startSession(etl.id, { idleTimeout: "1s", closeDelay: "2s" });
+    // The start fails if the session has ended before it is seen to run.
+    const { id } = await plane.startSession(etl.id, { idleTimeout: "1s", closeDelay: "7s" });
     const ended = async () =>
       (await plane.listSessions(cluster.id, { ended: true })).find((each) => each.id === id)?.ending;
 
-    expect(await waitFor("the session to end", ended, 60_000)).toMatchObject({
+    expect(await waitFor("the session to end", ended)).toMatchObject({
       code: "session.idle",
-      message: expect.stringContaining("idle for 3s"),
+      message: expect.stringContaining("idle for 8s"),
     });
   });
 

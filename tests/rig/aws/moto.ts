@@ -49,6 +49,7 @@ export async function startMoto(dir: string): Promise<Moto> {
     command: [process.env.PULUMI_SAIL_MOTO_PYTHON ?? "python", "-P", join(__dirname, "moto_server.py"), String(port)],
     env: {
       AWS_EC2_METADATA_DISABLED: "true",
+      MOTO_DISABLE_GLOBAL_CORS: "true",
       MOTO_EC2_LOAD_DEFAULT_AMIS: "false",
       MOTO_IAM_LOAD_MANAGED_POLICIES: "true",
     },

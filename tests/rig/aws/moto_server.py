@@ -3,12 +3,16 @@
 # moto has an environment of its own, which the type checker does not see.
 # mypy: ignore-errors
 
+import functools
+import gc
+import logging
 import re
 import sys
 
+from moto.core import responses
 from moto.core.exceptions import ServiceException
 from moto.iam.models import IAMBackend
-from moto.server import main
+from moto.server import DomainDispatcherApplication, main
 
 
 def size(document):
@@ -80,5 +84,13 @@ def check_policy_is_unused(iam, policy_arn):
             "DeleteConflict", "This policy has more than one version. Delete the other versions first."
         )
 
+
+# For each request, moto would list its own folders and the methods of a class, which is nearly half of its work.
+DomainDispatcherApplication.get_backend_for_host = functools.cache(DomainDispatcherApplication.get_backend_for_host)
+responses.method_names_from_class = functools.cache(responses.method_names_from_class)
+# The front logs the calls.
+logging.getLogger("werkzeug").setLevel(logging.WARNING)
+# What moto loads it keeps, so looking for garbage in it is wasted.
+gc.set_threshold(100_000)
 
 main(["--host", "127.0.0.1", "--port", sys.argv[1]])

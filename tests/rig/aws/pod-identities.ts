@@ -27,7 +27,7 @@ interface Association extends Omit<Input, "clientRequestToken"> {
 
 export class PodIdentities {
   /** By the association's ARN. */
-  private readonly entries = new Map<string, { clusterArn: string; spreadAt: number; association: Association }>();
+  private readonly entries = new Map<string, { clusterArn: string; delayMs: number; association: Association }>();
   private readonly tokens = new RequestTokens<Association>();
 
   constructor(
@@ -37,9 +37,13 @@ export class PodIdentities {
 
   /** The role of a service account, once its association has had the time to spread. */
   roleOf(namespace: string, serviceAccount: string): string | undefined {
-    return [...this.entries.values()].find(
-      ({ association, spreadAt }) => binds(association, { namespace, serviceAccount }) && spreadAt <= Date.now(),
-    )?.association.roleArn;
+    const entry = [...this.entries.values()].find(({ association }) =>
+      binds(association, { namespace, serviceAccount }),
+    );
+    if (!entry) return undefined;
+    const { createdAt, roleArn } = entry.association;
+    const delayMs = Math.min(entry.delayMs, this.settings.podIdentityDelayMs);
+    return epochSeconds() >= createdAt + delayMs / 1000 ? roleArn : undefined;
   }
 
   async create(cluster: Cluster, request: AwsRequest) {
@@ -60,8 +64,8 @@ export class PodIdentities {
         createdAt: epochSeconds(),
         modifiedAt: epochSeconds(),
       };
-      const spreadAt = Date.now() + this.settings.podIdentityDelayMs;
-      this.entries.set(created.associationArn, { clusterArn: cluster.arn, spreadAt, association: created });
+      const delayMs = this.settings.podIdentityDelayMs;
+      this.entries.set(created.associationArn, { clusterArn: cluster.arn, delayMs, association: created });
       return created;
     });
     return { association };
