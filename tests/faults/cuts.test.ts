@@ -7,9 +7,10 @@ import { eks } from "../support/cloud";
 import { Declared, expectSettled } from "../support/hooks";
 import { failureOf } from "../support/places";
 import { scratchFolder } from "../support/setup";
+import { nextPart } from "./parts/declare";
 import type { Actor, Cut } from "./support/actor";
 import { EXPLAINED, type Ground, grounds, overflowing, useGround } from "./support/grounds";
-import { Dice, faultSuite, FULL, sideBySide, tryEach } from "./support/seed";
+import { Dice, faultSuite, FULL, inShares, sideBySide, tryEach } from "./support/seed";
 import { expectSame, plainName } from "./support/world";
 
 const STEPS = ["create", "update", "delete"] as const;
@@ -120,7 +121,7 @@ for (const ground of grounds) {
     /** `subjectIn` gives the subject of a lane. */
     async function cutEverywhere(
       subjectIn: (lane: number) => Subject,
-      { quick, isCostly = !ground.isLocal, lanes = LANES },
+      { quick, isCostly = !ground.isLocal, lanes = LANES, isOwn = () => true },
     ) {
       const { kind } = subjectIn(0);
       const lifeIn = (lane) => new Life(ground, kind === "cluster" ? undefined : cluster, subjectIn(lane));
@@ -139,17 +140,21 @@ for (const ground of grounds) {
         title: "",
         cuts: Object.fromEntries(STEPS.map((step) => [step, plans[step][at]])),
       }));
-      await tryEach(lives, lanes, async (each, lane) => {
-        const life = lifeIn(lane);
-        for (const step of STEPS) {
-          const plan = each.cuts[step];
-          each.title = `${step}, cut at ${writes[step][plan?.skip]} ${JSON.stringify(plan)}`;
-          await life.prepare(step);
-          if (plan) await life.cut(step, plan, seen);
-          await life.take(step);
-          if (plan || step === "delete") await life.expectAfter(step, seen);
-        }
-      });
+      await tryEach(
+        lives.filter((_, at) => isOwn(at)),
+        lanes,
+        async (each, lane) => {
+          const life = lifeIn(lane);
+          for (const step of STEPS) {
+            const plan = each.cuts[step];
+            each.title = `${step}, cut at ${writes[step][plan?.skip]} ${JSON.stringify(plan)}`;
+            await life.prepare(step);
+            if (plan) await life.cut(step, plan, seen);
+            await life.take(step);
+            if (plan || step === "delete") await life.expectAfter(step, seen);
+          }
+        },
+      );
     }
 
     const inCluster = (kind, first, second) => ({
@@ -158,30 +163,35 @@ for (const ground of grounds) {
     });
     const newProfile = () => new Declared("profile", plainName()).up({ clusterId: cluster.id });
 
-    test("a cluster", async () => {
-      const edit = { teams: ["ml"], pipIndexUrl: "https://second@example.com/simple", eks: { tags: { team: "ml" } } };
-      if (ground.isLocal) delete edit.eks;
-      const versions = (name) => [
-        ground.inputs(name, { pipIndexUrl: "https://first@example.com/simple" }),
-        ground.inputs(name, edit),
-      ];
-      await cutEverywhere(() => ({ kind: "cluster", versions }), { quick: 2, isCostly: true });
-    });
+    inShares(ground.isLocal ? 1 : 3, "a cluster", (title, isOwn) =>
+      test(title, async () => {
+        const edit = { teams: ["ml"], pipIndexUrl: "https://second@example.com/simple", eks: { tags: { team: "ml" } } };
+        if (ground.isLocal) delete edit.eks;
+        const versions = (name) => [
+          ground.inputs(name, { pipIndexUrl: "https://first@example.com/simple" }),
+          ground.inputs(name, edit),
+        ];
+        await cutEverywhere(() => ({ kind: "cluster", versions }), { quick: 2, isCostly: true, isOwn });
+      }),
+    );
 
-    test("a profile", async () => {
-      const subject = inCluster(
-        "profile",
-        { executionMode: "cluster", env: { KEY: "first" }, libraries: overflowing("a") },
-        {
-          driver: { volume: { sizeGiB: 200 } },
-          env: { KEY: "second" },
-          libraries: overflowing("b"),
-          extraPolicyArns: ["arn:aws:iam::aws:policy/AmazonS3ReadOnlyAccess"],
-        },
-      );
-      await cutEverywhere(() => subject, { quick: 4 });
-    });
+    inShares(ground.isLocal ? 1 : 2, "a profile", (title, isOwn) =>
+      test(title, async () => {
+        const subject = inCluster(
+          "profile",
+          { executionMode: "cluster", env: { KEY: "first" }, libraries: overflowing("a") },
+          {
+            driver: { volume: { sizeGiB: 200 } },
+            env: { KEY: "second" },
+            libraries: overflowing("b"),
+            extraPolicyArns: ["arn:aws:iam::aws:policy/AmazonS3ReadOnlyAccess"],
+          },
+        );
+        await cutEverywhere(() => subject, { quick: 4, isOwn });
+      }),
+    );
 
+    nextPart("the other kinds");
     test("a target, and the grants of the profile that uses it", async () => {
       const subject = inCluster("target", { uri: "s3://acme-lake/first" }, { uri: "s3://acme-lake/second" });
       const users = await Promise.all(Array.from({ length: FULL ? 3 : 1 }, newProfile));

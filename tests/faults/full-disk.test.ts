@@ -8,6 +8,7 @@ import { gatewaysOf, killLocalGateway } from "../gateway/local-place";
 import { expectSettled, HookStack } from "../support/hooks";
 import { failureOf, localCluster } from "../support/places";
 import { scratchFolder } from "../support/setup";
+import { withoutRig } from "./parts/declare";
 import { faultSuite } from "./support/seed";
 
 const MOUNT = 'mount -t tmpfs -o size=1m,nr_inodes=200 tmpfs "$0" && echo mounted && cat';
@@ -22,6 +23,7 @@ const FILLERS = {
 // It takes Linux, and the right to make a user namespace.
 if (spawnSync(...inNamespace(scratchFolder()), { input: "" }).status === 0) {
   faultSuite("a local cluster on a disk", () => {
+    withoutRig();
     let holder, disk;
 
     before(async () => {

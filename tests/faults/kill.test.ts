@@ -6,6 +6,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { expect } from "expect";
 import { clearFaults, heldCalls, release } from "../rig/control";
 import { Project } from "../support/pulumi";
+import { nextPart } from "./parts/declare";
 import { CloudActor, describeCall } from "./support/actor";
 import { grounds } from "./support/grounds";
 import { Dice, faultSuite, FULL } from "./support/seed";
@@ -82,6 +83,8 @@ for (const ground of grounds.filter(({ isLocal }) => FULL || !isLocal)) {
     before(async () => {
       inputs = ground.inputs(name);
       project = await Project.create();
+      // Each run would otherwise load the TypeScript compiler.
+      project.write("Pulumi.yaml", "name: journey\nruntime: { name: nodejs, options: { typescript: false } }\n");
       Object.assign(project.env, { AWS_ACCESS_KEY_ID: actor.key, KUBECONFIG: path.join(project.dir, "none") });
     });
     afterEach(async () => {
@@ -100,7 +103,7 @@ for (const ground of grounds.filter(({ isLocal }) => FULL || !isLocal)) {
       let output = "";
       for (const stream of [cli.stdout, cli.stderr]) stream.on("data", (text) => (output += text));
       const exited = once(cli, "exit");
-      for (; cli.exitCode === null; await sleep(10)) {
+      for (; cli.exitCode === null && !cli.signalCode; await sleep(ground.isLocal ? 10 : 30)) {
         const write = await writes.next();
         if (!write) continue;
         if (!isChosen(write)) {
@@ -145,7 +148,11 @@ for (const ground of grounds.filter(({ isLocal }) => FULL || !isLocal)) {
     });
 
     if (FULL) {
+      if (!ground.isLocal) nextPart("update and destroy");
+
       it("the next up finishes an update", async () => {
+        project.write("index.js", programFor(inputs, "first"));
+        await project.up();
         project.write("index.js", programFor(inputs, "second"));
         await keepKilling("up", 3);
         await expectVersion("second");

@@ -2,6 +2,7 @@
 import { expect } from "expect";
 import { ControlPlane } from "../../dist/sdk/nodejs";
 import { Declared, expectSettled } from "../support/hooks";
+import { nextPart } from "./parts/declare";
 import type { Actor } from "./support/actor";
 import { grounds, overflowing, useGround } from "./support/grounds";
 import { overtake, pausesIn } from "./support/race";
@@ -17,6 +18,9 @@ interface Race {
 }
 
 const plane = new ControlPlane();
+
+/** On EKS. A call that is held for 30 seconds is given up and made again, and so no longer holds its caller. */
+const PATIENCE_MS = 25_000;
 
 function expectOneWinner(outcomes, refusal: RegExp) {
   expect(outcomes.filter(({ error }) => error).map(({ error }) => error.message)).toEqual([
@@ -55,7 +59,7 @@ for (const ground of grounds) {
         await tryEach(chosen, 6, ({ first, skip, when }) =>
           play(first, async ({ actor, slow, fast, check }) => {
             await actor.arm({ skip, when, way: "held" });
-            const outcomes = await overtake(actor, slow, fast, ground.isLocal ? 1000 : 30_000);
+            const outcomes = await overtake(actor, slow, fast, ground.isLocal ? 1000 : PATIENCE_MS);
             await check(outcomes[first], outcomes[1 - first]);
           }),
         );
@@ -85,6 +89,7 @@ for (const ground of grounds) {
     });
 
     if (!ground.isLocal) {
+      nextPart("edits of targets");
       race("of two stacks that edit a target each leaves the role with both new grants", 2, async (...actors) => {
         const uri = (word) => `s3://acme-lake/${word}/${"t".repeat(800)}`;
         const targets = await Promise.all(
@@ -126,6 +131,8 @@ for (const ground of grounds) {
       };
     }
 
+    nextPart("deletions and references");
+
     race("of a target's deletion and a new grant lets exactly one happen", 2, async (one, other) => {
       const lake = await one.declare("target", plainName()).up(args({ uri: "s3://acme-lake/events" }));
       const etl = await other.declare("profile", plainName(), "team").up(args());
@@ -137,6 +144,8 @@ for (const ground of grounds) {
       const job = other.declare("job", plainName(), "team");
       return deleteAgainstReference(etl, job, args({ profileId: etl.id, sql: "select 1" }));
     });
+
+    nextPart("clusters and names");
 
     race("of a cluster's deletion and a new secret lets exactly one happen", 0, async (one, other) => {
       const name = plainName();
@@ -190,6 +199,8 @@ for (const ground of grounds) {
         },
       };
     });
+
+    nextPart("deletions of profiles");
 
     race("of a deletion and an adoption leaves the adopter's profile whole", 0, async (one, other) => {
       const name = plainName();

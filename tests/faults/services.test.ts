@@ -13,6 +13,7 @@ import { baseNameOf, eks, glue, iam, policiesOf } from "../support/cloud";
 import { Declared, expectSettled } from "../support/hooks";
 import { failureOf } from "../support/places";
 import { scratchFolder } from "../support/setup";
+import { nextPart } from "./parts/declare";
 import { CloudActor, DENIED, describeCall } from "./support/actor";
 import { EXPLAINED, inCloud, overflowing, useGround } from "./support/grounds";
 import { outcomeOf } from "./support/race";
@@ -164,6 +165,8 @@ faultSuite("when AWS, Kubernetes or the registry misbehaves", () => {
         expect(await actor.disarm()).toBe(true);
       }));
   }
+
+  nextPart("in writes");
 
   describe("for one caller,", () => {
     const test = sideBySide();

@@ -1,6 +1,7 @@
 // An edit races a start of real Sail. Whichever wins, the engine has the settings that the profile has afterwards.
 import { expect } from "expect";
 import { ControlPlane } from "../../dist/sdk/nodejs";
+import { sailImage } from "../eks-runtimes/support/fixture";
 import { heldCalls, injectFault, release } from "../rig/control";
 import { baseNameOf } from "../support/cloud";
 import { Declared } from "../support/hooks";
@@ -24,7 +25,8 @@ for (const ground of grounds.filter(({ isLocal }) => isLocal || FULL)) {
 
     before(async () => {
       client = new SparkClient();
-      etl = await editor.declare("profile", plainName()).up({ clusterId: cluster.id, env: { COLOUR: "none" } });
+      const image = ground.isLocal ? undefined : (await sailImage()).name;
+      etl = await editor.declare("profile", plainName()).up({ clusterId: cluster.id, image, env: { COLOUR: "none" } });
     });
     after(() => client.kill());
 

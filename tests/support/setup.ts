@@ -3,7 +3,7 @@ import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
 
-const scratch = fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), "sail-test-")));
+const scratch = fs.realpathSync(fs.mkdtempSync(path.join(process.env.TEST_SCRATCH ?? os.tmpdir(), "sail-test-")));
 process.on("exit", () => fs.rmSync(scratch, { recursive: true, force: true }));
 
 // Only scripts/test-on-aws loads the file that sets this, so no variable left in a shell can lead a test to an account.

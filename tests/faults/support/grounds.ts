@@ -3,6 +3,7 @@ import { reset } from "../../rig/control";
 import { Declared } from "../../support/hooks";
 import { deleteAll, eksCluster, localCluster } from "../../support/places";
 import { scratchFolder } from "../../support/setup";
+import { withoutRig } from "../parts/declare";
 import { type Actor, CloudActor } from "./actor";
 import { DiskActor, interceptDisk } from "./disk-actor";
 import { FULL } from "./seed";
@@ -52,7 +53,10 @@ after(() => Promise.all([...shared.values()].map(({ cluster }) => clear(cluster)
 export function useGround(ground: Ground): Declared {
   const entry = shared.get(ground);
   entry.suites++;
-  if (ground.isLocal) interceptDisk();
+  if (ground.isLocal) {
+    interceptDisk();
+    withoutRig();
+  }
   before(() => entry.cluster.id ?? entry.cluster.up(ground.inputs(plainName())));
   after(async () => {
     if (!ground.isLocal) await reset();

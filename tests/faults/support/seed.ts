@@ -1,4 +1,5 @@
 import { createHash } from "node:crypto";
+import { beginParts, nextPart } from "../parts/declare";
 
 export const FULL = process.env.FAULTS === "full";
 export const SEED = Number(process.env.FAULTS_SEED ?? 1);
@@ -25,7 +26,7 @@ export class Dice {
   }
 }
 
-/** A suite in which a failure says how to repeat it. */
+/** A suite in which a failure says how to repeat it. It is a part of the full set, or several with `nextPart`. */
 export function faultSuite(title: string, body: () => void) {
   describe(title, function () {
     this.timeout(FULL ? 3_600_000 : 600_000);
@@ -33,8 +34,23 @@ export function faultSuite(title: string, body: () => void) {
       if (this.currentTest.state !== "failed") return;
       console.log(`      To repeat: FAULTS=${FULL ? "full" : "quick"} FAULTS_SEED=${SEED} npm run faults`);
     });
+    beginParts(this);
     body();
   });
+}
+
+/** Declares a long test `count` times in the full set, as parts that each try the cases whose index `isOwn`. */
+export function inShares(
+  count: number,
+  title: string,
+  declare: (title: string, isOwn: (at: number) => boolean) => void,
+) {
+  if (!FULL || count === 1) return declare(title, () => true);
+  for (let share = 0; share < count; share++) {
+    const own = `${title}, ${share + 1} of ${count}`;
+    nextPart(own);
+    declare(own, (at) => at % count === share);
+  }
 }
 
 /**
@@ -71,7 +87,11 @@ export async function tryEach<T extends { title: string }>(
   let [done, reportAt] = [0, Date.now() + 30_000];
   async function runLane(_, lane) {
     for (const each of queue) {
-      await work(each, lane).catch((error) => failures.push(`${each.title}:\n${error.stack || error.message}`));
+      await work(each, lane).catch((error) => {
+        failures.push(`${each.title}:\n${error.stack || error.message}`);
+        if (FULL) console.log(`      Failed: ${failures.at(-1)}`);
+        process.emit("caseFailed");
+      });
       done++;
       if (Date.now() < reportAt) continue;
       console.log(`      ${done} of ${cases.length} tried, ${failures.length} failed`);
