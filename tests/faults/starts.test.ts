@@ -7,6 +7,7 @@ import { baseNameOf } from "../support/cloud";
 import { Declared } from "../support/hooks";
 import { run } from "../support/pulumi";
 import { SparkClient } from "../support/spark";
+import { nextPart } from "./parts/declare";
 import { grounds, useGround } from "./support/grounds";
 import { overtake, pausesIn } from "./support/race";
 import { Dice, faultSuite, FULL, tryEach } from "./support/seed";
@@ -68,6 +69,7 @@ for (const ground of grounds.filter(({ isLocal }) => isLocal || FULL)) {
     }
 
     for (const [name, start] of Object.entries(starters)) {
+      if (!ground.isLocal) nextPart(`from ${name}`);
       it(`is safe when ${name} starts a session between two steps of the edit`, async () => {
         const pauses = new Dice(`start by ${name}`).sample(pausesIn(await editor.writesOf(edit)), 1);
         await tryEach(pauses, 1, async (pause) => {

@@ -37,7 +37,7 @@ function filesFor({ file, sources }: Part): string[] {
   const text = fs.readFileSync(file, "utf8");
   function counts(name: string) {
     if (sources.includes(name) || text.includes(`"${name}"`)) return true;
-    if (/^(docs|examples|bench)\/|\.md$|\.test\.ts$/.test(name)) return false;
+    if (/^(docs|examples|bench|\.ci)\/|^scripts\/test$|\.md$|\.test\.ts$/.test(name)) return false;
     return !name.startsWith("tests/") || name.startsWith("tests/rig/");
   }
   const names = new Set(git("ls-files", "-z", "--cached", "--others", "--exclude-standard").split("\0"));
