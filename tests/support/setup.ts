@@ -21,7 +21,8 @@ if (!process.env.RIG_CONTROL && !globalThis.namedAccount) {
 process.env.AWS_EC2_METADATA_DISABLED = "true";
 process.env.XDG_STATE_HOME = path.join(scratch, "state");
 // The tests start Node hundreds of times, mostly on the same large modules.
-if (process.env.PULUMI_SAIL_TOOLS) process.env.NODE_COMPILE_CACHE ??= path.join(process.env.PULUMI_SAIL_TOOLS, "node-compile-cache");
+if (process.env.PULUMI_SAIL_TOOLS)
+  process.env.NODE_COMPILE_CACHE ??= path.join(process.env.PULUMI_SAIL_TOOLS, "node-compile-cache");
 
 /** A new folder that is removed when the tests end. */
 export function scratchFolder(name = "folder") {
