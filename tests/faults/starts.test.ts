@@ -1,11 +1,13 @@
 // An edit races a start of real Sail. Whichever wins, the engine has the settings that the profile has afterwards.
 import { expect } from "expect";
 import { ControlPlane } from "../../dist/sdk/nodejs";
+import { sailImage } from "../eks-runtimes/support/fixture";
 import { heldCalls, injectFault, release } from "../rig/control";
 import { baseNameOf } from "../support/cloud";
 import { Declared } from "../support/hooks";
 import { run } from "../support/pulumi";
 import { SparkClient } from "../support/spark";
+import { nextPart } from "./parts/declare";
 import { grounds, useGround } from "./support/grounds";
 import { overtake, pausesIn } from "./support/race";
 import { Dice, faultSuite, FULL, tryEach } from "./support/seed";
@@ -24,7 +26,8 @@ for (const ground of grounds.filter(({ isLocal }) => isLocal || FULL)) {
 
     before(async () => {
       client = new SparkClient();
-      etl = await editor.declare("profile", plainName()).up({ clusterId: cluster.id, env: { COLOUR: "none" } });
+      const image = ground.isLocal ? undefined : (await sailImage()).name;
+      etl = await editor.declare("profile", plainName()).up({ clusterId: cluster.id, image, env: { COLOUR: "none" } });
     });
     after(() => client.kill());
 
@@ -66,6 +69,7 @@ for (const ground of grounds.filter(({ isLocal }) => isLocal || FULL)) {
     }
 
     for (const [name, start] of Object.entries(starters)) {
+      if (!ground.isLocal) nextPart(`from ${name}`);
       it(`is safe when ${name} starts a session between two steps of the edit`, async () => {
         const pauses = new Dice(`start by ${name}`).sample(pausesIn(await editor.writesOf(edit)), 1);
         await tryEach(pauses, 1, async (pause) => {

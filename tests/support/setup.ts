@@ -3,7 +3,7 @@ import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
 
-const scratch = fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), "sail-test-")));
+const scratch = fs.realpathSync(fs.mkdtempSync(path.join(process.env.TEST_SCRATCH ?? os.tmpdir(), "sail-test-")));
 process.on("exit", () => fs.rmSync(scratch, { recursive: true, force: true }));
 
 // Only scripts/test-on-aws loads the file that sets this, so no variable left in a shell can lead a test to an account.
@@ -20,6 +20,9 @@ if (!process.env.RIG_CONTROL && !globalThis.namedAccount) {
 }
 process.env.AWS_EC2_METADATA_DISABLED = "true";
 process.env.XDG_STATE_HOME = path.join(scratch, "state");
+// The tests start Node hundreds of times, mostly on the same large modules.
+if (process.env.PULUMI_SAIL_TOOLS)
+  process.env.NODE_COMPILE_CACHE ??= path.join(process.env.PULUMI_SAIL_TOOLS, "node-compile-cache");
 
 /** A new folder that is removed when the tests end. */
 export function scratchFolder(name = "folder") {
