@@ -44,10 +44,14 @@ export function filesOfView(session: LiveSession, name: string): Promise<string[
   return filesReadBy(session, nested([2, 1, 1], name));
 }
 
+/** Sail does not list a folder whose files differ in their partition columns or compression, and says only that. */
+export type Listing = readonly string[] | "mixed";
+
 /** The files in a folder and below it, less those that start with `_` or `.`. */
-export async function filesUnder(session: LiveSession, path: string): Promise<string[]> {
-  const read = nested([2, 2], encode({ 1: "binaryFile", 4: path }));
+export async function filesUnder(session: LiveSession, path: string): Promise<Listing> {
+  const read = nested([2, 2], encode({ 1: "binaryFile", 4: path.endsWith("/") ? path : `${path}/` }));
   const answer = await session.ask("AnalyzePlan", nested(INPUT_FILES, read));
+  if (/mixed|partition/i.test(messageIn(answer.status))) return "mixed";
   succeeded(answer, "list the files that it would overwrite");
   return filesIn(answer);
 }

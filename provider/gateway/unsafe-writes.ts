@@ -2,10 +2,19 @@
 import path from "node:path/posix";
 import { unescape } from "node:querystring";
 import { quote, SailError } from "../model/errors";
+import { same } from "../model/json";
 import { sailIsAtLeast } from "../model/versions";
 import type { LiveSession } from "./live-session";
 import type { Overwrite } from "./overwrites";
-import { describeTable, filesOfView, filesReadBy, filesUnder, settingsOf, type TableFacts } from "./session-lookups";
+import {
+  describeTable,
+  filesOfView,
+  filesReadBy,
+  filesUnder,
+  type Listing,
+  settingsOf,
+  type TableFacts,
+} from "./session-lookups";
 import type { WriteInput } from "./write-input";
 
 const OVERWRITE_MODE = "spark.sql.sources.partitionOverwriteMode";
@@ -32,7 +41,7 @@ interface Target {
   readonly format: string;
   readonly table?: TableFacts;
   readonly location?: string;
-  readonly files: () => Promise<string[]>;
+  readonly files: () => Promise<Listing>;
 }
 
 async function targetOf(write: Overwrite, session: LiveSession, defaultFormat: string): Promise<Target> {
@@ -40,11 +49,11 @@ async function targetOf(write: Overwrite, session: LiveSession, defaultFormat: s
   const table = name === undefined ? undefined : await describeTable(session, name);
   // Sail writes to where a table is, whatever path it is given.
   const location = table?.location ?? write.path;
-  const list = async (): Promise<string[]> => {
+  const list = async (): Promise<Listing> => {
     if (location !== undefined) return filesUnder(session, location);
     return table && name !== undefined ? filesOfView(session, name) : [];
   };
-  let listing: Promise<string[]> | undefined;
+  let listing: Promise<Listing> | undefined;
   return {
     name: quote(name ?? write.path),
     format: ((write.how === "insert" ? undefined : write.format) ?? table?.format ?? defaultFormat).toLowerCase(),
@@ -52,6 +61,17 @@ async function targetOf(write: Overwrite, session: LiveSession, defaultFormat: s
     location,
     files: () => (listing ??= list()),
   };
+}
+
+function isEmpty(files: Listing): boolean {
+  return files !== "mixed" && files.length === 0;
+}
+
+/** Tells the files of a target from others. For a mixed folder, it has only the folder's name to go by. */
+function isAmong(files: Listing, location = ""): (uri: string) => boolean {
+  const known = new Set(files === "mixed" ? [] : files);
+  const folder = path.join("/", unescape(location).replace(/^\w+:/, ""), "/");
+  return (uri) => (files === "mixed" ? unescape(uri).includes(folder) : known.has(uri));
 }
 
 function modeOf({ how, options }: Overwrite, { format, table }: Target, sailVersion: string): string | undefined {
@@ -63,8 +83,9 @@ function modeOf({ how, options }: Overwrite, { format, table }: Target, sailVers
 }
 
 /** A Delta or Iceberg table, or a view, keeps its partitions whether or not the write or the catalog names them. */
-function hasPartitions(write: Overwrite, { format, table, location }: Target, files: readonly string[]): boolean {
-  if (write.isPartitioned || table?.isPartitioned) return files.length > 0;
+function hasPartitions(write: Overwrite, { format, table, location }: Target, files: Listing): boolean {
+  if (write.isPartitioned || table?.isPartitioned) return !isEmpty(files);
+  if (files === "mixed") return TABLE_FORMATS.includes(format);
   const folders = files.map((file) => unescape(path.basename(path.dirname(file))));
   if (format === "iceberg" || location === undefined) return folders.some((folder) => folder.includes("="));
   // With column mapping, the folders of Delta's partitions have random names.
@@ -85,7 +106,7 @@ export async function refuseUnsafe(
 
   if (write.how !== "insert" && write.path !== undefined && write.path !== target.location) {
     const old = await target.files();
-    if (old.length > 0 && old[0] !== (await filesUnder(session, write.path))[0]) {
+    if (!isEmpty(old) && !same(old, await filesUnder(session, write.path))) {
       const problem = `Sail ignores the path of a table that exists, and would overwrite ${quote(target.location)}.`;
       throw refusal("write.other_location", problem, "To move the table, drop it first.");
     }
@@ -94,7 +115,7 @@ export async function refuseUnsafe(
   const mode = modeOf(write, target, sailVersion) ?? settings.get(OVERWRITE_MODE);
   if (write.options.has("replacewhere") && write.how !== "replace") {
     const isHonoured = target.format === "delta" && write.table === undefined;
-    if (!isHonoured && (await target.files()).length > 0) {
+    if (!isHonoured && !isEmpty(await target.files())) {
       const problem = `Sail ignores replaceWhere in this write, and would replace all of ${target.name}.`;
       throw refusal("write.replace_where", problem, KEEPING_THE_REST);
     }
@@ -103,11 +124,11 @@ export async function refuseUnsafe(
     throw refusal("write.dynamic_overwrite", problem, `${KEEPING_THE_REST} To replace them all, use the mode static.`);
   }
 
-  const deleted = new Set(isPlain ? await target.files() : []);
-  if (deleted.size === 0) return;
+  const deleted = isPlain ? await target.files() : [];
+  if (isEmpty(deleted)) return;
   // An input that Sail cannot list fails the write too, with Sail's own error.
   const read = await (write.relation ? filesReadBy(session, write.relation) : input.files());
-  if (read.some((file) => deleted.has(file))) {
+  if (read.some(isAmong(deleted, target.location))) {
     throw refusal(
       "write.overwrites_input",
       `This write reads ${target.name}, which Sail would delete before reading it.`,

@@ -7,9 +7,9 @@ const DOTTED = /(?:"|`(?=\S*\$)| \[(?=\S+\]`))([a-z_]+|\$\{[^}]*(?:subject|kind)
 
 /** What looks like a code and is none. Anything else counts as one, so that no new code can go unlisted. */
 const NOT_CODES = [
-  /\.(cjs|crt|js|json|key|log|pth|py|toml|txt|yaml|yml)$/,
+  /\.(cfg|cjs|crt|js|json|key|log|pth|py|toml|txt|yaml|yml)$/,
   /\.(aws|com|eu|io|sh)$/,
-  /^(botocore|grpc|memory|pyspark|spark)\./,
+  /^(botocore|grpc|libraries|memory|pyspark|spark)\./,
   /^(aws\.health|wheel\.path)$/,
 ];
 

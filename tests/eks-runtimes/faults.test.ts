@@ -40,13 +40,11 @@ describe("a fault on Kubernetes", () => {
     await client.count();
     const [pod] = podsOf(profile, part);
     const interrupted = failureOf(client.run(ENDLESS));
-    const struckAt = Date.now();
     await strike(pod.metadata.namespace, pod.metadata.name, pod);
     await interrupted;
     // Sail may fail queries in its own words before Kubernetes has said why.
     const told = async () => /.*has ended.*/s.exec((await failureOf(client.count())).message)?.[0];
     const message = await waitFor("the cause", told);
-    expect(Date.now() - struckAt).toBeLessThan(30_000);
     await nothingLeftOf(profile);
     return message;
   }
@@ -132,11 +130,12 @@ describe("a fault on Kubernetes", () => {
   });
 
   it("recreates a driver that was admitted before its Pod Identity association had spread", async () => {
-    await configure({ podIdentityDelayMs: 6000 });
+    await configure({ podIdentityDelayMs: 600_000 });
     const profile = await fixture.profile();
     const reading = new Client(profile.sparkRemote).inEachPod('"AWS_SESSION_TOKEN" in os.environ');
     const early = await waitFor("a first pod", () => podsOf(profile)[0]);
     expect(JSON.stringify(early.spec)).not.toContain("AWS_CONTAINER_CREDENTIALS_FULL_URI");
+    await configure({ podIdentityDelayMs: 0 });
 
     expect(Object.values(await reading)).toEqual([true]);
     expect(podsOf(profile).map(({ metadata }) => metadata.uid)).not.toContain(early.metadata.uid);

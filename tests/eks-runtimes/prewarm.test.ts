@@ -59,7 +59,7 @@ describe("prewarming", () => {
   });
 
   it("ends at the deadline with no node yet and no gateway, and leaves Spark to run", async () => {
-    await timing("6s", "6s");
+    await timing("15s", "15s");
     const profile = await fixture.profile(withWorkers(1));
     await configure({ nodeLaunchMs: 600_000 });
     const counting = new Client(profile.sparkRemote).count();

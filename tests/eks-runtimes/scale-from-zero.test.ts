@@ -95,7 +95,7 @@ describe("a cluster-mode profile on EKS", function () {
   });
 
   it("refuses an edit while they run, and makes it with drain once they have ended", async () => {
-    const changes = { worker: { instanceType: "r8g.2xlarge", maxNodes: 3 }, libraries: null, idleTimeout: "2s" };
+    const changes = { worker: { instanceType: "r8g.2xlarge", maxNodes: 3 }, libraries: null, idleTimeout: "10s" };
     expect((await failureOf(plane.updateWorkloadConfig(profile.id, changes))).message).toContain(
       recordsOf(fixture.cluster)[0].key,
     );

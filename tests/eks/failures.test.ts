@@ -86,7 +86,7 @@ describe("failures on EKS", () => {
   });
 
   it("stop a destroy at a node class that a finalizer holds, which no create may reuse and a later destroy finishes", async () => {
-    const etl = (await profile()).configure({ "sail:waitTimeout": "1s" });
+    const etl = (await profile()).configure({ "sail:waitTimeout": "6s" });
     const made = { id: etl.id };
     const nodeClass = `ec2nodeclass ${baseNameOf(etl)}-driver`;
     patch(nodeClass, { metadata: { finalizers: ["example.com/hold"] } });

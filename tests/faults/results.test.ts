@@ -2,6 +2,7 @@ import { expect } from "expect";
 import { useCluster } from "../gateway/fixture";
 import { gatewaysOf, localPlace } from "../gateway/local-place";
 import { waitFor } from "../rig/support/wait";
+import { nextPart, withoutRig } from "./parts/declare";
 import { Line } from "./support/line";
 import { Dice, faultSuite, FULL } from "./support/seed";
 
@@ -27,6 +28,7 @@ const RESULTS = [
 ];
 
 faultSuite("a result whose way to the client breaks", () => {
+  withoutRig();
   const fixture = useCluster(localPlace);
 
   async function restart(signal) {
@@ -37,6 +39,7 @@ faultSuite("a result whose way to the client breaks", () => {
   const BREAKS = { cut: undefined, SIGTERM: () => restart("SIGTERM"), SIGKILL: () => restart("SIGKILL") };
 
   for (const { title, batch, rows, reader = "toArrow", rounds = ROUNDS } of RESULTS) {
+    nextPart(title);
     it(`is never short of rows, with ${title}`, async () => {
       const dice = new Dice(title);
       const profile = await fixture.profile({ env: batch ? { SAIL_EXECUTION__BATCH_SIZE: String(batch) } : {} });

@@ -5,7 +5,7 @@ import { expect } from "expect";
 import { keepAlive } from "../../dist/provider/gateway/keep-alive";
 
 const PREFACE_AND_SETTINGS = "PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n\0\0\0\x04\0\0\0\0\0";
-const INTERVAL_MS = 300;
+const INTERVAL_MS = 1500;
 
 describe("the gateway's pings", () => {
   let server, client, port;

@@ -84,7 +84,7 @@ marker = pathlib.Path(sys.argv[1])
 if not marker.exists():
     marker.write_text(spark.session_id)
     os._exit(1)
-time.sleep(1)  # The gateway has to see that this attempt has begun.
+time.sleep(4)  # The gateway has to see that this attempt has begun.
 for session in [marker.read_text(), sys.argv[2]]:
     try:
         again = SparkSession.builder.remote(f"{os.environ['SPARK_REMOTE']};session_id={session}").create()
@@ -123,7 +123,7 @@ for session in [marker.read_text(), sys.argv[2]]:
   });
 
   it("keep a notebook's address over a killed gateway, and stop it when it is idle", async () => {
-    const notebook = await plane.createNotebook(named({ idleTimeout: "6s" }));
+    const notebook = await plane.createNotebook(named({ idleTimeout: "15s" }));
     await plane.startNotebook(notebook.id);
     const { url } = await plane.openNotebook(notebook.id);
 

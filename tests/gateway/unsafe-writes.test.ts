@@ -20,7 +20,8 @@ def attempt(remote, format, place, write, first="", conf={}):
     p = f"{workspace * (format == 'iceberg')}out/{uuid.uuid4().hex}"
     names = {"spark": spark, "F": F, "MODE": MODE, "p": p, "a": day("a"), "b": day("b"), "format": format}
     names["w"] = day("b").write.format(format).mode("overwrite")
-    names["old"] = lambda: spark.table("t") if place == "table" else spark.read.format(format).load(p)
+    glob = {"pathGlobFilter": "*.parquet"} if "notes" in write else {}
+    names["old"] = lambda: spark.table("t") if place == "table" else spark.read.format(format).load(p, **glob)
     try:
         saved = "saveAsTable('t')" if place == "table" else "save(p)"
         exec(first or f"a.write.format(format).partitionBy('d').{saved}", names)
@@ -38,6 +39,8 @@ const DYNAMIC = ["write.dynamic_overwrite", "a"];
 const REPLACE_WHERE = ["write.replace_where", "a"];
 const OTHER_LOCATION = ["write.other_location", "a"];
 const VIEW = `spark.sql(f"CREATE TEMP VIEW v USING parquet OPTIONS (path '{p}')");`;
+/** Puts a file beside the partitions. */
+const STRAY = "b.select('d').write.text(p + '/notes');";
 const OWN_INPUT = ["write.overwrites_input", "a"];
 const SET = "spark.conf.set(MODE, 'dynamic');";
 const UNPARTITIONED = "a.write.format(format).save(p)";
@@ -85,6 +88,10 @@ const CASES = [
   ["parquet", "path", "old().union(b).write.mode('overwrite').save('./' + p + '/')", OWN_INPUT],
   ["parquet", "table", "old().cache().write.mode('overwrite').saveAsTable('t')", OWN_INPUT],
   ["parquet", "path", `${VIEW} spark.sql('INSERT OVERWRITE v SELECT * FROM v')`, OWN_INPUT],
+  ["parquet", "path", `${STRAY} w.partitionBy('d').save(p)`, [null, "b"]],
+  ["parquet", "path", `${STRAY} spark.read.parquet(p + '/d=a').write.mode('overwrite').save(p)`, OWN_INPUT],
+  ["json", "path", "old().write.mode('overwrite').json(p)", OWN_INPUT, "a.write.json(p, compression='gzip')"],
+  ["json", "path", "b.write.mode('append').json(p, compression='gzip'); w.save(p)", [null, "b"], UNPARTITIONED],
   ["parquet", "table", "old().writeTo('t').createOrReplace()", OWN_INPUT],
   ["parquet", "table", "spark.sql('INSERT OVERWRITE t (id, d) (SELECT * FROM t WHERE id = :n)', {'n': 1})", OWN_INPUT],
   ["parquet", "table", "spark.sql('INSERT OVERWRITE t SELECT * FROM {o}', o=old())", OWN_INPUT],

@@ -130,7 +130,7 @@ import sail_commands, sail_job\nsail_job.STOP_SECONDS = 1\nsys.exit(sail_command
       const run = script(`${WITH_CHILDREN}\ntime.sleep(600)`, { automaticRestarts: -1 });
       const pids = pidsIn((await run.printed(/pids .*\n/))[0]);
       const result = await run.stop(signal);
-      await waitFor("the job's processes to end", () => !pids.some(isRunning), 5000);
+      await waitFor("the job's processes to end", () => !pids.some(isRunning));
       expect([result.attempts, result.failure]).toEqual([1, undefined]);
       expect(result.stopped).toBe(signal === "SIGKILL" ? undefined : true);
     });

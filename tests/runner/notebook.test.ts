@@ -39,7 +39,7 @@ describe("the notebook runner", () => {
   it("serves behind its token, saves each change, and starts again with what it had", async () => {
     const stored = path.join(scratchFolder("a workspace"), "notebooks", "one");
     const holds = (...names) =>
-      waitFor(`${names} to be saved`, () => fs.existsSync(stored) && `${filesIn(stored)}` === `${names}`, 5000);
+      waitFor(`${names} to be saved`, () => fs.existsSync(stored) && `${filesIn(stored)}` === `${names}`);
     const { notebook, at, url } = await serve(stored);
     const statusWith = async (token) =>
       (await fetch(`${url}/api/status`, { headers: { authorization: `Bearer ${token}` }, redirect: "manual" })).status;

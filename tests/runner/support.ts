@@ -38,7 +38,7 @@ export class Command {
   }
 
   printed(pattern: RegExp) {
-    return waitFor(`output like ${pattern}`, () => pattern.exec(this.output) ?? undefined, 30_000);
+    return waitFor(`output like ${pattern}`, () => pattern.exec(this.output) ?? undefined);
   }
 
   async ended() {

@@ -79,12 +79,12 @@ export function readyPods(profile, part, count) {
     const pods = podsOf(profile, part).filter(isReady);
     return pods.length === count && pods;
   };
-  return waitFor(`${count} ready ${part} pods`, found, 60_000);
+  return waitFor(`${count} ready ${part} pods`, found);
 }
 
 export function nothingLeftOf(profile) {
   const left = () => kubectl(`get pods,jobs,secrets -n ${baseNameOf(profile)} -o name`);
-  return waitFor("the profile's pods, jobs and secrets to go", () => left() === "", 60_000);
+  return waitFor("the profile's pods, jobs and secrets to go", () => left() === "");
 }
 
 /** The records of a cluster's runtimes: those of the kind `runtime` are active, and `history` has the rest. */
