@@ -45,8 +45,11 @@ function summaryOf({ clean, checked, resources, strays, unreadable }: DriftRepor
   ].join(" ");
 }
 
-function adviceFor({ resources, strays, unchecked }: DriftReport): string[] {
+function adviceFor({ resources, strays, unchecked, unreadable }: DriftReport): string[] {
   return [
+    ...(unreadable.length > 0
+      ? ["First restore or delete each record that cannot be read: a refresh fails on it."]
+      : []),
     ...(resources.length > 0 ? ["To repair a resource, run `pulumi up --refresh` in its stack."] : []),
     ...(strays.length > 0
       ? ["`pulumi up --refresh` brings back a lost record that a stack declares. Delete the other objects by hand."]

@@ -22,7 +22,7 @@ export async function list(flags: CommonFlags): Promise<void> {
     SIZE: sizeOf(profile),
     "USED BY": profile.usedBy.map(({ type, name }) => `${type.toLowerCase()} ${name}`).join(", ") || "-",
   }));
-  printTable(rows, "The cluster has no profiles.");
+  printTable(rows, "There are no profiles to list.");
   for (const reason of new Set(all.map(({ readiness }) => readiness.reason))) if (reason) note(`Not ready: ${reason}`);
 }
 

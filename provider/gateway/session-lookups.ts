@@ -1,4 +1,5 @@
 // What the gateway asks Sail about a session. The numbers are those of the fields in Spark Connect's messages.
+import { randomUUID } from "node:crypto";
 import { SailError } from "../model/errors";
 import { type Answer, messageIn } from "./engine-connection";
 import { isOk } from "./grpc";
@@ -25,8 +26,16 @@ export async function settingsOf(session: LiveSession, names: readonly string[])
   return new Map(pairs.filter(([, value]) => value !== ""));
 }
 
+/** Sail keeps a query until it is released, and releases only one that can be reattached to. */
+async function execute(session: LiveSession, plan: Buffer): Promise<Answer> {
+  const id = randomUUID();
+  const answer = await session.ask("ExecutePlan", encode({ 3: plan, 5: nested([1], encode({ 1: 1 })), 6: id }));
+  await session.ask("ReleaseExecute", encode({ 3: id, 5: "" }));
+  return answer;
+}
+
 export function runSql(session: LiveSession, statement: string): Promise<Answer> {
-  return session.ask("ExecutePlan", nested([3, 2, 5, 1], statement));
+  return execute(session, nested([2, 5, 1], statement));
 }
 
 /** The URIs in an answer to `INPUT_FILES`, in order. A very long list lacks its end, and a failed call has none. */
@@ -71,7 +80,7 @@ export async function describeTable(session: LiveSession, name: string): Promise
   if (/not.found|not exist/i.test(messageIn(described.status))) return undefined;
   const rows = bytesAt(succeeded(described, what), 5, 1) ?? "";
   // As `df.show()` prints them, which spares the gateway a reader for Arrow.
-  const shown = await session.ask("ExecutePlan", nested([3, 1, 20], encode({ 1: rows, 2: 1 << 20, 3: 0 })));
+  const shown = await execute(session, nested([1, 20], encode({ 1: rows, 2: 1 << 20, 3: 0 })));
   const [columns = "", details = ""] = succeeded(shown, what).toString().split("|# Detailed Table Information");
   const value = (label: string): string | undefined =>
     new RegExp(`^\\|${label} *\\|(.*)\\|NULL *\\|$`, "m").exec(details)?.[1]?.trimEnd();

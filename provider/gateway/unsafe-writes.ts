@@ -24,9 +24,16 @@ const PLAIN_FORMATS = ["parquet", "csv", "json", "text", "avro", "arrow", "orc"]
 /** These write new files beside the old ones, and then commit. */
 const TABLE_FORMATS = ["delta", "iceberg"];
 
-const KEEPING_THE_REST =
-  'For Delta, use .option("replaceWhere", "d = \'b\'").save(path) or df.writeTo(table).overwrite(condition). ' +
-  "For Iceberg, use df.writeTo(table).overwritePartitions(). For plain files, overwrite the partition's own folder.";
+/** How to replace some partitions and keep the rest. What suits one format would damage another. */
+function adviceFor({ format, table }: Target): string {
+  if (format === "iceberg") return "Use df.writeTo(table).overwritePartitions().";
+  if (format !== "delta") {
+    return `Overwrite each partition's own folder, without its column: df.drop("COLUMN").write.mode("overwrite").${format}(path + "/COLUMN=VALUE").`;
+  }
+  return table
+    ? "Use df.writeTo(table).overwrite(condition), with a condition that selects the partitions."
+    : 'Add .option("replaceWhere", condition), with a condition that selects the partitions.';
+}
 
 function refusal(code: string, problem: string, fix: string): SailError {
   return new SailError(code, {
@@ -82,14 +89,16 @@ function modeOf({ how, options }: Overwrite, { format, table }: Target, sailVers
   return icebergs ?? options.get("partitionoverwritemode") ?? tables;
 }
 
-/** A Delta or Iceberg table, or a view, keeps its partitions whether or not the write or the catalog names them. */
-function hasPartitions(write: Overwrite, { format, table, location }: Target, files: Listing): boolean {
+/** A table has the partitions that its files are in, whether or not the write or the catalog names them. */
+function hasPartitions(write: Overwrite, { format, table, location = "" }: Target, files: Listing): boolean {
   if (write.isPartitioned || table?.isPartitioned) return !isEmpty(files);
-  if (files === "mixed") return TABLE_FORMATS.includes(format);
-  const folders = files.map((file) => unescape(path.basename(path.dirname(file))));
-  if (format === "iceberg" || location === undefined) return folders.some((folder) => folder.includes("="));
+  // Spark too replaces all the plain files of a write that names no partitions.
+  if (write.how !== "insert" && PLAIN_FORMATS.includes(format)) return false;
+  if (files === "mixed") return true;
+  const own = path.basename(unescape(location));
+  const below = files.map((file) => unescape(path.basename(path.dirname(file)))).filter((folder) => folder !== own);
   // With column mapping, the folders of Delta's partitions have random names.
-  return format === "delta" && folders.some((folder) => folder !== path.basename(unescape(location)));
+  return below.some((folder) => format === "delta" || folder.includes("="));
 }
 
 /** Throws if the write would lose data. A first write, which has nothing to lose, always passes. */
@@ -117,11 +126,11 @@ export async function refuseUnsafe(
     const isHonoured = target.format === "delta" && write.table === undefined;
     if (!isHonoured && !isEmpty(await target.files())) {
       const problem = `Sail ignores replaceWhere in this write, and would replace all of ${target.name}.`;
-      throw refusal("write.replace_where", problem, KEEPING_THE_REST);
+      throw refusal("write.replace_where", problem, adviceFor(target));
     }
   } else if (mode?.trim().toLowerCase() === "dynamic" && hasPartitions(write, target, await target.files())) {
     const problem = `Sail ignores partitionOverwriteMode=dynamic, and would delete the other partitions of ${target.name}.`;
-    throw refusal("write.dynamic_overwrite", problem, `${KEEPING_THE_REST} To replace them all, use the mode static.`);
+    throw refusal("write.dynamic_overwrite", problem, `${adviceFor(target)} To replace them all, use the mode static.`);
   }
 
   const deleted = isPlain ? await target.files() : [];

@@ -28,13 +28,13 @@ section(
     (
         "dynamic_overwrite_by",
         "`partitionOverwriteMode=dynamic` for a path. Sail would delete the other partitions.",
-        "For Delta, use `replaceWhere` with `save(path)`. For files, overwrite the partition's folder.",
+        "For Delta, use `replaceWhere` with `save(path)`. For files, drop the column and overwrite the partition's folder.",
         do.one_partition,
     ),
     (
         "dynamic_insert_overwrite (parquet|delta)",
         "The same for a table.",
-        "For Delta, use `writeTo(t).overwrite(condition)`. For files, overwrite the partition's folder.",
+        "For Delta, use `writeTo(t).overwrite(condition)`. For files, drop the column and overwrite the partition's folder.",
         do.one_partition_of_table,
     ),
     (
@@ -71,6 +71,12 @@ section(
 
 section(
     "Writes that succeed with other data",
+    (
+        "insert_into_registered",
+        "An insert into a table that was created over a partitioned folder with no `PARTITIONED BY` makes it unreadable.",
+        "Declare the columns and `PARTITIONED BY`.",
+        do.declare_partitions,
+    ),
     (
         "delta_new_column_beside_not_null true",
         "If a Delta table has a NOT NULL column, `save(path)` drops a new column, even with `mergeSchema`. "
@@ -186,6 +192,12 @@ section(
 
 section(
     "Reads that succeed with other data",
+    (
+        "describe_registered",
+        "`DESCRIBE TABLE` shows no columns for a table that was created without naming any.",
+        "Use `spark.table(t).columns`.",
+        do.columns_of_table,
+    ),
     (
         "read_missing_path",
         "A missing Parquet, CSV or JSON path reads as an empty table.",
@@ -318,6 +330,15 @@ section(
 section(
     "What fails with an error",
     (
+        "collect_insert",
+        "`collect()` on an `INSERT` into files, after the rows have been written. A retry writes them again.",
+        "Leave `collect()` out.",
+        do.insert_without_collect,
+    ),
+    ("describe_bare", "`DESCRIBE t`.", "Write `DESCRIBE TABLE t`.", do.describe_table),
+    ("catalog_create_table", "`spark.catalog.createTable` with no schema.", "Use `CREATE TABLE`.", do.create_in_sql),
+    ("lazy_checkpoint", "A checkpoint with `eager=False`.", "Leave that out.", do.eager_checkpoint),
+    (
         "(save_to_(new|used)_path avro|save_one_column (orc|xml))",
         "Writing Avro, ORC or XML.",
         "Write Parquet or JSON.",
@@ -331,7 +352,7 @@ section(
     (
         "(statement .* PARTITION|write_to delta overwritePartitions)",
         "`INSERT OVERWRITE t PARTITION (…)`, and `overwritePartitions()` for Delta.",
-        "Use `writeTo(t).overwrite(condition)`. For files, overwrite the partition's folder.",
+        "Use `writeTo(t).overwrite(condition)`. For files, drop the column and overwrite the partition's folder.",
         do.one_partition_of_table,
     ),
     (
@@ -394,7 +415,7 @@ section(
     ),
     (
         "set_zone_in_sql",
-        "`SET TIME ZONE` in `spark.sql`.",
+        "`SET TIME ZONE`, in `spark.sql` or a SQL job.",
         "Set `spark.sql.session.timeZone` with `spark.conf.set` or in `sparkConf`.",
         do.set_zone,
     ),

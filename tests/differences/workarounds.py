@@ -312,3 +312,33 @@ def named_parameter(spark):
 
 def aggregate(spark):
     return old(spark).agg(F.count("id").alias("n")).first().asDict()
+
+
+def declare_partitions(spark, table, path):
+    tables.registered(spark, table, path, "(id int, day string)", "PARTITIONED BY (day)")
+    return after(lambda: new(spark).write.insertInto(table), lambda: spark.read.parquet(path))
+
+
+def insert_without_collect(spark, table):
+    create(spark, table, "parquet")
+    return table_after(spark, table, lambda: spark.sql(f"INSERT INTO {table} VALUES (3, 'b')"))
+
+
+def describe_table(spark, table):
+    create(spark, table, "parquet")
+    return rows(spark.sql(f"DESCRIBE TABLE {table}").select("col_name").limit(2))
+
+
+def columns_of_table(spark, table, path):
+    tables.registered(spark, table, path)
+    return "; ".join(sorted(spark.table(table).columns))
+
+
+def create_in_sql(spark, table, path):
+    old(spark).write.parquet(path)
+    spark.sql(f"CREATE TABLE {table} USING parquet LOCATION '{path}'")
+    return rows(spark.table(table))
+
+
+def eager_checkpoint(spark):
+    return rows(old(spark).localCheckpoint())

@@ -53,6 +53,8 @@ const CASES = [
   ["iceberg", "path", `${SET} w.save(p)`, DYNAMIC],
   ["json", "path", "w.option('partitionOverwriteMode', 'DYNAMIC').partitionBy('d').option('path', p).save()", DYNAMIC],
   ["parquet", "table", `${SET} w.insertInto('t')`, DYNAMIC],
+  ["parquet", "path", `${SET} spark.sql(f"CREATE TABLE t USING parquet LOCATION '{p}'"); w.insertInto('t')`, DYNAMIC],
+  ["parquet", "table", `${SET} w.insertInto('t')`, [null, "b"], "a.write.saveAsTable('t')"],
   ["delta", "table", `${SET} w.partitionBy('d').saveAsTable('t')`, DYNAMIC],
   ["parquet", "table", `${SET} spark.sql("/* nightly */ insert overwrite table \`t\` select 1, 'b'")`, DYNAMIC],
   ["delta", "table", `${SET} spark.sql("INSERT OVERWRITE default.t SELECT * FROM {b}", b=b)`, DYNAMIC],

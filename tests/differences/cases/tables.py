@@ -246,3 +246,48 @@ def delta_command(spark, table, sql):
 def table_command(spark, table, sql):
     create(spark, table, "parquet")
     spark.sql(f"{sql} ".replace(" t ", f" {table} ")).collect()
+
+
+def registered(spark, table, path, columns="", partitions=""):
+    """A table over a partitioned folder that was there before it."""
+    old(spark).write.parquet(path, partitionBy="day")
+    spark.sql(f"CREATE TABLE {table} {columns} USING parquet {partitions} LOCATION '{path}'")
+
+
+@case()
+def insert_into_registered(spark, table, path):
+    registered(spark, table, path)
+    return after(lambda: new(spark).write.insertInto(table), lambda: spark.read.parquet(path))
+
+
+@case()
+def describe_registered(spark, table, path):
+    registered(spark, table, path)
+    return rows(spark.sql(f"DESCRIBE TABLE {table}").select("col_name").limit(2))
+
+
+@case()
+def collect_insert(spark, table):
+    create(spark, table, "parquet")
+
+    def insert():
+        spark.sql(f"INSERT INTO {table} VALUES (3, 'b')").collect()
+
+    return table_after(spark, table, insert)
+
+
+@case()
+def describe_bare(spark, table):
+    create(spark, table, "parquet")
+    return rows(spark.sql(f"DESCRIBE {table}").select("col_name").limit(2))
+
+
+@case()
+def catalog_create_table(spark, table, path):
+    old(spark).write.parquet(path)
+    return rows(spark.catalog.createTable(table, path, "parquet"))
+
+
+@case()
+def lazy_checkpoint(spark):
+    return rows(old(spark).localCheckpoint(eager=False))
