@@ -1,7 +1,13 @@
 import { once } from "node:events";
-import http2, { type ClientHttp2Session, type ClientHttp2Stream, type IncomingHttpHeaders } from "node:http2";
+import http2, {
+  type ClientHttp2Session,
+  type ClientHttp2Stream,
+  type ClientSessionRequestOptions,
+  type IncomingHttpHeaders,
+} from "node:http2";
 import net from "node:net";
 import { unescape } from "node:querystring";
+import type { DuplexOptions } from "node:stream";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import type { EngineAddress } from "../model/runtimes";
 import { TOKEN_HEADER } from "../model/tokens";
@@ -20,6 +26,8 @@ const MAX_ANSWER_BYTES = 16 << 20;
 const GRPC_HEADERS = { ":method": "POST", "content-type": CONTENT_TYPE, te: "trailers" };
 /** Sail gzips its responses for a client that accepts that, which takes several times as long as sending them. */
 const NOT_FORWARDED = new Set([TOKEN_HEADER, "authorization", "grpc-accept-encoding", ":scheme", ":authority"]);
+/** What Node has read ahead counts against the responses that Sail keeps, and is lost if the gateway dies. */
+const READ_LITTLE_AHEAD: DuplexOptions = { readableHighWaterMark: 1024 };
 
 export function isUsable(connection: ClientHttp2Session): boolean {
   return !connection.closed && !connection.destroyed;
@@ -56,11 +64,8 @@ export class EngineCall {
     headers: IncomingHttpHeaders = {},
   ) {
     const forwarded = Object.entries(headers).filter(([name]) => !NOT_FORWARDED.has(name));
-    this.stream = connection.request({
-      ...GRPC_HEADERS,
-      ...Object.fromEntries(forwarded),
-      ":path": `${SERVICE_PATH}${method}`,
-    });
+    const all = { ...GRPC_HEADERS, ...Object.fromEntries(forwarded), ":path": `${SERVICE_PATH}${method}` };
+    this.stream = connection.request(all, READ_LITTLE_AHEAD as ClientSessionRequestOptions);
     this.stream
       .on("response", (response, flags) => {
         if (flags & http2.constants.NGHTTP2_FLAG_END_STREAM) this.status = response;

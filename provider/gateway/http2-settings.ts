@@ -16,15 +16,17 @@ export function widenWindow(connection: Http2Session): void {
   if (!connection.destroyed) connection.setLocalWindowSize(8 * MiB);
 }
 
-const MIN_WINDOW = 16 << 10;
-const RESPONSES_PER_WINDOW = 32;
+const MIN_WINDOW = 4 << 10;
+const RESPONSES_PER_WINDOW = 8;
+/** What a query counts on until its first rows have come. */
+const FIRST_RESPONSE_BYTES = 2 << 10;
 const windows = new WeakMap<Http2Session, number>();
 
 /**
- * Lets an engine send only a few dozen responses of this size ahead of the gateway. It keeps its last 128, however
+ * Lets an engine send only a few responses of this size ahead of the gateway. It keeps its last 128, however
  * small they are, and those are all that the next gateway can go on from.
  */
-export function fitWindow(connection: Http2Session, responseBytes: number): void {
+export function fitWindow(connection: Http2Session, responseBytes = FIRST_RESPONSE_BYTES): void {
   const wanted = Math.min(Math.max(responseBytes * RESPONSES_PER_WINDOW, MIN_WINDOW), MAX_WINDOW);
   // Rounded, so that it seldom changes. Node ends a connection on which many changes are unanswered.
   const initialWindowSize = 2 ** Math.floor(Math.log2(wanted));

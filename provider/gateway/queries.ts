@@ -71,7 +71,7 @@ export class Queries {
 
   private async open({ method, headers }: RequestHead): Promise<EngineCall> {
     const connection = await this.session.engine();
-    fitWindow(connection, 0);
+    fitWindow(connection);
     return new EngineCall(connection, method, headers);
   }
 

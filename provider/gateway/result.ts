@@ -4,7 +4,7 @@ import { fitWindow } from "./http2-settings";
 import type { Response } from "./responses";
 
 /** How much a client is sent before it must say that it has it. */
-const MAX_UNCONFIRMED = { responses: 32, bytes: 8 << 20 };
+const MAX_UNCONFIRMED = { responses: 16, bytes: 8 << 20 };
 /** A client that has lost its connection tries again at least once a minute. */
 const KEEP_MS = 120_000;
 
@@ -86,7 +86,7 @@ export class Result {
   private async pass(responses: AsyncIterable<Response>): Promise<boolean> {
     let isComplete = false;
     for await (const response of responses) {
-      if (response.kind !== "other" && !this.call.status) fitWindow(this.call.connection, response.size);
+      if (response.kind === "rows" && !this.call.status) fitWindow(this.call.connection, response.size);
       while (!this.reply?.isOpen || this.reply.stream.writableNeedDrain) {
         if (this.isCutOff) return false;
         await new Promise<void>((resolve) => (this.wake = resolve));

@@ -47,7 +47,9 @@ describe("faults of runtimes on EKS", () => {
     `);
     await fixture.reclaimed();
 
-    const [rows, files] = await client.run('t = connect(remote).table("silver.numbers"); t.count(), t.inputFiles()');
+    const [rows, files] = await client.run(
+      't = connect(remote).table("silver.numbers"); t.count(), list(t.inputFiles())',
+    );
 
     expect(rows).toBe(5);
     expect(files[0]).toContain(`${fixture.cluster.workspaceUri}/warehouse/`);

@@ -57,8 +57,8 @@ faultSuite("a result whose way to the client breaks", () => {
             const outcome = await client.run(`${reader}(${rows})`).catch((error) => error.message);
 
             expect(await line.hasBroken()).toBe(true);
-            // Sail forgets a result once it has sent the end, so only the gateway that died had that.
-            const mayRefuse = how !== "cut" && round > 0 && /\[query\.incomplete\]/.test(outcome);
+            // Only the gateway that died may have had the end of a result, or tiny batches that Sail no longer keeps.
+            const mayRefuse = how !== "cut" && (round > 0 || batch < 100) && /\[query\.incomplete\]/.test(outcome);
             if (!mayRefuse) expect({ how, at, outcome }).toEqual({ how, at, outcome: [rows, true] });
             outcomes[mayRefuse ? "refused" : "whole"]++;
           }
