@@ -8,6 +8,7 @@ import { encode } from "./protobuf";
 import type { Query } from "./query";
 import type { RequestHead } from "./request";
 import { configure, disableRoundRobin } from "./session-settings";
+import { maySort } from "./sorts";
 import { refuseUnsafe } from "./unsafe-writes";
 import { awaitWorkers } from "./workers";
 
@@ -36,7 +37,7 @@ export class Calls {
     await configure(runtime, session, head);
     if (!query) return forward(reply, head, session);
     await awaitWorkers(this.context, runtime, session);
-    await disableRoundRobin(session);
+    if (maySort(query.start)) await disableRoundRobin(session);
     if (!reply.isOpen) return;
     await session.queries.execute(reply, query, async (input) => {
       const { overwrite } = query;

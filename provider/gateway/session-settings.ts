@@ -35,7 +35,7 @@ export function configure(runtime: LiveRuntime, session: LiveSession, head: Requ
 
 /**
  * Sail deals rows out to its threads even after a sort, so `orderBy(...).select(...)` comes out of order. The setting
- * that stops it can be changed only by a query, which in cluster mode needs a worker.
+ * that stops it costs speed, so it waits for the first sort. It then stays, since a view may hold that sort.
  */
 export function disableRoundRobin(session: LiveSession): Promise<void> {
   return session.once("disable round robin", async () => {

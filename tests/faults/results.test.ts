@@ -18,7 +18,7 @@ def toLocalIterator(rows):
 `;
 
 const ROUNDS = FULL ? 9 : 1;
-// PySpark's time for a result grows with the square of its batches, so the longest is broken only once in each way.
+// PySpark takes seconds over the batches of the longest, so that is broken only once in each way.
 const RESULTS = [
   { title: "8 million rows", rows: 8_000_000, rounds: 1 },
   { title: "small batches", batch: 64, rows: 40_000 },

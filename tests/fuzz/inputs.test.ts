@@ -164,12 +164,12 @@ faultSuite("fuzzed inputs", () => {
       let accepted = 0;
       await fc.assert(
         fc.property(fc.array(entryOf(description.inputs), { minLength: 1, maxLength: 2 }), (entries) => {
-          const { inputs, problems } = check(kind, { ...least[kind], ...Object.fromEntries(entries) });
+          const { inputs, problems, warnings } = check(kind, { ...least[kind], ...Object.fromEntries(entries) });
           const stored = JSON.parse(JSON.stringify(inputs));
           for (const { problem, fix } of problems) expect(`${problem} ${fix}`).toMatch(/^(?!.*\[object ).{10,900}$/s);
           if (problems.length > 0) return;
           accepted++;
-          expect(checkInputs(description, stored, CONTEXT)).toEqual({ inputs: stored, problems: [] });
+          expect(checkInputs(description, stored, CONTEXT)).toEqual({ inputs: stored, problems: [], warnings });
         }),
         runs(400),
       );

@@ -155,7 +155,7 @@ describe("what fuzzing found", () => {
   it("is taken: a marker after a URL, a # in a URL or a marker, a path, and a date in a template", () => {
     expect(said("profile", pypi('a @ https://example.com/a.whl#sha256=0a ; sys_platform == "linux"'))).toEqual([]);
     expect(said("profile", pypi('a; "#1" in platform_version'))).toEqual([]);
-    expect(said("profile", pypi("a @ /opt/wheels/a-1-py3-none-any.whl"))).toEqual([]);
+    expect(said("profile", { image: "acme/sail:1", ...pypi("a @ /opt/wheels/a-1-py3-none-any.whl") })).toEqual([]);
     expect(said("profile", template({ since: new Date(0) }))).toEqual([]);
   });
 });

@@ -51,18 +51,24 @@ describe("the Spark settings of a session", () => {
     expect(await client.run(`spark = connect(remote); ${EPOCH}`)).toBe("1970-01-01 01:00:00");
   });
 
-  it("keep rows in order after a sort, unless the session asks for Sail's own way", async () => {
+  it("keep rows in order from the first sort on, unless the session asks for Sail's own way", async () => {
     const env = { SAIL_EXECUTION__DEFAULT_PARALLELISM: "4" };
-    const client = await fixture.client((await fixture.profile({ env, endpointLimit: 2 })).remote);
-    const query = "spark.sql('SELECT md5(cast(id AS string)) k FROM range(200000) ORDER BY k')";
-    const isDealtOut = `"RoundRobin" in ${query}._explain_string()`;
+    const client = await fixture.client((await fixture.profile({ env, endpointLimit: 9 })).remote);
+    const isDealtOut = `"RoundRobin" in spark.range(200000).select(F.rand(1))._explain_string()`;
+    const keys = "spark.range(200000).select(F.md5(F.col('id').cast('string')).alias('k'))";
+    const sorts = [
+      "spark.sql('SELECT md5(cast(id AS string)) k FROM range(200000) ORDER BY k')",
+      `${keys}.orderBy('k').withColumn('n', F.length('k')).where('n > 0')`,
+      `${keys}.orderBy('k').createTempView('v') or spark.table('v').select(F.upper('k').alias('k'))`,
+    ];
 
-    expect(await client.run(`k = ${query}.toArrow()["k"].to_pylist(); k == sorted(k), ${isDealtOut}`)).toEqual([
-      true,
-      false,
-    ]);
+    for (const sort of sorts) {
+      expect(await client.run(`spark = connect(remote); ${keys}.count(); ${isDealtOut}`)).toBe(true);
+      const outcome = await client.run(`k = (${sort}).toArrow()["k"].to_pylist(); k == sorted(k), ${isDealtOut}`);
+      expect([sort, outcome]).toEqual([sort, [true, false]]);
+    }
 
-    await client.run(`spark = connect(remote); spark.conf.set("${ROUND_ROBIN}", "true"); ${ONE}`);
+    await client.run(`spark = connect(remote); spark.conf.set("${ROUND_ROBIN}", "true"); ${sorts[0]}.first()`);
     expect(await client.run(isDealtOut)).toBe(true);
   });
 
