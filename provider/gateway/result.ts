@@ -4,7 +4,9 @@ import { fitWindow } from "./http2-settings";
 import type { Response } from "./responses";
 
 /** How much a client is sent before it must say that it has it. */
-const MAX_UNCONFIRMED = { responses: 16, bytes: 8 << 20 };
+const MAX_UNCONFIRMED = { responses: 48, bytes: 8 << 20 };
+/** Sail's own buffers hold many tiny responses, so fewer of those may wait here. */
+const TINY = { bytes: 4 << 10, responses: 16 };
 /** A client that has lost its connection tries again at least once a minute. */
 const KEEP_MS = 120_000;
 
@@ -107,7 +109,9 @@ export class Result {
 
   private endIfFull(reply: Reply): void {
     const bytes = this.unconfirmed.reduce((sum, { size }) => sum + size, 0);
-    const isFull = this.unconfirmed.length >= MAX_UNCONFIRMED.responses || bytes >= MAX_UNCONFIRMED.bytes;
+    const count = this.unconfirmed.length;
+    const isFull =
+      count >= (bytes < count * TINY.bytes ? TINY : MAX_UNCONFIRMED).responses || bytes >= MAX_UNCONFIRMED.bytes;
     // An engine that has sent everything keeps nothing, so the rest is safest with the client.
     if (isFull && this.unconfirmed.at(-1)?.id !== undefined && !this.call.status) reply.end(OK);
   }
