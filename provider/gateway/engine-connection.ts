@@ -1,10 +1,5 @@
 import { once } from "node:events";
-import http2, {
-  type ClientHttp2Session,
-  type ClientHttp2Stream,
-  type ClientSessionRequestOptions,
-  type IncomingHttpHeaders,
-} from "node:http2";
+import http2, { type ClientHttp2Session, type ClientHttp2Stream, type IncomingHttpHeaders } from "node:http2";
 import net from "node:net";
 import { unescape } from "node:querystring";
 import type { DuplexOptions } from "node:stream";
@@ -65,7 +60,7 @@ export class EngineCall {
   ) {
     const forwarded = Object.entries(headers).filter(([name]) => !NOT_FORWARDED.has(name));
     const all = { ...GRPC_HEADERS, ...Object.fromEntries(forwarded), ":path": `${SERVICE_PATH}${method}` };
-    this.stream = connection.request(all, READ_LITTLE_AHEAD as ClientSessionRequestOptions);
+    this.stream = connection.request(all, READ_LITTLE_AHEAD);
     this.stream
       .on("response", (response, flags) => {
         if (flags & http2.constants.NGHTTP2_FLAG_END_STREAM) this.status = response;

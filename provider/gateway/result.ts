@@ -4,7 +4,7 @@ import { fitWindow } from "./http2-settings";
 import type { Response } from "./responses";
 
 /** How much a client is sent before it must say that it has it. */
-const MAX_UNCONFIRMED = { responses: 48, bytes: 8 << 20 };
+const MAX_UNCONFIRMED = { responses: 48, bytes: 3 << 20 };
 /** Sail's own buffers hold many tiny responses, so fewer of those may wait here. */
 const TINY = { bytes: 4 << 10, responses: 16 };
 /** A client that has lost its connection tries again at least once a minute. */

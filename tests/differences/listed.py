@@ -28,13 +28,13 @@ section(
     (
         "dynamic_overwrite_by",
         "`partitionOverwriteMode=dynamic` for a path. Sail would delete the other partitions.",
-        "For Delta, use `replaceWhere` with `save(path)`. For files, drop the column and overwrite the partition's folder.",
+        "For Delta, use `replaceWhere` with `save(path)`. For files, overwrite its folder without the column.",
         do.one_partition,
     ),
     (
         "dynamic_insert_overwrite (parquet|delta)",
         "The same for a table.",
-        "For Delta, use `writeTo(t).overwrite(condition)`. For files, drop the column and overwrite the partition's folder.",
+        "For Delta, use `writeTo(t).overwrite(condition)`. For files, overwrite its folder without the column.",
         do.one_partition_of_table,
     ),
     (
@@ -73,7 +73,7 @@ section(
     "Writes that succeed with other data",
     (
         "insert_into_registered",
-        "An insert into a table that was created over a partitioned folder with no `PARTITIONED BY` makes it unreadable.",
+        "An insert into a table made over a partitioned folder with no `PARTITIONED BY` makes it unreadable.",
         "Declare the columns and `PARTITIONED BY`.",
         do.declare_partitions,
     ),
@@ -352,7 +352,7 @@ section(
     (
         "(statement .* PARTITION|write_to delta overwritePartitions)",
         "`INSERT OVERWRITE t PARTITION (…)`, and `overwritePartitions()` for Delta.",
-        "Use `writeTo(t).overwrite(condition)`. For files, drop the column and overwrite the partition's folder.",
+        "Use `writeTo(t).overwrite(condition)`. For files, overwrite its folder without the column.",
         do.one_partition_of_table,
     ),
     (
