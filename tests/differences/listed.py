@@ -28,13 +28,13 @@ section(
     (
         "dynamic_overwrite_by",
         "`partitionOverwriteMode=dynamic` for a path. Sail would delete the other partitions.",
-        "For Delta, use `replaceWhere` with `save(path)`. For files, overwrite its folder without the column.",
+        "For Delta, use `replaceWhere` with `save(path)`. For files, write `df.drop('d')` to `path/d=b`.",
         do.one_partition,
     ),
     (
         "dynamic_insert_overwrite (parquet|delta)",
         "The same for a table.",
-        "For Delta, use `writeTo(t).overwrite(condition)`. For files, overwrite its folder without the column.",
+        "For Delta, use `writeTo(t).overwrite(condition)`. For files, write `df.drop('d')` to `path/d=b`.",
         do.one_partition_of_table,
     ),
     (
@@ -352,7 +352,7 @@ section(
     (
         "(statement .* PARTITION|write_to delta overwritePartitions)",
         "`INSERT OVERWRITE t PARTITION (…)`, and `overwritePartitions()` for Delta.",
-        "Use `writeTo(t).overwrite(condition)`. For files, overwrite its folder without the column.",
+        "Use `writeTo(t).overwrite(condition)`. For files, write `df.drop('d')` to `path/d=b`.",
         do.one_partition_of_table,
     ),
     (
