@@ -13,6 +13,12 @@ def judged(ids):
     return [len(ids), bool((numpy.sort(ids) == numpy.arange(len(ids))).all())]
 def toArrow(rows):
     return judged(spark.range(rows).toArrow()["id"].to_numpy())
+def gathered(rows):
+    # A range comes in batches of 1,024 rows at most. A filter gathers those to Sail's batch size.
+    ids = spark.range(rows).where("id % 2 < 2").toArrow()["id"]
+    assert max(map(len, ids.chunks)) > 1024
+    assert rows < 5_000_000 or max(chunk.nbytes for chunk in ids.chunks) > 8 << 20
+    return judged(ids.to_numpy())
 def toLocalIterator(rows):
     return judged(numpy.array([row.id for row in spark.range(rows).toLocalIterator()]))
 `;
@@ -22,8 +28,8 @@ const ROUNDS = FULL ? 9 : 1;
 const RESULTS = [
   { title: "8 million rows", rows: 8_000_000, rounds: 1 },
   { title: "small batches", batch: 64, rows: 40_000 },
-  ...(FULL ? [{ title: "Sail's own batches", rows: 2_500_000 }] : []),
-  { title: "batches of 16 MB", batch: 2_000_000, rows: 6_000_000 },
+  ...(FULL ? [{ title: "Sail's own batches", rows: 2_500_000, reader: "gathered" }] : []),
+  { title: "batches of 16 MB", batch: 2_000_000, rows: 12_000_000, reader: "gathered" },
   { title: "an iterator", batch: 1024, rows: 200_000, reader: "toLocalIterator" },
 ];
 
@@ -58,7 +64,9 @@ faultSuite("a result whose way to the client breaks", () => {
 
             expect(await line.hasBroken()).toBe(true);
             // Only the gateway that died may have had the end of a result, or tiny batches that Sail no longer keeps.
-            const mayRefuse = how !== "cut" && (round > 0 || batch < 100) && /\[query\.incomplete\]/.test(outcome);
+            // And no gateway keeps a batch of over 8 MiB, which matters once Sail has sent the end.
+            const mayBeLost = how === "cut" ? batch > 1e6 && at > rows * 4 : round > 0 || batch < 100;
+            const mayRefuse = mayBeLost && /\[query\.incomplete\]/.test(outcome);
             if (!mayRefuse) expect({ how, at, outcome }).toEqual({ how, at, outcome: [rows, true] });
             outcomes[mayRefuse ? "refused" : "whole"]++;
           }
