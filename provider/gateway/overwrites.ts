@@ -48,6 +48,10 @@ function optionsAt(fields: FieldScanner, path: string): Map<string, string> {
   return new Map(pairs.map(([name, value]) => [name.toLowerCase().replace(/[_-]/g, ""), value]));
 }
 
+function pathIn(options: Overwrite["options"]): string | undefined {
+  return options.get("path") ?? options.get("location");
+}
+
 function inSql(fields: FieldScanner, message: Buffer): Overwrite | undefined {
   const form = SQL.find(({ text }) => fields.text(text));
   const found = form && sqlOverwrite(fields.text(form.text) ?? "");
@@ -65,7 +69,7 @@ export function overwriteIn(fields: FieldScanner, message: Buffer): Overwrite | 
     return {
       how: fields.integer(WRITE.method) === METHOD_INSERT_INTO ? "insert" : "save",
       table: fields.text(WRITE.table),
-      path: fields.text(WRITE.path) ?? options.get("path") ?? options.get("location"),
+      path: fields.text(WRITE.path) ?? pathIn(options),
       format: fields.text(WRITE.format),
       isPartitioned: fields.has(WRITE.partitionBy),
       options,
@@ -76,7 +80,7 @@ export function overwriteIn(fields: FieldScanner, message: Buffer): Overwrite | 
   return {
     how: "replace",
     table: fields.text(WRITE_TO.table),
-    path: options.get("path") ?? options.get("location"),
+    path: pathIn(options),
     options,
   };
 }

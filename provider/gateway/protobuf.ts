@@ -79,6 +79,12 @@ export function bytesAt(message: Buffer, ...path: number[]): Buffer | undefined 
   return span && span.end <= message.length ? message.subarray(span.start, span.end) : undefined;
 }
 
+/** As much of a field's content as `message` has. */
+export function partAt(message: Buffer, ...path: number[]): Buffer | undefined {
+  const span = spanAt(message, ...path);
+  return span && message.subarray(span.start, span.end);
+}
+
 /** The contents of a repeated field. */
 export function allAt(message: Buffer, number: number): Buffer[] {
   return [...fieldsOf(message)].flatMap((field) => (field.number === number && field.bytes ? [field.bytes] : []));

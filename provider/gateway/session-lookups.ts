@@ -4,7 +4,7 @@ import { SailError } from "../model/errors";
 import { type Answer, messageIn } from "./engine-connection";
 import { isOk } from "./grpc";
 import type { LiveSession } from "./live-session";
-import { allAt, bytesAt, encode, nested, pairOf, spanAt } from "./protobuf";
+import { allAt, bytesAt, encode, nested, pairOf, partAt } from "./protobuf";
 
 /** Where an AnalyzePlanRequest has the relation whose files it asks for. */
 export const INPUT_FILES = [9, 1, 1];
@@ -40,8 +40,8 @@ export function runSql(session: LiveSession, statement: string): Promise<Answer>
 
 /** The URIs in an answer to `INPUT_FILES`, in order. A very long list lacks its end, and a failed call has none. */
 export function filesIn({ message }: Answer): string[] {
-  const span = spanAt(message, 7);
-  return span ? allAt(message.subarray(span.start, span.end), 1).map(String) : [];
+  const files = partAt(message, 7);
+  return files ? allAt(files, 1).map(String) : [];
 }
 
 /** The plain files that a relation reads. Those of Delta and Iceberg are left out. */

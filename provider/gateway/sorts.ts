@@ -1,14 +1,8 @@
-import { headerAt, MalformedMessage, spanAt } from "./protobuf";
+import { headerAt, MalformedMessage, partAt } from "./protobuf";
 
 /** The fields of a Relation. The last wraps a query together with the DataFrames that it names. */
 const [COMMON, SORT, SQL, WITH_RELATIONS] = [1, 7, 10, 41];
 const SQL_COMMAND = 5;
-
-/** As much of a field's content as `message` has. */
-function partAt(message: Buffer | undefined, ...path: number[]): Buffer | undefined {
-  const span = message && spanAt(message, ...path);
-  return span && message.subarray(span.start, span.end);
-}
 
 /** Which of its kinds a relation or a command is, and the message of that kind. */
 function kindOf(message: Buffer, skipped?: number): { number: number; body: Buffer } | undefined {

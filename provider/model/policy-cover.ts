@@ -1,7 +1,7 @@
 // Whether one set of permissions stays within another. Where that cannot be shown, the answer is no.
 import { canonical, isObject, member, same } from "./json";
 
-function listOf(value: unknown): unknown[] {
+export function listOf(value: unknown): unknown[] {
   return value === undefined ? [] : [value].flat();
 }
 
