@@ -3,7 +3,7 @@ import type { SailError } from "../model/errors";
 import type { Address, Id, Location } from "../model/ids";
 import type { ObjectDrift, ObjectRef, Observed, Wanted } from "../model/objects";
 import type { Resolved, Scene, SceneOf, Stored } from "../model/records";
-import type { RuntimeRecord } from "../model/runtimes";
+import type { RuntimeRecord } from "../model/runtimes/record";
 import type { Kind, Readiness } from "../model/types.generated";
 
 export interface Entry<T = unknown> {

@@ -1,7 +1,7 @@
 import { hasCode, SailError } from "../model/errors";
 import type { Address } from "../model/ids";
 import { isObject } from "../model/json";
-import type { Shape } from "../model/record-shapes";
+import type { Shape } from "../control-plane/records/shapes";
 import { FORMAT, type Stored } from "../model/records";
 import type { Document, Entry, Unreadable } from "./backend";
 

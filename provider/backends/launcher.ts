@@ -1,7 +1,7 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
-import type { LaunchPlan } from "../model/launch-plan";
+import type { LaunchPlan } from "../model/runtimes/launch-plan";
 import type { Instance, ResourceRecord } from "../model/records";
-import type { Ending, EngineAddress, LauncherFacts, RuntimeRecord, StartStep } from "../model/runtimes";
+import type { Ending, EngineAddress, LauncherFacts, RuntimeRecord, StartStep } from "../model/runtimes/record";
 import type { RunnerStatus } from "../runner/contract";
 import type { Stores } from "./backend";
 

@@ -1,7 +1,7 @@
 // What both launchers hand to the runner. A task holds secrets.
 import { isObject } from "../model/json";
-import type { LaunchPlan } from "../model/launch-plan";
-import type { EngineAddress } from "../model/runtimes";
+import type { LaunchPlan } from "../model/runtimes/launch-plan";
+import type { EngineAddress } from "../model/runtimes/record";
 import { sparkRemote } from "../model/tokens";
 import type { JobTask, LibrariesTask, NotebookTask, RunnerStatus } from "../runner/contract";
 

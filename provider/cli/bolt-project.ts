@@ -1,16 +1,16 @@
 import fs from "node:fs";
 import path from "node:path";
 import { readUserFile } from "../backends/user-files";
-import { jobTraps } from "../model/bolt/job-traps";
-import { profileTraps } from "../model/bolt/profile-traps";
-import { type EtlConfig, type Finding, readEtlConfig } from "../model/bolt/project";
-import { type Choice, choose, sparkFolder, type SparkProfile, sparkProfileOf } from "../model/bolt/resolve";
-import { TomlFile } from "../model/bolt/toml-file";
-import { tomlNameOf } from "../model/bolt/write";
+import { jobTraps } from "../bolt/job-traps";
+import { profileTraps } from "../bolt/profile-traps";
+import { type EtlConfig, type Finding, readEtlConfig } from "../bolt/project";
+import { type Choice, choose, sparkFolder, type SparkProfile, sparkProfileOf } from "../bolt/resolve";
+import { TomlFile } from "../bolt/toml-file";
+import { tomlNameOf } from "../bolt/write";
 import { messageOf, quote, SailError } from "../model/errors";
-import type { ProfileFacts } from "../model/job-outputs";
+import type { ProfileFacts } from "../model/job-outputs/format";
 import { type DecodedFile, decodeFile } from "../model/text-files";
-import { MAX_YAML_MIB } from "../model/yaml-tree";
+import { MAX_YAML_MIB } from "../yaml/tree";
 
 export interface Review extends Choice, SparkProfile {
   readonly findings: Finding[];

@@ -1,9 +1,9 @@
 import path from "node:path";
-import type { Finding } from "../model/bolt/project";
-import { fitToSail, tomlNameOf } from "../model/bolt/write";
+import type { Finding } from "../bolt/project";
+import { fitToSail, tomlNameOf } from "../bolt/write";
 import { quote } from "../model/errors";
-import type { ProfileFacts } from "../model/job-outputs";
-import { shellWord } from "../model/job-settings";
+import type { ProfileFacts } from "../model/job-outputs/format";
+import { shellWord } from "../model/job-outputs/variables";
 import { placeOf } from "../model/text-files";
 import { BoltProject } from "./bolt-project";
 import { note, printJson } from "./output";

@@ -1,7 +1,7 @@
 import { once } from "node:events";
-import type { OpenAddress } from "../control-plane/session-address";
-import { connectionIn, isOnEks, type ProfileFacts } from "../model/job-outputs";
-import { airflowConnection, asDotenv, asShell, type Variables, variablesOf } from "../model/job-settings";
+import type { OpenAddress } from "../control-plane/sessions/address";
+import { connectionIn, isOnEks, type ProfileFacts } from "../model/job-outputs/format";
+import { airflowConnection, asDotenv, asShell, type Variables, variablesOf } from "../model/job-outputs/variables";
 import { note, printJson } from "./output";
 import { directTo, LOOPBACK, warnOfProxy } from "./proxy";
 import { conflict, savedProfile, type SourceFlags } from "./saved-outputs";

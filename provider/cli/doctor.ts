@@ -1,9 +1,9 @@
 import { execFile } from "node:child_process";
 import { promisify } from "node:util";
 import { type Settings, settingsFrom } from "../backends/settings";
-import { examineCluster, examineInputs } from "../control-plane/doctor";
+import { examineCluster, examineInputs } from "../control-plane/diagnostics/doctor";
 import { stackSettings } from "../control-plane/stack-settings";
-import { type Checkup, checkup, failed, isAtLeast, ok, type Verdict } from "../model/checkups";
+import { type Checkup, checkup, failed, isAtLeast, ok, type Verdict } from "../model/doctor-checks";
 import { hasCode, SailError } from "../model/errors";
 import { note, printJson } from "./output";
 import { type CommonFlags, findPlace, type Place } from "./place";

@@ -1,4 +1,4 @@
-import type { DriftedObject, DriftReport, Stray } from "../control-plane/drift";
+import type { DriftedObject, DriftReport, Stray } from "../control-plane/diagnostics/drift";
 import { type Difference, same } from "../model/json";
 import { objectName, STATUS_WORDS } from "../model/objects";
 

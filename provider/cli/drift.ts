@@ -1,4 +1,4 @@
-import { detectDrift } from "../control-plane/drift";
+import { detectDrift } from "../control-plane/diagnostics/drift";
 import { asMarkdown, asText } from "./drift-formats";
 import { printJson } from "./output";
 import { type CommonFlags, findPlace } from "./place";

@@ -1,9 +1,9 @@
 import { readLocalFile } from "../backends/job-files";
-import { saveInlineProfile } from "../control-plane/inline-profile";
+import { saveInlineProfile } from "../control-plane/resources/inline-profile";
 import { asSailError, messageOf, quote, SailError } from "../model/errors";
 import { formatId, type Id } from "../model/ids";
 import { isObject } from "../model/json";
-import { decodeText } from "../model/requirements";
+import { decodeText } from "../model/libraries/requirements";
 import type { Place } from "./place";
 
 function unusable(problem: string, fix: string): SailError {

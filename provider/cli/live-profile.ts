@@ -1,9 +1,9 @@
-import { notFound, requireScene } from "../control-plane/scenes";
-import { connect, type ConnectOptions, type OpenAddress } from "../control-plane/session-address";
+import { notFound, requireScene } from "../control-plane/records/lookup";
+import { connect, type ConnectOptions, type OpenAddress } from "../control-plane/sessions/address";
 import { SailError } from "../model/errors";
-import { grantsOf } from "../model/grants";
+import { grantsOf } from "../model/aws/grants";
 import { formatId, sibling } from "../model/ids";
-import { factsOf, type ProfileFacts } from "../model/job-outputs";
+import { factsOf, type ProfileFacts } from "../model/job-outputs/format";
 import type { SceneOf } from "../model/records";
 import { type CommonFlags, findNamed, openPlace } from "./place";
 

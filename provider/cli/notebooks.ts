@@ -1,8 +1,8 @@
 import { once } from "node:events";
-import { listIn } from "../control-plane/listing";
-import { openNotebook } from "../control-plane/notebook-address";
+import { listIn } from "../control-plane/resources/listing";
+import { openNotebook } from "../control-plane/notebooks/address";
 import { notebookStatus, startNotebook, stopNotebook } from "../control-plane/notebooks";
-import type { NotebookSummary, WorkloadConfigSummary } from "../control-plane/results";
+import type { NotebookSummary, WorkloadConfigSummary } from "../control-plane/resources/results";
 import { mapBounded } from "../backends/waiting";
 import { parseId } from "../model/ids";
 import { note, printJson, printTable } from "./output";

@@ -1,12 +1,12 @@
 import { settingsFrom } from "../backends/settings";
-import { reviveGateway } from "../control-plane/revive";
-import { namesakes, notFound } from "../control-plane/scenes";
-import { openSite, type Site } from "../control-plane/site";
+import { reviveGateway } from "../control-plane/reconcile/revive";
+import { namesakes, notFound } from "../control-plane/records/lookup";
+import { openSite, type Site } from "../control-plane/context";
 import { stackSettings } from "../control-plane/stack-settings";
 import { quote, SailError } from "../model/errors";
 import { clusterOf, formatId, type Id, parseId, sibling, tryParseId } from "../model/ids";
 import { nameOf } from "../model/records";
-import { descriptions } from "../model/resources";
+import { descriptions } from "../resources";
 import type { Kind } from "../model/types.generated";
 import { note } from "./output";
 import { clustersInStack, configOf, NAME_THE_CLUSTER } from "./stack";

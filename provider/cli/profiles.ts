@@ -1,8 +1,8 @@
-import { ownerInWords } from "../control-plane/admission";
-import { listIn } from "../control-plane/listing";
-import { remove } from "../control-plane/remove";
-import type { WorkloadConfigSummary } from "../control-plane/results";
-import { label } from "../control-plane/scenes";
+import { ownerInWords } from "../control-plane/reconcile/admission";
+import { listIn } from "../control-plane/resources/listing";
+import { remove } from "../control-plane/reconcile/remove";
+import type { WorkloadConfigSummary } from "../control-plane/resources/results";
+import { label } from "../control-plane/records/lookup";
 import { SailError } from "../model/errors";
 import { note, printJson, printTable } from "./output";
 import { type CommonFlags, findNamed, openPlace } from "./place";

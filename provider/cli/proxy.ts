@@ -1,5 +1,5 @@
 // gRPC sends every call to the proxy that the environment names, even one to this machine. It retries that silently.
-import { asShell, type Variables } from "../model/job-settings";
+import { asShell, type Variables } from "../model/job-outputs/variables";
 import { note } from "./output";
 
 /** gRPC reads these, in lower case only, and not `all_proxy`. */

@@ -3,7 +3,7 @@ import fs from "node:fs";
 import net from "node:net";
 import { messageOf, SailError } from "../model/errors";
 import { tryParseId } from "../model/ids";
-import { connectionIn, type JobProfile } from "../model/job-outputs";
+import { connectionIn, type JobProfile } from "../model/job-outputs/format";
 import type { Connection } from "../model/types.generated";
 import { hasProxy, LOOPBACK } from "./proxy";
 

@@ -1,7 +1,7 @@
 import { buffer } from "node:stream/consumers";
 import { readUserFile } from "../backends/user-files";
 import { messageOf, SailError } from "../model/errors";
-import { type JobProfile, profileIn } from "../model/job-outputs";
+import { type JobProfile, profileIn } from "../model/job-outputs/format";
 import { decodeFile, placed } from "../model/text-files";
 import type { CommonFlags } from "./place";
 

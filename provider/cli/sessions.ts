@@ -1,9 +1,9 @@
 import { mapBounded } from "../backends/waiting";
-import { startSession } from "../control-plane/session-start";
-import type { SessionSummary } from "../control-plane/session-summary";
+import { startSession } from "../control-plane/sessions/start";
+import type { SessionSummary } from "../control-plane/sessions/summary";
 import { closeSession, listSessions, sessionLogs } from "../control-plane/sessions";
-import { connectionIn } from "../model/job-outputs";
-import type { Lifetimes } from "../model/runtimes";
+import { connectionIn } from "../model/job-outputs/format";
+import type { Lifetimes } from "../model/runtimes/record";
 import { inBrief, note, printJson, printTable, since } from "./output";
 import { type CommonFlags, findNamed, openPlace, type Place } from "./place";
 import { warnOfProxy } from "./proxy";

@@ -1,5 +1,5 @@
-import { loadCatalogue } from "../control-plane/catalogue-file";
-import { sections, SECTIONS } from "../model/catalogue/format";
+import { loadCatalogue } from "../control-plane/diagnostics/yaml-file";
+import { sections, SECTIONS } from "../yaml/format";
 import { SailError } from "../model/errors";
 import { type FileProblem, placed } from "../model/text-files";
 import { note, printJson } from "./output";

@@ -1,13 +1,13 @@
 import { formatId, type Id, tryParseId } from "../model/ids";
 import type { ComputeProfileInputs, Kind } from "../model/types.generated";
-import type { NotebookAddress } from "./notebook-address";
+import type { NotebookAddress } from "./notebooks/address";
 import type { NotebookStatus } from "./notebooks";
-import { ResourceOperations } from "./resource-operations";
+import { ResourceOperations } from "./resources/resource-operations";
 import type { Run, RunOptions } from "./runs";
-import type { ConnectOptions, OpenAddress } from "./session-address";
-import type { SessionOptions, StartedSession } from "./session-start";
-import type { SessionSummary } from "./session-summary";
-import type { Site } from "./site";
+import type { ConnectOptions, OpenAddress } from "./sessions/address";
+import type { SessionOptions, StartedSession } from "./sessions/start";
+import type { SessionSummary } from "./sessions/summary";
+import type { Site } from "./context";
 import type { UsagePeriod, UsageReport } from "./usage";
 import type * as workloads from "./workloads";
 

@@ -1,5 +1,5 @@
 import type { Launcher } from "../backends/launcher";
-import type { Tables } from "../control-plane/tables";
+import type { Tables } from "../control-plane/records/record-store";
 import type { Id } from "../model/ids";
 import type { ResourceRecord } from "../model/records";
 

@@ -1,12 +1,12 @@
 import type { GatewayHost } from "../backends/launcher";
-import { Tables } from "../control-plane/tables";
+import { Tables } from "../control-plane/records/record-store";
 import type { Id } from "../model/ids";
-import { Admission } from "./admission";
-import { Keeper } from "./keeper";
-import { listen } from "./listeners";
+import { Admission } from "./sessions/admission";
+import { Keeper } from "./runtimes/manager";
+import { listen } from "./proxy/listeners";
 import { log, warn } from "./log";
 import { every } from "./pacing";
-import { Router } from "./router";
+import { Router } from "./proxy/router";
 
 const DEFAULT_SYNC_MS = 2000;
 const HEALTH_MS = 60_000;

@@ -1,13 +1,13 @@
 // The gateway's process: `node gateway.cjs CLUSTER_ID`.
 import { setTimeout as sleep } from "node:timers/promises";
-import { openOnThisMachine } from "../backends/local/host";
-import { localStores } from "../backends/local/store";
-import { Tables } from "../control-plane/tables";
-import { endings, errorOf } from "../model/endings";
+import { openOnThisMachine } from "../backends/local/gateway/host";
+import { localStores } from "../backends/local/files/store";
+import { Tables } from "../control-plane/records/record-store";
+import { endings, errorOf } from "../model/runtimes/stop-reasons";
 import { messageOf } from "../model/errors";
 import { type Id, parseId } from "../model/ids";
 import { startGateway } from "./gateway";
-import type { Keeper } from "./keeper";
+import type { Keeper } from "./runtimes/manager";
 import { log, warn } from "./log";
 import { every } from "./pacing";
 
@@ -40,7 +40,7 @@ async function main(): Promise<void> {
   const keeper =
     id.location.type === "local"
       ? await startLocal(id, id.location.dir)
-      : await startGateway(id, await (await import("../backends/eks/in-cluster")).openInCluster(id));
+      : await startGateway(id, await (await import("../backends/eks/gateway/host")).openInCluster(id));
   for (const signal of ["SIGTERM", "SIGINT"]) {
     process.once(signal, () => {
       log(`Exiting on ${signal}. Runtimes go on, and the next gateway takes them over`);

@@ -1,7 +1,7 @@
 import path from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import { badValue, quote } from "./errors";
-import type { CheckContext } from "./fields";
+import type { CheckContext } from "../schema/fields";
 
 export interface S3Location {
   readonly bucket: string;

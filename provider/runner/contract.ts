@@ -8,8 +8,8 @@
 //
 // `redact` is a filter for another program's output. Its first line of input is `{"secrets": [...]}`, and it copies
 // the rest without them. It has no status file, ignores SIGTERM and SIGINT, and ends with its input.
-import type { JobFile } from "../model/job-files";
-import type { Ending } from "../model/runtimes";
+import type { JobFile } from "../model/runtimes/job-files";
+import type { Ending } from "../model/runtimes/record";
 
 export const RUNNER_SCRIPT = "sail_runner.py";
 

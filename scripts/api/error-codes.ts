@@ -1,6 +1,6 @@
 import fs from "node:fs";
 import path from "node:path";
-import { descriptions } from "../../provider/model/resources";
+import { descriptions } from "../../provider/resources";
 
 /** `"a.b"`, or with one part computed, or in brackets at the end of a message. */
 const DOTTED = /(?:"|`(?=\S*\$)| \[(?=\S+\]`))([a-z_]+|\$\{[^}]*(?:subject|kind)\})\.([a-z_]+|\$\{code\})(?:"|`|\]`)/g;

@@ -1,7 +1,7 @@
-import { entryFields, externalField, SECTIONS } from "../../provider/model/catalogue/format";
-import { keysWhere } from "../../provider/model/description";
-import type { Field, ObjectField } from "../../provider/model/fields";
-import { descriptions } from "../../provider/model/resources";
+import { entryFields, externalField, SECTIONS } from "../../provider/yaml/format";
+import { keysWhere } from "../../provider/schema/description";
+import type { Field, ObjectField } from "../../provider/schema/fields";
+import { descriptions } from "../../provider/resources";
 import { fullDoc, isNeeded } from "./named-types";
 
 type Schema = Record<string, unknown>;

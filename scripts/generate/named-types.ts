@@ -1,5 +1,5 @@
-import type { Field, Fields, ObjectField } from "../../provider/model/fields";
-import { descriptions } from "../../provider/model/resources";
+import type { Field, Fields, ObjectField } from "../../provider/schema/fields";
+import { descriptions } from "../../provider/resources";
 
 export const resources = Object.values(descriptions);
 

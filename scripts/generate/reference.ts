@@ -1,4 +1,4 @@
-import type { Field, Fields } from "../../provider/model/fields";
+import type { Field, Fields } from "../../provider/schema/fields";
 import { fullDoc, inputObjects, isInline, isNeeded, outputObjects, resources } from "./named-types";
 
 function typeOf(field: Field): string {

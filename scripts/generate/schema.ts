@@ -1,5 +1,5 @@
-import { type Description, keysWhere } from "../../provider/model/description";
-import type { Field, Fields } from "../../provider/model/fields";
+import { type Description, keysWhere } from "../../provider/schema/description";
+import type { Field, Fields } from "../../provider/schema/fields";
 import { omit } from "../../provider/model/json";
 import { CONFIG, inPluginTerms } from "../../provider/pulumi/plugin/config";
 import { typeToken as token } from "../../provider/pulumi/plugin/urn";

@@ -1,5 +1,5 @@
-import { type Description, keysWhere, namesFiles } from "../../provider/model/description";
-import type { Field, Fields } from "../../provider/model/fields";
+import { type Description, keysWhere, namesFiles } from "../../provider/schema/description";
+import type { Field, Fields } from "../../provider/schema/fields";
 import { omit } from "../../provider/model/json";
 import {
   fullDoc,

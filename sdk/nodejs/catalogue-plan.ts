@@ -1,8 +1,8 @@
 import * as pulumi from "@pulumi/pulumi";
-import { CATALOGUE_INVALID, loadCatalogue } from "../../provider/control-plane/catalogue-file";
-import type { Section } from "../../provider/model/catalogue/format";
-import type { CatalogueFile } from "../../provider/model/catalogue/read";
-import { Reference, withIds } from "../../provider/model/catalogue/values";
+import { CATALOGUE_INVALID, loadCatalogue } from "../../provider/control-plane/diagnostics/yaml-file";
+import type { Section } from "../../provider/yaml/format";
+import type { CatalogueFile } from "../../provider/yaml/read";
+import { Reference, withIds } from "../../provider/yaml/values";
 import { quote, refuse, SailError } from "../../provider/model/errors";
 import { childPath, member, omit } from "../../provider/model/json";
 import { type FileProblem, placed } from "../../provider/model/text-files";

@@ -24,8 +24,8 @@ async function revive(text: string): Promise<void> {
   const id = tryParseId(text);
   if (id?.location.type !== "local") return;
   const { settingsFrom } = await import("../../provider/backends/settings");
-  const { openSite } = await import("../../provider/control-plane/site");
-  const { reviveGateway } = await import("../../provider/control-plane/revive");
+  const { openSite } = await import("../../provider/control-plane/context");
+  const { reviveGateway } = await import("../../provider/control-plane/reconcile/revive");
   await reviveGateway(await openSite(id.location, settingsFrom({}, "waitTimeout")), id);
 }
 

@@ -6,7 +6,7 @@ export { SailError } from "../../provider/model/errors";
 
 export type { AssumeRole, AwsSettings } from "../../provider/backends/settings";
 export type { NotebookStatus } from "../../provider/control-plane/notebooks";
-export type { ControlPlaneOptions } from "../../provider/control-plane/resource-operations";
+export type { ControlPlaneOptions } from "../../provider/control-plane/resources/resource-operations";
 export type {
   Changes,
   ClusterDetails,
@@ -22,9 +22,9 @@ export type {
   SecretSummary,
   WorkloadConfigDetails,
   WorkloadConfigSummary,
-} from "../../provider/control-plane/results";
+} from "../../provider/control-plane/resources/results";
 export type { Run } from "../../provider/control-plane/runs";
-export type { SessionSummary } from "../../provider/control-plane/session-summary";
+export type { SessionSummary } from "../../provider/control-plane/sessions/summary";
 export type { UsageReport } from "../../provider/control-plane/usage";
 export type { Problem } from "../../provider/model/errors";
 export type {

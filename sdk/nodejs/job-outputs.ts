@@ -1,8 +1,8 @@
 import * as pulumi from "@pulumi/pulumi";
 import { quote, SailError } from "../../provider/model/errors";
-import { repeats } from "../../provider/model/fields";
-import { factsOf, grantedAmong, JOB_OUTPUTS_KIND, profileIn } from "../../provider/model/job-outputs";
-import type { JobOutputs, JobProfile, JobTarget } from "../../provider/model/job-outputs";
+import { repeats } from "../../provider/schema/fields";
+import { factsOf, grantedAmong, JOB_OUTPUTS_KIND, profileIn } from "../../provider/model/job-outputs/format";
+import type { JobOutputs, JobProfile, JobTarget } from "../../provider/model/job-outputs/format";
 import { compareText, isObject } from "../../provider/model/json";
 import type { ComputeProfile, DataTarget } from "./resources.generated";
 import { explained } from "./run-errors";

@@ -35,7 +35,7 @@ function ownerName(name: string, parent: pulumi.Resource | undefined): pulumi.In
 /** Reads the local files that these inputs name. A path that is bad in itself is left for `check` to report. */
 function localFiles(kind: string, inputs: object): pulumi.Input<object> {
   return pulumi.output(inputs).apply(async (given) => {
-    const { filesNamedBy } = await import("../../provider/control-plane/local-files");
+    const { filesNamedBy } = await import("../../provider/control-plane/resources/local-files");
     return filesNamedBy(kind as Kind, given);
   });
 }

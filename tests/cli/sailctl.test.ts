@@ -1,8 +1,8 @@
 import fs from "node:fs";
 import path from "node:path";
 import { expect } from "expect";
-import { ControlPlane } from "../../dist/sdk/nodejs";
-import { gatewaysOf, killLocalGateway } from "../gateway/local-place";
+import { ControlPlane } from "../../sdk/nodejs";
+import { gatewaysOf, killLocalGateway } from "../gateway/support/local-place";
 import { deleteAll, localCluster } from "../support/places";
 import { Project, run } from "../support/pulumi";
 import { scratchFolder } from "../support/setup";

@@ -2,7 +2,7 @@ import fs from "node:fs";
 import net from "node:net";
 import path from "node:path";
 import { expect } from "expect";
-import { ControlPlane } from "../../dist/sdk/nodejs";
+import { ControlPlane } from "../../sdk/nodejs";
 import { kubectl, objectsOf } from "../support/cloud";
 import { FIXTURES, historyOf, lastingNames, machineFacts, projectOf, substituted } from "./fixture";
 

@@ -5,7 +5,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { promisify } from "node:util";
 import { expect } from "expect";
-import { ControlPlane } from "../../dist/sdk/nodejs";
+import { ControlPlane } from "../../sdk/nodejs";
 import { readProjectFile } from "../support/docs";
 import { deleteAll, localCluster } from "../support/places";
 import { CHECKOUT } from "../support/pulumi";

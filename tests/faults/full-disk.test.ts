@@ -4,7 +4,7 @@ import { once } from "node:events";
 import fs from "node:fs";
 import path from "node:path";
 import { expect } from "expect";
-import { gatewaysOf, killLocalGateway } from "../gateway/local-place";
+import { gatewaysOf, killLocalGateway } from "../gateway/support/local-place";
 import { expectSettled, HookStack } from "../support/hooks";
 import { failureOf, localCluster } from "../support/places";
 import { scratchFolder } from "../support/setup";

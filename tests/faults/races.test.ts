@@ -1,6 +1,6 @@
 // Two callers work at once. Each in turn is stopped before and after each of its writes, while the other runs.
 import { expect } from "expect";
-import { ControlPlane } from "../../dist/sdk/nodejs";
+import { ControlPlane } from "../../sdk/nodejs";
 import { Declared, expectSettled } from "../support/hooks";
 import { nextPart } from "./parts/declare";
 import type { Actor } from "./support/actor";

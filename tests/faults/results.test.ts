@@ -1,6 +1,6 @@
 import { expect } from "expect";
-import { useCluster } from "../gateway/fixture";
-import { gatewaysOf, localPlace } from "../gateway/local-place";
+import { useCluster } from "../gateway/support/fixture";
+import { gatewaysOf, localPlace } from "../gateway/support/local-place";
 import { waitFor } from "../rig/support/wait";
 import { nextPart, withoutRig } from "./parts/declare";
 import { Line } from "./support/line";

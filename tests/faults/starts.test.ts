@@ -1,7 +1,7 @@
 // An edit races a start of real Sail. Whichever wins, the engine has the settings that the profile has afterwards.
 import { expect } from "expect";
-import { ControlPlane } from "../../dist/sdk/nodejs";
-import { sailImage } from "../eks-runtimes/support/fixture";
+import { ControlPlane } from "../../sdk/nodejs";
+import { sailImage } from "../backends/eks/support/fixture";
 import { heldCalls, injectFault, release } from "../rig/control";
 import { baseNameOf } from "../support/cloud";
 import { Declared } from "../support/hooks";

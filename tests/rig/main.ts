@@ -2,7 +2,7 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { isatty } from "node:tty";
-import { startRig } from "./index";
+import { startRig } from ".";
 import { exitCodeOf } from "./support/process";
 
 async function main([command, ...args]: string[]): Promise<number> {

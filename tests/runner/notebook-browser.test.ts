@@ -1,5 +1,5 @@
 import { expect } from "expect";
-import { ControlPlane } from "../../dist/sdk/nodejs";
+import { ControlPlane } from "../../sdk/nodejs";
 import { waitFor } from "../rig/support/wait";
 import { baseNameOf, kubectl, s3 } from "../support/cloud";
 import { deleteAll, places } from "../support/places";

@@ -1,8 +1,8 @@
 // Calls the dynamic provider's hooks, or the plugin's, in the order that Pulumi's engine does, without the engine's start-up time.
 // The journeys check against the real engine what is taken for granted here.
 import { expect } from "expect";
-import { filesNamedBy } from "../../dist/provider/control-plane/local-files";
-import { dynamicProvider } from "../../dist/provider/pulumi/dynamic";
+import { filesNamedBy } from "../../provider/control-plane/resources/local-files";
+import { dynamicProvider } from "../../provider/pulumi/dynamic";
 
 const SECRET_KEY = "4dabf18193072939515e22adb298388d";
 

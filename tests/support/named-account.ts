@@ -1,7 +1,7 @@
 // Loaded by scripts/test-on-aws alone. It points the tests' EKS cluster at the one that the user named.
 import { STS } from "@aws-sdk/client-sts";
-import { requireValid } from "../../dist/provider/model/check";
-import { descriptions } from "../../dist/provider/model/resources";
+import { requireValid } from "../../provider/schema/check";
+import { descriptions } from "../../provider/resources";
 
 const given = (name) => process.env[`ON_AWS_${name}`] || undefined;
 

@@ -9,8 +9,8 @@ import { EngineService } from "@pulumi/pulumi/proto/engine_grpc_pb";
 import { ResourceProviderClient } from "@pulumi/pulumi/proto/provider_grpc_pb";
 import * as rpc from "@pulumi/pulumi/proto/provider_pb";
 import { Status } from "@pulumi/pulumi/proto/status_pb";
-import { descriptions } from "../../dist/provider/model/resources";
-import { Empty, fromStruct, toStruct } from "../../dist/provider/pulumi/plugin/protocol";
+import { descriptions } from "../../provider/resources";
+import { Empty, fromStruct, toStruct } from "../../provider/pulumi/plugin/protocol";
 import { CHECKOUT } from "./pulumi";
 
 export const PLUGIN = path.join(CHECKOUT, "dist/provider/pulumi/plugin/main.js");

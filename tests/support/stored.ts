@@ -1,7 +1,7 @@
 // Reads and writes the text of a cluster's records by hand, without going through the product.
 import fs from "node:fs";
 import path from "node:path";
-import { parseId } from "../../dist/provider/model/ids";
+import { parseId } from "../../provider/model/ids";
 import { baseNameOf, kubectl, kubeObject } from "./cloud";
 
 export interface Stored {

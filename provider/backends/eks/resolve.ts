@@ -1,14 +1,14 @@
 import { type Problem, quote, refuse, SailError } from "../../model/errors";
-import { defaultDatabaseName } from "../../model/glue";
+import { defaultDatabaseName } from "../../model/aws/glue";
 import { defaultSailImage, gatewayImage, type ImagePin, pinnedName } from "../../model/images";
 import type { Resolved, SceneOf } from "../../model/records";
 import type { Occasion } from "../backend";
-import { policyExists } from "./aws/managed-policies";
+import { policyExists } from "./aws/iam/managed-policies";
 import { NodeGroupDriver } from "./aws/node-group";
 import { type Connection, requireLive } from "./connection";
 import { baseName } from "./names";
 import { awsTags, eksOf, workspaceBucketName } from "./objects/cluster";
-import { gatewayEndpoint } from "./objects/gateway";
+import { gatewayEndpoint } from "./gateway/objects";
 import { roleArn, roleState } from "./objects/role";
 
 interface ImageChoice {

@@ -1,6 +1,6 @@
 import { member, same } from "../../model/json";
 import type { ObjectDrift } from "../../model/objects";
-import { policiesStayWithin, rulesStayWithin } from "../../model/policy-cover";
+import { policiesStayWithin, rulesStayWithin } from "../../model/aws/policy-cover";
 import { KIND } from "./driver";
 import type { RoleState } from "./objects/role";
 

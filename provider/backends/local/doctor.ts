@@ -3,16 +3,16 @@ import fs from "node:fs/promises";
 import os from "node:os";
 import path from "node:path";
 import { promisify } from "node:util";
-import { type Checkup, checkup, failed, ok, type Verdict, warning } from "../../model/checkups";
+import { type Checkup, checkup, failed, ok, type Verdict, warning } from "../../model/doctor-checks";
 import { hasCode, messageOf, withoutPasswords } from "../../model/errors";
 import { member } from "../../model/json";
 import type { LocalSettingsSpec } from "../../model/types.generated";
 import { DEFAULT_SAIL_VERSION } from "../../model/versions";
-import { FOREIGN_PYTHON, pythonOf } from "./installer";
-import { cacheRoot, stateRoot } from "./layout";
+import { FOREIGN_PYTHON, pythonOf } from "./environments/installer";
+import { cacheRoot, stateRoot } from "./files/layout";
 import { LOOPBACK, noFreePort, tryPort } from "./ports";
 import { environmentWithout } from "./processes";
-import { findPython, type Python } from "./python";
+import { findPython, type Python } from "./environments/python";
 
 const GIB = 2 ** 30;
 /** Sail, the PySpark client and their dependencies, with the installer's own copy of each. */

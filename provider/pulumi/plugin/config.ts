@@ -1,5 +1,5 @@
 import { pluginKey, type StackConfig } from "../../control-plane/stack-settings";
-import { field, type Fields } from "../../model/fields";
+import { field, type Fields } from "../../schema/fields";
 import { member } from "../../model/json";
 import type { Properties } from "../wire";
 

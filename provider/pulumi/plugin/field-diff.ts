@@ -1,4 +1,4 @@
-import { type Description, keysWhere, localFilesIn } from "../../model/description";
+import { type Description, keysWhere, localFilesIn } from "../../schema/description";
 import { differences, isWithin, member, pick } from "../../model/json";
 import type { Diff } from "../hooks";
 import { type HiddenInputs, type Properties, topKeys } from "../wire";

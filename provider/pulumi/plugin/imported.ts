@@ -1,5 +1,5 @@
 // `pulumi import` prints a resource's inputs as code, secret or not.
-import { type Description, keysWhere } from "../../model/description";
+import { type Description, keysWhere } from "../../schema/description";
 import type { Problem } from "../../model/errors";
 import { tryParseId } from "../../model/ids";
 import { isObject, mapValues, pick } from "../../model/json";

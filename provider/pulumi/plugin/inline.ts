@@ -1,6 +1,6 @@
 import type { Settings } from "../../backends/settings";
-import { namesakes } from "../../control-plane/scenes";
-import { openSite } from "../../control-plane/site";
+import { namesakes } from "../../control-plane/records/lookup";
+import { openSite } from "../../control-plane/context";
 import { asSailError, type Problem } from "../../model/errors";
 import { parseId } from "../../model/ids";
 import { isObject, member, omit, pick, UNKNOWN } from "../../model/json";

@@ -1,6 +1,6 @@
-import { keysWhere } from "../../model/description";
+import { keysWhere } from "../../schema/description";
 import { isWithin, mapValues, omit, plain, UNKNOWN } from "../../model/json";
-import { descriptions } from "../../model/resources";
+import { descriptions } from "../../resources";
 import type { Kind, Outputs } from "../../model/types.generated";
 import { type Properties, secret } from "../wire";
 

@@ -1,11 +1,11 @@
 import type { Settings } from "../../backends/settings";
-import { filesNamedBy } from "../../control-plane/local-files";
-import { notFound } from "../../control-plane/scenes";
-import { namesFiles } from "../../model/description";
+import { filesNamedBy } from "../../control-plane/resources/local-files";
+import { notFound } from "../../control-plane/records/lookup";
+import { namesFiles } from "../../schema/description";
 import type { Problem } from "../../model/errors";
 import { parseId } from "../../model/ids";
 import { member } from "../../model/json";
-import { descriptions } from "../../model/resources";
+import { descriptions } from "../../resources";
 import type { Kind } from "../../model/types.generated";
 import { Hooks, PartialFailure, type Reading } from "../hooks";
 import { followedInputs, type HiddenInputs, type Properties } from "../wire";

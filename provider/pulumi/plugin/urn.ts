@@ -1,6 +1,6 @@
 import { quote, SailError } from "../../model/errors";
 import type { Owner } from "../../model/records";
-import { descriptions, kinds } from "../../model/resources";
+import { descriptions, kinds } from "../../resources";
 import type { Kind } from "../../model/types.generated";
 
 export function typeToken(name: string): string {

@@ -1,7 +1,7 @@
 import type { PolicyConfigSchema, ResourceValidationPolicy } from "@pulumi/policy";
 import { type Problem, quote } from "../../../provider/model/errors";
-import { descriptions, kinds } from "../../../provider/model/resources";
-import { closest } from "../../../provider/model/shape";
+import { descriptions, kinds } from "../../../provider/resources";
+import { closest } from "../../../provider/schema/shape";
 import type { Kind } from "../../../provider/model/types.generated";
 import { Input } from "./input";
 

@@ -1,7 +1,7 @@
 import { type Problem, quote } from "../../../provider/model/errors";
 import { defaultSailImage, gatewayImage, parseImage } from "../../../provider/model/images";
-import { requirementLines } from "../../../provider/model/requirement-lines";
-import { parseRequirement, withoutHashes } from "../../../provider/model/requirements";
+import { requirementLines } from "../../../provider/model/libraries/requirement-lines";
+import { parseRequirement, withoutHashes } from "../../../provider/model/libraries/requirements";
 import { normalizePackageName } from "../../../provider/model/versions";
 import { type Input, unlessRefused } from "./input";
 import { definePolicy, listed, listSetting, matches, profilesAndOverrides, profilesOf } from "./policy";

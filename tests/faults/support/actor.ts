@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { ControlPlane } from "../../../dist/sdk/nodejs";
+import { ControlPlane } from "../../../sdk/nodejs";
 import { callsOf, clearFaults, type Fault, heldCalls, injectFault, release } from "../../rig/control";
 import { Declared } from "../../support/hooks";
 

@@ -2,7 +2,7 @@
 import { AsyncLocalStorage } from "node:async_hooks";
 import fs from "node:fs/promises";
 import path from "node:path";
-import { ControlPlane } from "../../../dist/sdk/nodejs";
+import { ControlPlane } from "../../../sdk/nodejs";
 import { Declared } from "../../support/hooks";
 import type { Actor, Cut } from "./actor";
 

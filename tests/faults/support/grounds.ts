@@ -1,4 +1,4 @@
-import { ControlPlane } from "../../../dist/sdk/nodejs";
+import { ControlPlane } from "../../../sdk/nodejs";
 import { reset } from "../../rig/control";
 import { Declared } from "../../support/hooks";
 import { deleteAll, eksCluster, localCluster } from "../../support/places";

@@ -2,7 +2,7 @@ import { type BucketLocationConstraint, S3 } from "@aws-sdk/client-s3";
 import { quote, SailError } from "../../../model/errors";
 import { type EksLocation, formatId, type Id } from "../../../model/ids";
 import type { ObjectRef, Observed, Wanted } from "../../../model/objects";
-import { OWNER_TAG } from "../../../model/tags";
+import { OWNER_TAG } from "../../../model/aws/tags";
 import type { Driver } from "../driver";
 import type { BucketState } from "../objects/cluster";
 import { AwsError, type AwsSession, unless, whileSpreading } from "./session";

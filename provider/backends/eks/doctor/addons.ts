@@ -1,16 +1,16 @@
 // What must be installed on an EKS cluster beside pulumi-sail.
 import { EKS } from "@aws-sdk/client-eks";
-import { failed, ok, type Verdict, warning } from "../../../model/checkups";
+import { failed, ok, type Verdict, warning } from "../../../model/doctor-checks";
 import { quote } from "../../../model/errors";
 import type { EksLocation } from "../../../model/ids";
 import { member } from "../../../model/json";
-import { iamOf } from "../aws/iam";
+import { iamOf } from "../aws/iam/client";
 import { type AwsSession, unless } from "../aws/session";
 import type { LiveCluster } from "../connection";
 import type { KubeClient } from "../kube/client";
 import { iamPrefix } from "../objects/role";
 import { hasKarpenter } from "../readiness";
-import { conditionOf, excerpt, type WithConditions } from "../runtime/shapes";
+import { conditionOf, excerpt, type WithConditions } from "../kube/shapes";
 
 const AGENT = "eks-pod-identity-agent";
 /** The DaemonSets of other network plugins that enforce policies. */

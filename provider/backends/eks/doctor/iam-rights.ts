@@ -1,9 +1,9 @@
-import { partitionOf } from "../../../model/arns";
-import { failed, ok, type Verdict, warning } from "../../../model/checkups";
+import { partitionOf } from "../../../model/aws/arns";
+import { failed, ok, type Verdict, warning } from "../../../model/doctor-checks";
 import type { EksLocation } from "../../../model/ids";
-import { rolePath } from "../../../model/policies";
+import { rolePath } from "../../../model/aws/policies";
 import { mapBounded } from "../../waiting";
-import { allPages, iamOf } from "../aws/iam";
+import { allPages, iamOf } from "../aws/iam/client";
 import { AwsError, type AwsSession } from "../aws/session";
 
 const AT_ONCE = 2;

@@ -1,6 +1,6 @@
 import { EKS } from "@aws-sdk/client-eks";
 import { GetCallerIdentityCommand } from "@aws-sdk/client-sts";
-import { type Checkup, checkup, failed, isAtLeast, ok, type Verdict, warning } from "../../../model/checkups";
+import { type Checkup, checkup, failed, isAtLeast, ok, type Verdict, warning } from "../../../model/doctor-checks";
 import { hasCode, quote } from "../../../model/errors";
 import { defaultSailImage, gatewayImage } from "../../../model/images";
 import { member } from "../../../model/json";
@@ -12,8 +12,8 @@ import { AwsSession } from "../aws/session";
 import { locateEks } from "../backend";
 import { connect, type Connection, requireLive } from "../connection";
 import { LABELS } from "../names";
-import { NODE_GROUP_LABEL } from "../objects/gateway-pod";
-import { conditionOf, type Toleration, type WithConditions } from "../runtime/shapes";
+import { NODE_GROUP_LABEL } from "../gateway/pod";
+import { conditionOf, type Toleration, type WithConditions } from "../kube/shapes";
 import { irsa, karpenter, networkPolicies, podIdentity } from "./addons";
 import { iamRights } from "./iam-rights";
 import { kubeRights } from "./kube-rights";

@@ -1,4 +1,4 @@
-import { failed, ok, type Verdict } from "../../../model/checkups";
+import { failed, ok, type Verdict } from "../../../model/doctor-checks";
 import { mapBounded } from "../../waiting";
 import { isAllowed } from "../authorize";
 import type { KubeClient } from "../kube/client";

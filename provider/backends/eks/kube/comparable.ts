@@ -1,5 +1,5 @@
 import { canonical, childPath, differences, isObject, member, omit, same } from "../../../model/json";
-import { rulesMeanTheSame } from "../../../model/policy-cover";
+import { rulesMeanTheSame } from "../../../model/aws/policy-cover";
 import type { KubeObject } from "./kinds";
 
 /**

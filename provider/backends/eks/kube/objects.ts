@@ -3,7 +3,7 @@ import { objectName, type ObjectRef, type Observed, type Wanted } from "../../..
 import type { Settings } from "../../settings";
 import { conflict, retryOnConflict, waitUntil } from "../../waiting";
 import type { Driver } from "../driver";
-import { withEquivalentBundle } from "../objects/gateway";
+import { withEquivalentBundle } from "../gateway/objects";
 import { hasStatus, type KubeClient } from "./client";
 import { comparable, DEFAULTS_ANNOTATION, foreignAnnotations, serverDefaults } from "./comparable";
 import type { KubeObject } from "./kinds";

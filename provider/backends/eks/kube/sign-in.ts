@@ -1,6 +1,6 @@
 import https from "node:https";
 import { SignatureV4 } from "@smithy/signature-v4";
-import { domainOf } from "../../../model/arns";
+import { domainOf } from "../../../model/aws/arns";
 import { messageOf, SailError } from "../../../model/errors";
 import { Shared } from "../../waiting";
 import type { AwsSession } from "../aws/session";

@@ -3,7 +3,7 @@ import type { ObjectRef, Wanted } from "../../../model/objects";
 import type { SceneOf } from "../../../model/records";
 import type { ClusterSpec } from "../../../model/types.generated";
 import { baseName, SAIL_ACCOUNT } from "../names";
-import { GATEWAY, GATEWAY_LABELS, TUNNEL_TARGET } from "../runtime/gateway-contract";
+import { GATEWAY, GATEWAY_LABELS, TUNNEL_TARGET } from "../gateway/contract";
 import { admissionObjects, admissionRefs } from "./admission";
 import { manifest } from "./manifest";
 

@@ -1,7 +1,7 @@
 import type { Id } from "../../../model/ids";
 import type { ObjectRef, Wanted } from "../../../model/objects";
 import { baseName, LABELS } from "../names";
-import { GATEWAY } from "../runtime/gateway-contract";
+import { GATEWAY } from "../gateway/contract";
 import { manifest } from "./manifest";
 
 interface Policy {

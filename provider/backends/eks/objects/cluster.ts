@@ -1,17 +1,17 @@
 import { SailError } from "../../../model/errors";
-import { defaultDatabaseName } from "../../../model/glue";
+import { defaultDatabaseName } from "../../../model/aws/glue";
 import { type Address, type EksLocation, formatId, type Id } from "../../../model/ids";
 import { type ImagePin, pinnedName } from "../../../model/images";
 import type { ObjectRef, Wanted } from "../../../model/objects";
 import { isPending, type Scene, type SceneOf } from "../../../model/records";
-import { mergeTags, OWNER_TAG } from "../../../model/tags";
+import { mergeTags, OWNER_TAG } from "../../../model/aws/tags";
 import type { ClusterSpec, EksSettingsSpec } from "../../../model/types.generated";
 import type { GatewayBundle } from "../../gateway-bundle";
 import type { Tags } from "../aws/tags";
 import { KIND } from "../driver";
 import { baseName, ownerLabels } from "../names";
 import { clusterAccessObjects, clusterAccessRefs } from "./access";
-import { gatewayObjects, gatewayRefs } from "./gateway";
+import { gatewayObjects, gatewayRefs } from "../gateway/objects";
 
 /** AWS allows 50 tags, and Karpenter adds its own to nodes. */
 export const MAX_TAGS = 43;

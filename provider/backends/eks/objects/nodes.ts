@@ -1,7 +1,7 @@
 import { isObject, member, pick, shortHash } from "../../../model/json";
 import type { Wanted } from "../../../model/objects";
 import type { Instance, Scene, SceneOf } from "../../../model/records";
-import { mergeTags } from "../../../model/tags";
+import { mergeTags } from "../../../model/aws/tags";
 import type { DriverSpec, VolumeSpec } from "../../../model/types.generated";
 import type { Tags } from "../aws/tags";
 import { LABELS, nodeObjectName, type NodeRole, ownerLabels } from "../names";

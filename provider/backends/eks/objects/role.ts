@@ -1,7 +1,7 @@
-import { partitionOf } from "../../../model/arns";
+import { partitionOf } from "../../../model/aws/arns";
 import { SailError } from "../../../model/errors";
-import { glueCatalogs, glueStatement } from "../../../model/glue";
-import { grantsOf } from "../../../model/grants";
+import { glueCatalogs, glueStatement } from "../../../model/aws/glue";
+import { grantsOf } from "../../../model/aws/grants";
 import type { Address, EksLocation } from "../../../model/ids";
 import { compareText, same, shortHash } from "../../../model/json";
 import {
@@ -13,7 +13,7 @@ import {
   policyText,
   rolePath,
   type Statement,
-} from "../../../model/policies";
+} from "../../../model/aws/policies";
 import type { SceneOf } from "../../../model/records";
 import type { Tags } from "../aws/tags";
 import { baseName, SAIL_ACCOUNT } from "../names";

@@ -1,4 +1,4 @@
-import { ecrRegionOf } from "../../../model/arns";
+import { ecrRegionOf } from "../../../model/aws/arns";
 import { hasCode, messageOf, SailError } from "../../../model/errors";
 import type { ImageName } from "../../../model/images";
 import { member } from "../../../model/json";

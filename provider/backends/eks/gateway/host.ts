@@ -1,0 +1,71 @@
+import fs from "node:fs/promises";
+import https from "node:https";
+import { isIPv6 } from "node:net";
+import path from "node:path";
+import { SailError } from "../../../model/errors";
+import type { Id } from "../../../model/ids";
+import type { GatewayHost, TlsFiles } from "../../launcher";
+import { type KubeAccess, KubeClient } from "../kube/client";
+import { KubeStore } from "../kube/store";
+import { GATEWAY_ENV, GATEWAY_PORT, TUNNEL_PORT } from "./contract";
+import { PodLauncher } from "../runtimes/launcher";
+import { logServer } from "./log-server";
+import { podSources } from "../runtimes/pods/sources";
+import { Runners } from "../runtimes/runners";
+
+/** The kubelet replaces the token long before it expires. */
+const REREAD_TOKEN_MS = 60_000;
+
+function misplaced(problem: string): SailError {
+  return new SailError("gateway.misconfigured", {
+    problem,
+    fix: "Run the gateway from the Deployment that its Cluster installs. `pulumi up --refresh` restores that.",
+  });
+}
+
+function setting(name: string): string {
+  const value = process.env[name];
+  if (value) return value;
+  throw misplaced(`The gateway's pod has no ${name}.`);
+}
+
+async function serviceAccountAccess(folder: string): Promise<KubeAccess> {
+  const host = setting("KUBERNETES_SERVICE_HOST");
+  const agent = new https.Agent({ keepAlive: true, ca: await fs.readFile(path.join(folder, "ca.crt")) });
+  let token = { value: "", readAt: -Infinity };
+  return {
+    server: `https://${isIPv6(host) ? `[${host}]` : host}:${setting("KUBERNETES_SERVICE_PORT")}`,
+    async options(renew) {
+      if (renew || Date.now() - token.readAt > REREAD_TOKEN_MS) {
+        token = { value: (await fs.readFile(path.join(folder, "token"), "utf8")).trim(), readAt: Date.now() };
+      }
+      return { agent, headers: { authorization: `Bearer ${token.value}` } };
+    },
+  };
+}
+
+async function readTls(folder: string): Promise<TlsFiles> {
+  // The kubelet renews both files by moving one link. Following it once keeps the pair together.
+  const current = path.dirname(await fs.realpath(path.join(folder, "tls.crt")));
+  return {
+    cert: await fs.readFile(path.join(current, "tls.crt")),
+    key: await fs.readFile(path.join(current, "tls.key")),
+  };
+}
+
+/** The gateway's place on EKS, seen from inside its pod. Only the gateway's bundle can load this file. */
+export async function openInCluster({ location, key }: Id<"cluster">): Promise<GatewayHost> {
+  if (location.type !== "eks") throw misplaced("The gateway was given the id of a cluster that is not on EKS.");
+  const kube = new KubeClient(await serviceAccountAccess(setting(GATEWAY_ENV.accountDir)));
+  const stores = { records: new KubeStore(kube, "ConfigMap"), vault: new KubeStore(kube, "Secret") };
+  const runners = new Runners(stores.records, key);
+  const tlsDir = process.env[GATEWAY_ENV.tlsDir];
+  return {
+    stores,
+    launcher: new PodLauncher(kube, { key, region: location.region }, podSources(), runners),
+    listen: { host: setting(GATEWAY_ENV.host), port: GATEWAY_PORT },
+    tls: tlsDir ? () => readTls(tlsDir) : undefined,
+    tunnelPort: TUNNEL_PORT,
+    serveHttp: logServer(kube, runners, stores.vault, key),
+  };
+}

@@ -1,0 +1,47 @@
+import { SailError } from "../../../../model/errors";
+import type { Instance } from "../../../../model/records";
+import type { NodeRole } from "../../names";
+import { allocatable, type KubeletSettings } from "./allocatable";
+import { daemonOverhead } from "./daemons";
+import { type Amount, less, sum } from "../../kube/quantities";
+import type { PodSpec } from "../../kube/shapes";
+
+/** A prewarming placeholder. Every worker leaves room for one, so it never has to wait for one to go. */
+export const PLACEHOLDER: Amount = { milliCpu: 10, memoryMiB: 16 };
+
+/** For what no DaemonSet's template shows, such as static pods and injected sidecars. */
+const MARGIN = { milliCpu: 100, memoryMiB: 64, memoryShare: 0.01 };
+const SMALLEST: Amount = { milliCpu: 100, memoryMiB: 512 };
+
+export interface NodeFacts {
+  readonly role: NodeRole;
+  readonly instanceType: string;
+  readonly instance: Instance;
+  /** The labels that its pool gives it. */
+  readonly labels: Readonly<Record<string, string>>;
+  readonly kubelet: KubeletSettings | undefined;
+  /** The pod of every DaemonSet in the cluster. */
+  readonly daemons: readonly PodSpec[];
+}
+
+/** All that a node has left for Sail. A pod that asks for it has the node to itself. */
+export function podSize({ role, instanceType, instance, labels, kubelet, daemons }: NodeFacts): Amount {
+  const room = allocatable(instance, kubelet);
+  const overhead = daemonOverhead(daemons, {
+    ...labels,
+    "kubernetes.io/os": "linux",
+    "kubernetes.io/arch": instance.architecture,
+    "node.kubernetes.io/instance-type": instanceType,
+    "karpenter.sh/capacity-type": "on-demand",
+  });
+  const margin = { milliCpu: MARGIN.milliCpu, memoryMiB: MARGIN.memoryMiB + room.memoryMiB * MARGIN.memoryShare };
+  const size = less(room, sum(overhead, margin, PLACEHOLDER));
+  if (size.milliCpu >= SMALLEST.milliCpu && size.memoryMiB >= SMALLEST.memoryMiB) return size;
+  throw new SailError("runtime.instance_too_small", {
+    field: `${role}.instanceType`,
+    problem:
+      `After the system and the cluster's DaemonSets, ${instanceType} has ${Math.max(0, size.milliCpu)}m of CPU and ` +
+      `${Math.max(0, size.memoryMiB)} MiB left. Sail needs ${SMALLEST.milliCpu}m and ${SMALLEST.memoryMiB} MiB.`,
+    fix: "Choose a larger instance type.",
+  });
+}

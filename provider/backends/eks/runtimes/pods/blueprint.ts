@@ -1,0 +1,52 @@
+import { SailError } from "../../../../model/errors";
+import { pinnedName } from "../../../../model/images";
+import type { Launch } from "../../../launcher";
+import type { KubeClient } from "../../kube/client";
+import type { KubeObject } from "../../kube/kinds";
+import { LABELS, nodeObjectName, type NodeRole } from "../../names";
+import { nodeSpecHash } from "../../objects/nodes";
+import type { KubeletSettings } from "../nodes/allocatable";
+import type { Blueprint, Seat } from "./specs";
+import type { PodSpec } from "../../kube/shapes";
+import { podSize } from "../nodes/sizing";
+
+interface DaemonSet extends KubeObject {
+  readonly spec: { readonly template: { readonly spec: PodSpec } };
+}
+
+interface NodeClass extends KubeObject {
+  readonly spec: { readonly kubelet?: KubeletSettings };
+}
+
+function recorded<T>(value: T | undefined, what: string): T {
+  if (value !== undefined) return value;
+  throw new SailError("record.corrupt", {
+    problem: `The profile's record lacks its ${what}.`,
+    fix: "Run `pulumi up --refresh` to write it again.",
+  });
+}
+
+/** Sizes a runtime's pods by the cluster as it is now, since DaemonSets come and go between edits of a profile. */
+export async function drawBlueprint(kube: KubeClient, { runtime, cluster, profile }: Launch): Promise<Blueprint> {
+  const daemons = (await kube.list<DaemonSet>("DaemonSet", undefined)).map(({ spec }) => spec.template.spec);
+  const seat = async (role: NodeRole): Promise<Seat> => {
+    const spec = recorded(profile.spec[role], role);
+    const instance = recorded(profile.resolved.instances?.[role], `${role}'s instance type`);
+    const name = nodeObjectName(profile.key, role);
+    const kubelet = (await kube.get<NodeClass>({ kind: "EC2NodeClass", name }))?.spec.kubelet;
+    const nodeSelector = { [LABELS.profile]: profile.key, [LABELS.role]: role, [LABELS.nodeSpec]: nodeSpecHash(spec) };
+    const labels = { ...nodeSelector, "karpenter.sh/nodepool": name };
+    return {
+      nodeSelector,
+      size: podSize({ role, instanceType: spec.instanceType, instance, labels, kubelet, daemons }),
+      volumeGiB: spec.volume.sizeGiB,
+    };
+  };
+  return {
+    clusterKey: cluster.key,
+    runtime,
+    image: pinnedName(recorded(profile.resolved.image, "image")),
+    driver: await seat("driver"),
+    worker: profile.spec.worker && (await seat("worker")),
+  };
+}

@@ -1,0 +1,89 @@
+import type { EksLocation, Id } from "../../../model/ids";
+import type { ObjectRef, Observed } from "../../../model/objects";
+import type { SceneOf } from "../../../model/records";
+import type { Kind, Readiness } from "../../../model/types.generated";
+import type { Backend, Store, Tagged } from "../../backend";
+import type { Settings } from "../../settings";
+import { Remembered } from "../../waiting";
+import { PodIdentityDriver } from "../aws/pod-identity";
+import { RoleDriver } from "../aws/iam/role";
+import { EksBackend } from "../backend";
+import { connect, type Connection } from "../connection";
+import { KIND } from "../driver";
+import type { KubeObject } from "../kube/kinds";
+import { storesOf } from "../stores";
+import { listedStore } from "./kube";
+import { type Lists, listsOf } from "./lists";
+import { fromBulk } from "./once";
+import { taggedObjects } from "./tagged";
+
+export async function sweepEks(location: EksLocation, clusterKey: string, settings: Settings): Promise<Backend> {
+  const connection = await connect(location, settings);
+  const lists = listsOf(connection);
+  const { kube } = lists;
+  const shared = new Remembered<KubeObject | undefined>();
+  const live = connection.live &&
+    kube && {
+      ...connection.live,
+      kube,
+      readShared: (kind: string, name: string) => shared.get(`${kind}/${name}`, () => kube.get({ kind, name })),
+    };
+  return new SweepingBackend({ ...connection, live }, lists, clusterKey);
+}
+
+/** Observes the same objects in the same form as `EksBackend`, from a few lists. It never asks twice. */
+class SweepingBackend extends EksBackend {
+  override readonly records: Store;
+  override readonly vault: Store;
+  private readonly images = new Remembered<Observed | undefined>();
+  private readonly readinesses = new Remembered<Readiness>();
+
+  constructor(
+    connection: Connection,
+    private readonly lists: Lists,
+    clusterKey: string,
+  ) {
+    super(connection);
+    const { records, vault } = storesOf(connection);
+    this.records = listedStore(records, clusterKey);
+    this.vault = listedStore(vault, clusterKey);
+  }
+
+  override readiness(cluster: SceneOf<"cluster">): Promise<Readiness> {
+    return this.readinesses.get(cluster.id.key, () => super.readiness(cluster));
+  }
+
+  override observe(id: Id<Kind>, object: ObjectRef): Promise<Observed | undefined> {
+    const { aws, location } = this.connection;
+    const ask = (): Promise<Observed | undefined> => super.observe(id, object);
+    switch (object.kind) {
+      case KIND.image:
+        return this.images.get(object.name, ask);
+      case KIND.role:
+        return fromBulk(
+          this.lists.roleFacts(),
+          (all) => {
+            const facts = all.get(object.name);
+            return facts ? new RoleDriver(aws, location).observedFrom(facts, object, id) : ask();
+          },
+          ask,
+        );
+      case KIND.podIdentity:
+        return fromBulk(
+          this.lists.associations(),
+          (all) =>
+            new PodIdentityDriver(aws, location.clusterName).observeAmong(
+              all.get(object.namespace ?? "") ?? [],
+              object,
+            ),
+          ask,
+        );
+      default:
+        return ask();
+    }
+  }
+
+  tagged(cluster: Id<"cluster">): Promise<Tagged[]> {
+    return taggedObjects(this.connection, this.lists, cluster);
+  }
+}

@@ -1,0 +1,61 @@
+import os from "node:os";
+import path from "node:path";
+import type { Id } from "../../../model/ids";
+import { shortHash } from "../../../model/json";
+import { clusterFolder } from "./store";
+
+export const WORKSPACE = "workspace";
+
+/** Where the files of one local cluster are. */
+export interface Layout {
+  readonly home: string;
+  readonly workspace: string;
+  readonly logs: string;
+  /** Holds a scratch folder for each runner. */
+  readonly runners: string;
+  readonly gatewayLog: string;
+  /** What the running gateway says of itself. */
+  readonly gatewayNote: string;
+  /** In the arguments of each of the cluster's processes, so that they are found even when its folder is gone. */
+  readonly tag: string;
+}
+
+export function layoutOf({ location, cluster }: Id): Layout {
+  if (location.type !== "local") throw new Error("A bug in pulumi-sail: only a local cluster has a folder.");
+  const home = clusterFolder(location.dir, cluster);
+  return {
+    home,
+    workspace: path.join(home, WORKSPACE),
+    logs: path.join(home, "logs"),
+    runners: path.join(home, "runners"),
+    gatewayLog: path.join(home, "gateway.log"),
+    gatewayNote: path.join(home, "gateway.json"),
+    tag: `pulumi-sail.${shortHash(home)}`,
+  };
+}
+
+export function runtimeLog({ logs }: Layout, runtimeKey: string): string {
+  return path.join(logs, `${runtimeKey}.log`);
+}
+
+export function runnerLog({ logs }: Layout, runtimeKey: string): string {
+  return path.join(logs, `${runtimeKey}.out`);
+}
+
+/** The XDG specification says to ignore a relative path. */
+function xdgFolder(variable: string, ...fallback: string[]): string {
+  const given = process.env[variable];
+  return path.join(given && path.isAbsolute(given) ? given : path.join(os.homedir(), ...fallback), "pulumi-sail");
+}
+
+export function stateRoot(): string {
+  return xdgFolder("XDG_STATE_HOME", ".local", "state");
+}
+
+export function cacheRoot(): string {
+  return xdgFolder("XDG_CACHE_HOME", ".cache");
+}
+
+export function environmentsRoot(): string {
+  return path.join(cacheRoot(), "envs");
+}

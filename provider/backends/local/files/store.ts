@@ -1,0 +1,148 @@
+import { createHash } from "node:crypto";
+import fs from "node:fs/promises";
+import path from "node:path";
+import { hasCode, messageOf, SailError } from "../../../model/errors";
+import { type Address, isKey } from "../../../model/ids";
+import { member } from "../../../model/json";
+import type { Stored } from "../../../model/records";
+import type { Document, Query, Store, Stores, Unreadable } from "../../backend";
+import { parseDocument, requireReadable } from "../../documents";
+import { conflict, mapBounded } from "../../waiting";
+import { explained, lockFile } from "./disk";
+
+/** A lock is held for one small write, so this is about 20 seconds. */
+const LOCK_BACKOFF = { attempts: 140, firstMs: 5, maxMs: 200 };
+
+export function clusterFolder(dir: string, clusterKey: string): string {
+  return path.join(dir, clusterKey);
+}
+
+export function localStores(dir: string): Stores {
+  return { records: new FolderStore(dir, "records"), vault: new FolderStore(dir, "vault") };
+}
+
+/** The result of a read, or `undefined` if there is no such file. Any other failure is an error. */
+export async function unlessMissing<T>(read: Promise<T>): Promise<T | undefined> {
+  try {
+    return await read;
+  } catch (error) {
+    if (hasCode(error, "ENOENT")) return undefined;
+    throw error;
+  }
+}
+
+/** Readers see the old text or the new, never a part, even after a crash or on a full disk. */
+export async function writeAtomically(file: string, text: string): Promise<void> {
+  const draft = `${file}.${process.pid}.tmp`;
+  try {
+    await fs.writeFile(draft, text, { mode: 0o600, flush: true });
+    await fs.rename(draft, file);
+  } finally {
+    await fs.rm(draft, { force: true });
+  }
+}
+
+/** A writer that was killed leaves its draft, which may hold secrets. */
+async function removeDrafts(file: string): Promise<void> {
+  const [folder, name] = [path.dirname(file), path.basename(file)];
+  for (const each of (await unlessMissing(fs.readdir(folder))) ?? []) {
+    if (each.startsWith(`${name}.`) && each.endsWith(".tmp")) await fs.rm(path.join(folder, each), { force: true });
+  }
+}
+
+function versionOf(text: string): string {
+  return createHash("sha256").update(text).digest("hex");
+}
+
+function mayBeIn(group: string | undefined, found: Document | Unreadable): boolean {
+  const own = member(member(found, "value"), "group");
+  return group === undefined || typeof own !== "string" || own === group;
+}
+
+/** Keeps each document as `DIR/CLUSTER/AREA/KIND/KEY.json`, readable by its owner only. */
+class FolderStore implements Store {
+  constructor(
+    private readonly dir: string,
+    private readonly area: string,
+  ) {}
+
+  get(address: Address): Promise<Document | undefined> {
+    return explained(this.dir, async () => requireReadable(await this.read(address)));
+  }
+
+  list({ cluster, kind, group }: Query): Promise<(Document | Unreadable)[]> {
+    return explained(this.dir, async () => {
+      const addresses: Address[] = [];
+      for (const each of cluster === undefined ? await this.clusters() : [cluster]) {
+        const files = (await unlessMissing(fs.readdir(this.folderOf(each, kind)))) ?? [];
+        const keys = files.filter((file) => file.endsWith(".json")).map((file) => path.basename(file, ".json"));
+        addresses.push(...keys.filter(isKey).map((key) => ({ cluster: each, kind, key })));
+      }
+      const found = await mapBounded(addresses, 16, (address) =>
+        this.read(address).catch((error: unknown): Unreadable => {
+          // Its folder could be read, so the fault is this file's alone.
+          if (!hasCode(error, "EACCES", "EISDIR")) throw error;
+          const problem = `${this.fileOf(address)} cannot be opened: ${messageOf(error)}.`;
+          return { address, error: new SailError("record.corrupt", { problem, fix: "Make it a file of your own." }) };
+        }),
+      );
+      return found.filter((one) => one !== undefined).filter((one) => mayBeIn(group, one));
+    });
+  }
+
+  put(address: Address, value: Stored, version: string | undefined): Promise<string> {
+    return explained(this.dir, async () => {
+      const home = clusterFolder(this.dir, address.cluster);
+      // Only the cluster's own record makes its folder, so that a late writer does not bring a destroyed one back.
+      if (address.kind !== "cluster") await fs.access(home);
+      await fs.mkdir(this.folderOf(address.cluster, address.kind), { recursive: true, mode: 0o700 });
+      const text = `${JSON.stringify(value, null, 2)}\n`;
+      await this.swap(address, version, (file) => writeAtomically(file, text));
+      return versionOf(text);
+    });
+  }
+
+  delete(address: Address, version?: string): Promise<void> {
+    return explained(this.dir, async () => {
+      const remove = (file: string): Promise<void> => fs.rm(file, { force: true });
+      if (version === undefined) await removeDrafts(this.fileOf(address)).then(() => remove(this.fileOf(address)));
+      else if (await this.get(address)) await this.swap(address, version, remove);
+    });
+  }
+
+  private async read({ cluster, kind, key }: Address): Promise<Document | Unreadable | undefined> {
+    const address = { cluster, kind, key };
+    const where = this.fileOf(address);
+    const text = await unlessMissing(fs.readFile(where, "utf8"));
+    return text === undefined ? undefined : parseDocument({ address, where, version: versionOf(text) }, text);
+  }
+
+  private async swap(
+    address: Address,
+    version: string | undefined,
+    write: (file: string) => Promise<void>,
+  ): Promise<void> {
+    const file = this.fileOf(address);
+    const release = await lockFile(file, LOCK_BACKOFF);
+    try {
+      if ((await this.get(address))?.version !== version) throw conflict(`the ${address.kind} ${address.key}`);
+      await removeDrafts(file);
+      await write(file);
+    } finally {
+      await release();
+    }
+  }
+
+  private async clusters(): Promise<string[]> {
+    const entries = (await unlessMissing(fs.readdir(this.dir, { withFileTypes: true }))) ?? [];
+    return entries.filter((entry) => entry.isDirectory() && isKey(entry.name)).map(({ name }) => name);
+  }
+
+  private folderOf(cluster: string, kind: string): string {
+    return path.join(clusterFolder(this.dir, cluster), this.area, kind);
+  }
+
+  private fileOf({ cluster, kind, key }: Address): string {
+    return path.join(this.folderOf(cluster, kind), `${key}.json`);
+  }
+}

@@ -1,0 +1,38 @@
+import { createHash } from "node:crypto";
+import fs from "node:fs/promises";
+import type { Id } from "../../../model/ids";
+import type { ResourceRecord } from "../../../model/records";
+import type { Stores } from "../../backend";
+import type { GatewayHost } from "../../launcher";
+import { announceGateway, wantedGateway } from "./process";
+import { ProcessLauncher } from "../runtimes/launcher";
+import { layoutOf } from "../files/layout";
+import { trimLog } from "../runtimes/logs";
+import { LOOPBACK } from "../ports";
+
+export interface LocalHost extends GatewayHost {
+  /** Tells whoever started the gateway that it serves. */
+  announce(): Promise<void>;
+  trimLog(): Promise<void>;
+}
+
+/** `bundleFile` is read at once, since an upgrade may replace it while this gateway still runs. */
+export async function openOnThisMachine(
+  id: Id<"cluster">,
+  stores: Stores,
+  cluster: ResourceRecord<"cluster">,
+  bundleFile: string,
+): Promise<LocalHost> {
+  const layout = layoutOf(id);
+  const bundle = createHash("sha256")
+    .update(await fs.readFile(bundleFile))
+    .digest("hex");
+  return {
+    stores,
+    launcher: new ProcessLauncher(layout),
+    listen: { host: LOOPBACK, port: cluster.resolved.endpoint.port },
+    syncMs: 250,
+    announce: () => announceGateway(layout, wantedGateway(cluster, bundle)),
+    trimLog: () => trimLog(layout.gatewayLog),
+  };
+}

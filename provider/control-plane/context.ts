@@ -1,0 +1,85 @@
+import type { Backend, Store } from "../backends/backend";
+import { withJobFiles } from "../backends/job-files";
+import type { Settings } from "../backends/settings";
+import type { Id, Location } from "../model/ids";
+import type { ClusterSpec } from "../model/types.generated";
+import type { Owner } from "../model/records";
+import { Tables } from "./records/record-store";
+
+/** One caller's way into one location. */
+export interface Site {
+  readonly backend: Backend;
+  readonly tables: Tables;
+  readonly settings: Settings;
+}
+
+// Each backend is loaded when it is first needed, so a laptop never loads the AWS SDK.
+
+async function openBackend(location: Location, settings: Settings, sweptCluster?: string): Promise<Backend> {
+  if (location.type === "local") {
+    const { openLocal } = await import("../backends/local/backend");
+    return withJobFiles(openLocal(location, settings), async (uri) =>
+      (await import("../backends/local/files/workspace")).folderWorkspace(uri),
+    );
+  }
+  const backend =
+    sweptCluster === undefined
+      ? await (await import("../backends/eks/backend")).openEks(location, settings)
+      : await (await import("../backends/eks/snapshot/backend")).sweepEks(location, sweptCluster, settings);
+  return withJobFiles(backend, async (uri) =>
+    (await import("../backends/eks/aws/workspace")).bucketWorkspace(uri, location, settings),
+  );
+}
+
+let writes = 0;
+
+/** How many writes this process has ended, well or badly. What was read before the last may be out of date. */
+export function writeCount(): number {
+  return writes;
+}
+
+function countingWrites(backend: Backend): Backend {
+  const counted = <T>(write: Promise<T>): Promise<T> => write.finally(() => writes++);
+  const counting = (store: Store): Store => ({
+    get: (address) => store.get(address),
+    list: (query) => store.list(query),
+    put: (...args) => counted(store.put(...args)),
+    delete: (...args) => counted(store.delete(...args)),
+  });
+  const overrides: Partial<Backend> = {
+    records: counting(backend.records),
+    vault: counting(backend.vault),
+    apply: (...args) => counted(backend.apply(...args)),
+    remove: (...args) => counted(backend.remove(...args)),
+  };
+  return Object.assign(Object.create(backend) as Backend, overrides);
+}
+
+function siteOn(backend: Backend, settings: Settings, warn = settings.progress): Site {
+  const told = new Set<string>();
+  const tables = new Tables(backend, ({ error: { message } }) => {
+    if (!told.has(message)) warn(`A record was left out. ${message}`);
+    told.add(message);
+  });
+  return { backend, tables, settings };
+}
+
+/** `warn` is told once of each record that a list leaves out. By default that is reported like progress. */
+export async function openSite(location: Location, settings: Settings, warn?: Settings["progress"]): Promise<Site> {
+  return siteOn(countingWrites(await openBackend(location, settings)), settings, warn);
+}
+
+/** A site for reading a whole cluster with few calls. It reads each thing once, so it is for one pass and no write. */
+export async function openSweep({ location, key }: Id<"cluster">, settings: Settings): Promise<Site> {
+  return siteOn(await openBackend(location, settings, key), settings);
+}
+
+/** Where the records of a cluster with these inputs belong. */
+export async function locate(
+  { local, eks }: Pick<ClusterSpec, "local" | "eks">,
+  owner: Owner | undefined,
+  settings: Settings,
+): Promise<Location> {
+  if (eks) return (await import("../backends/eks/backend")).locateEks(eks, settings);
+  return (await import("../backends/local/backend")).locateLocal(local ?? {}, owner);
+}

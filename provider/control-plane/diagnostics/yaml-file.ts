@@ -1,0 +1,39 @@
+import fs from "node:fs";
+import os from "node:os";
+import path from "node:path";
+import { readUserFile } from "../../backends/user-files";
+import { type CatalogueFile, readCatalogue } from "../../yaml/read";
+import { asSailError, type Problem, quote } from "../../model/errors";
+import { MAX_FILE_BYTES } from "../../model/runtimes/job-files";
+import { checkRequirementsFile, decodeText } from "../../model/libraries/requirements";
+import { decodeFile } from "../../model/text-files";
+import { MAX_YAML_MIB } from "../../yaml/tree";
+
+export const CATALOGUE_INVALID = "catalogue.invalid";
+
+function checkFile(file: string): readonly Problem[] {
+  const unusable = (why: string, fix: string): Problem[] => [{ problem: `${quote(file)} ${why}.`, fix }];
+  try {
+    fs.accessSync(file, fs.constants.R_OK);
+  } catch {
+    return unusable("does not exist, or cannot be read", "Correct the path. It starts at the catalogue's folder.");
+  }
+  const stats = fs.statSync(file);
+  if (!stats.isFile()) return unusable("is not a file", "Name a file.");
+  if (stats.size > MAX_FILE_BYTES) return unusable("is over 256 MiB", "Put it in S3, and give its URI.");
+  try {
+    if (/\.(txt|in)$/.test(file)) checkRequirementsFile(decodeText(fs.readFileSync(file)), path.basename(file));
+    return [];
+  } catch (error) {
+    return asSailError(error).problems;
+  }
+}
+
+/** Throws only if the file cannot be read as text. */
+export function loadCatalogue(file: string): CatalogueFile {
+  const { text } = decodeFile(readUserFile(file, MAX_YAML_MIB, CATALOGUE_INVALID), file, CATALOGUE_INVALID);
+  const baseDir = path.resolve(path.dirname(file));
+  // Any region will do for the check. The resource itself gets the stack's.
+  const context = { baseDir, homeDir: os.homedir(), region: "us-east-1" };
+  return readCatalogue(text, { file, context, fromProgram: path.relative(process.cwd(), baseDir), checkFile });
+}

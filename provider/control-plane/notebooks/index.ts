@@ -1,0 +1,98 @@
+import { errorOf, SAVE_FAILED } from "../../model/runtimes/stop-reasons";
+import { LAUNCH_TIMEOUT_SECONDS } from "../../model/sail/engine-settings";
+import { clusterOf, type Id } from "../../model/ids";
+import { compareText } from "../../model/json";
+import { workloadRuntime } from "../../model/runtimes/overrides";
+import { isServing, type RuntimeRecord } from "../../model/runtimes/record";
+import { runtimesUsing } from "../runtimes/users";
+import { requireCluster, stopRuntime, watchRuntime } from "../runtimes/watch";
+import { notFound } from "../records/lookup";
+import { newRuntimeKey, runtimeAddress } from "../runtimes/keys";
+import { stepsOf, type StepSummary } from "../sessions/summary";
+import type { Site } from "../context";
+import { startable } from "../runtimes/start";
+
+/** Whether a notebook runs. Its contents are there either way. */
+export interface NotebookStatus {
+  readonly state: "starting" | "running" | "stopping" | "stopped";
+  readonly runtime?: string;
+  /** When its runtime reaches its maximum duration, in ISO 8601. */
+  readonly expiresAt?: string;
+  readonly steps: StepSummary[];
+}
+
+const STOPPED = {
+  code: "notebook.stopped",
+  problem: "The notebook was stopped.",
+  fix: "`sailctl notebooks start` starts it again.",
+};
+
+export function statusOf(runtime: RuntimeRecord | undefined): NotebookStatus {
+  if (!runtime || runtime.state === "stopped") return { state: "stopped", steps: [] };
+  const state = runtime.state === "running" && !runtime.serving ? "starting" : runtime.state;
+  return {
+    state,
+    runtime: runtime.key,
+    expiresAt: new Date(runtime.expiresAt).toISOString(),
+    steps: stepsOf(runtime, Date.now()),
+  };
+}
+
+/** The active runtimes of a notebook. Of two that were asked for at once, the first is the one that counts. */
+async function runtimesOf(site: Site, id: Id<"notebook">): Promise<RuntimeRecord[]> {
+  const active = await runtimesUsing(site.tables, id);
+  return active.sort((one, other) => one.createdAt - other.createdAt || compareText(one.key, other.key));
+}
+
+async function requireNotebook(site: Site, id: Id<"notebook">): Promise<void> {
+  await requireCluster(site, clusterOf(id));
+  if (!(await site.tables.resources().get(id))) throw notFound(id);
+}
+
+export async function notebookStatus(site: Site, id: Id<"notebook">): Promise<NotebookStatus> {
+  await requireNotebook(site, id);
+  return statusOf((await runtimesOf(site, id))[0]);
+}
+
+async function request(site: Site, id: Id<"notebook">): Promise<RuntimeRecord> {
+  const { record, profile } = await startable(site, id);
+  const runtime = workloadRuntime(newRuntimeKey(id.key), record, profile, Date.now());
+  await site.tables.runtimes.put(runtimeAddress(id.cluster, runtime.key), runtime, undefined);
+  return runtime;
+}
+
+/** Starts a notebook unless it runs already, and returns once its server answers. */
+export async function startNotebook(site: Site, id: Id<"notebook">): Promise<NotebookStatus> {
+  await requireNotebook(site, id);
+  const cluster = clusterOf(id);
+  const active = await runtimesOf(site, id);
+  // One that is stopping is still saving the contents that the next must start from.
+  for (const leaving of active.filter((runtime) => !isServing(runtime)))
+    await stopRuntime(site, cluster, leaving, STOPPED);
+  const deadline = Date.now() + LAUNCH_TIMEOUT_SECONDS * 1000 + site.settings.waitMs;
+  const follow = (runtime: RuntimeRecord): Promise<RuntimeRecord> =>
+    watchRuntime(site, cluster, runtime, {
+      isOver: (latest) => latest.serving === true || !isServing(latest),
+      deadline,
+    });
+
+  let runtime = await follow(active.find(isServing) ?? (await request(site, id)));
+  // The gateway refuses the later of two starts, and the earlier then serves both callers.
+  const other = runtime.ending && (await runtimesOf(site, id)).find(isServing);
+  if (other) runtime = await follow(other);
+  if (runtime.ending)
+    throw errorOf({ ...runtime.ending, problem: `The notebook could not start. ${runtime.ending.problem}` });
+  return statusOf(runtime);
+}
+
+/** Returns the runtimes that it has stopped, once their compute is gone. */
+export async function stopRuntimesOf(site: Site, id: Id<"notebook">): Promise<RuntimeRecord[]> {
+  return Promise.all((await runtimesOf(site, id)).map((runtime) => stopRuntime(site, clusterOf(id), runtime, STOPPED)));
+}
+
+/** The notebook is stopped even if this throws that its last changes could not be saved. */
+export async function stopNotebook(site: Site, id: Id<"notebook">): Promise<NotebookStatus> {
+  await requireNotebook(site, id);
+  for (const { ending } of await stopRuntimesOf(site, id)) if (ending?.code === SAVE_FAILED) throw errorOf(ending);
+  return statusOf(undefined);
+}

@@ -1,0 +1,126 @@
+import { quote, SailError } from "../../model/errors";
+import type { Field } from "../../schema/fields";
+import { clusterOf, formatId, formatLocation, type Id, keyFor, sibling } from "../../model/ids";
+import { nameOf, type ResourceRecord, type Scene, type SceneOf } from "../../model/records";
+import { descriptions, kinds } from "../../resources";
+import type { Kind } from "../../model/types.generated";
+import type { Site } from "../context";
+import type { Scan } from "./collection";
+
+/** Up to this many references are fetched one by one. More are cheaper as one list. */
+const FEW = 4;
+
+/** A record in words: `ComputeProfile "etl"`. */
+export function label(record: ResourceRecord): string {
+  return `${descriptions[record.kind].name} ${quote(nameOf(record))}`;
+}
+
+export function notFound(id: Id, field?: string): SailError {
+  const { name = id.kind, subject = id.kind } = Object.values(descriptions).find(({ kind }) => kind === id.kind) ?? {};
+  return new SailError(`${subject}.not_found`, {
+    field,
+    problem: `There is no ${name} with the id ${quote(formatId(id))}.`,
+    fix: "Check the id. If its record was deleted by hand, `pulumi up --refresh` in its stack brings it back.",
+  });
+}
+
+async function referencedBy({ tables }: Site, id: Id, { references }: ResourceRecord): Promise<ResourceRecord[]> {
+  const table = tables.resources();
+  const listedKinds = references.length > FEW ? [...new Set(references.map(({ kind }) => kind))] : [];
+  const { entries } = await table.scanKinds(id.cluster, listedKinds);
+  // One that is not in the list is lost, or else cannot be read, which must not pass for a loss.
+  const found = await Promise.all(
+    references.map(
+      async ({ kind, key }) =>
+        entries.find(({ value }) => value.kind === kind && value.key === key) ?? table.get(sibling(id, kind, key)),
+    ),
+  );
+  return found.flatMap((entry) => entry?.value ?? []);
+}
+
+/**
+ * Reads all that a record's objects depend on. `undefined` means that its cluster's record is gone.
+ * With a `draft` of another record, it is the scene as it would be once that is written.
+ */
+export async function sceneOf(
+  site: Site,
+  id: Id<Kind>,
+  record: ResourceRecord,
+  draft?: ResourceRecord,
+): Promise<Scene | undefined> {
+  const known = [record, draft].find((each) => each?.kind === "cluster");
+  const [cluster, stored] = await Promise.all([
+    known ? { value: known } : site.tables.resources<"cluster">().get(clusterOf(id)),
+    referencedBy(site, id, record),
+  ]);
+  const referenced = stored.map((other) => (other.kind === draft?.kind && other.key === draft.key ? draft : other));
+  return cluster && ({ kind: id.kind, id, record, cluster: cluster.value, referenced } as Scene);
+}
+
+export async function requireScene(
+  site: Site,
+  id: Id<Kind>,
+  record: ResourceRecord,
+  draft?: ResourceRecord,
+): Promise<Scene> {
+  const scene = await sceneOf(site, id, record, draft);
+  if (!scene) throw notFound(clusterOf(id), "clusterId");
+  return scene;
+}
+
+export function clusterScene({ id, cluster }: Pick<Scene, "id" | "cluster">): SceneOf<"cluster"> {
+  return { kind: "cluster", id: clusterOf(id), record: cluster, cluster, referenced: [] };
+}
+
+/** Kinds are listed so that each refers only to earlier ones. */
+function kindsAfter(kind: Kind): Kind[] {
+  return kinds.slice(kinds.indexOf(kind) + 1);
+}
+
+function refersTo(id: Id<Kind>, { references }: ResourceRecord): boolean {
+  return id.kind === "cluster" || references.some(({ kind, key }) => kind === id.kind && key === id.key);
+}
+
+/** The records that refer to this one and can be read. For a cluster, that is all that it holds. */
+export async function dependentsOf({ tables }: Site, id: Id<Kind>): Promise<ResourceRecord[]> {
+  const table = tables.resources();
+  const lists = await Promise.all(kindsAfter(id.kind).map((kind) => table.list({ cluster: id.cluster, kind })));
+  return lists.flatMap((entries) => entries.map(({ value }) => value)).filter((record) => refersTo(id, record));
+}
+
+function canReferTo(kind: Kind, field: Field): boolean {
+  if (field.type === "object") return !field.inline && Object.values(field.fields).some((one) => canReferTo(kind, one));
+  if (field.type === "either") return canReferTo(kind, field.text) || canReferTo(kind, field.object);
+  if (field.type === "list") return canReferTo(kind, field.items);
+  if (field.type === "map") return canReferTo(kind, field.values);
+  return field.type === "template" ? kind === "secret" : field.type === "string" && field.refersTo === kind;
+}
+
+/** The same for a deletion, with the unreadable records that may refer to it. */
+export async function usersOf({ tables }: Site, id: Id<Kind>): Promise<Scan<ResourceRecord>> {
+  const { entries, unreadable } = await tables.resources().scanKinds(id.cluster, kindsAfter(id.kind));
+  return {
+    entries: entries.filter(({ value }) => refersTo(id, value)),
+    unreadable: unreadable.filter(({ address }) => canReferTo(id.kind, descriptions[address.kind as Kind].inputs)),
+  };
+}
+
+/**
+ * The records of one kind and name. Clusters share names across a location, and the rest within their cluster.
+ * It throws if the name is that of an unreadable record.
+ */
+export async function namesakes(
+  { tables, backend }: Site,
+  kind: Kind,
+  cluster: string | undefined,
+  name: string,
+): Promise<ResourceRecord[]> {
+  const home = kind === "cluster" ? undefined : cluster;
+  const { entries, unreadable } = await tables.resources().scan({ cluster: home, kind, group: name });
+  const found = entries.map(({ value }) => value).filter((record) => nameOf(record) === name);
+  // Where the name is lost, the key still tells what the record was first called.
+  const firstKey = keyFor(`${formatLocation(backend.location)}:${home ?? ""}`, kind, name, 0);
+  const holder = unreadable.find(({ address, group }) => group === name || (!found[0] && address.key === firstKey));
+  if (holder) throw holder.error;
+  return found;
+}

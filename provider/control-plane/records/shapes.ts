@@ -1,0 +1,141 @@
+// What a stored record must hold for its readers to work. Keys that are not named here pass, so that a release can add
+// one within a format.
+import type { Field } from "../../schema/fields";
+import type { Address } from "../../model/ids";
+import { childPath, isObject, mapValues, member } from "../../model/json";
+import { descriptions } from "../../resources";
+import type { Kind } from "../../model/types.generated";
+
+/** Returns the path of the first part that is missing or of the wrong type. */
+export type Shape = (value: unknown, path: string) => string | undefined;
+
+function where(test: (value: unknown) => boolean): Shape {
+  return (value, path) => (test(value) ? undefined : path);
+}
+
+const text = where((value) => typeof value === "string");
+const number = where((value) => typeof value === "number");
+const anything = where(() => true);
+const oneOf = (...choices: unknown[]): Shape => where((value) => choices.includes(value));
+
+function optional(shape: Shape): Shape {
+  return (value, path) => (value === undefined ? undefined : shape(value, path));
+}
+
+function listOf(shape: Shape): Shape {
+  return (value, path) =>
+    Array.isArray(value) ? value.map((item, index) => shape(item, childPath(path, index))).find(Boolean) : path;
+}
+
+function mapOf(shape: Shape): Shape {
+  return (value, path) =>
+    isObject(value) && !Object.values(value).some((item) => shape(item, path)) ? undefined : path;
+}
+
+function object(shapes: Readonly<Record<string, Shape>> = {}): Shape {
+  const parts = Object.entries(shapes);
+  return (value, path) =>
+    isObject(value) ? parts.map(([key, shape]) => shape(member(value, key), childPath(path, key))).find(Boolean) : path;
+}
+
+/** Only types are checked, since a value that an earlier release accepted must still be read. */
+function shapeOfInput(field: Field): Shape {
+  switch (field.type) {
+    case "string":
+      return text;
+    case "integer":
+      return number;
+    case "boolean":
+      return oneOf(true, false);
+    case "list":
+      return listOf(shapeOfInput(field.items));
+    case "map":
+      return mapOf(shapeOfInput(field.values));
+    case "object":
+      return object(mapValues(field.fields, (child, key) => shapeOfMember(child as Field, key)));
+    case "either":
+      return (value, path) => text(value, path) && shapeOfInput(field.object)(value, path);
+    default:
+      return anything;
+  }
+}
+
+/** Every release has stored these, so a record without one is damaged: the default would, say, take grants away. */
+const ALWAYS_STORED = [
+  ...["catalogs", "dataTargets", "driver", "extraPolicyArns", "instanceType", "volume"],
+  ...["access", "files", "libraries", "pypi", "teams"],
+];
+
+/** A sealed input is in the vault, and most that have a default may be newer than the record. */
+function shapeOfMember(field: Field, key: string): Shape {
+  const hasDefault = field.default !== undefined || field.fallback !== undefined;
+  const isNeeded = !field.sealed && (hasDefault ? ALWAYS_STORED.includes(key) : field.required);
+  return isNeeded ? shapeOfInput(field) : optional(shapeOfInput(field));
+}
+
+export function resourceShape({ kind, key }: Address): Shape {
+  const endpoint = object({ host: text, port: number });
+  return object({
+    group: text,
+    kind: oneOf(kind),
+    key: oneOf(key),
+    spec: shapeOfInput(descriptions[kind as Kind].inputs),
+    sealedId: optional(text),
+    revision: text,
+    version: number,
+    files: optional(mapOf(text)),
+    owner: optional(object()),
+    claim: text,
+    defaultTags: mapOf(text),
+    references: listOf(object({ kind: oneOf(...Object.keys(descriptions)), key: text })),
+    resolved: object(kind === "cluster" ? { endpoint, workspaceUri: text } : {}),
+    pending: optional(listOf(text)),
+    mark: optional(object({ expiresAt: number })),
+  });
+}
+
+export function vaultShape(): Shape {
+  return object({
+    group: text,
+    token: optional(object({ value: text, version: number })),
+    sealed: mapOf(object({ at: number, values: object() })),
+  });
+}
+
+export function runtimeShape({ key }: Address): Shape {
+  const node = object({ instanceType: text });
+  const ending = optional(object({ code: text }));
+  return object({
+    group: text,
+    key: oneOf(key),
+    state: oneOf("starting", "running", "stopping", "stopped"),
+    workload: object({ kind: text, key: optional(text), name: optional(text) }),
+    profileName: text,
+    size: object({ driver: node, worker: optional(node) }),
+    createdAt: number,
+    expiresAt: number,
+    endedAt: optional(number),
+    steps: listOf(object({ step: text, at: number })),
+    engine: optional(object({ host: text, port: number })),
+    facts: object(),
+    sessions: listOf(
+      object({ id: text, tokenHash: text, openedAt: number, idleMs: number, activeAt: number, closed: ending }),
+    ),
+    runner: optional(object()),
+    runnerTokenHashes: optional(listOf(text)),
+    notebook: optional(object()),
+    workers: optional(listOf(listOf(number))),
+    ending,
+  });
+}
+
+export function usageShape(): Shape {
+  return object({
+    group: text,
+    entries: listOf(object({ runtime: text, type: text, profile: text, spans: listOf(listOf(number)) })),
+  });
+}
+
+export function outputShape(): Shape {
+  return object({ group: text, start: number, gzip: text });
+}

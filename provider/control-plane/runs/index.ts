@@ -1,0 +1,178 @@
+import { createHash, randomUUID } from "node:crypto";
+import { endings } from "../../model/runtimes/stop-reasons";
+import { hasCode, quote, SailError } from "../../model/errors";
+import { clusterOf, type Id, isKey } from "../../model/ids";
+import { workloadRuntime } from "../../model/runtimes/overrides";
+import type { RuntimeRecord } from "../../model/runtimes/record";
+import { allRuntimes, findRuntime, requireCluster, stopRuntime, watchRuntime } from "../runtimes/watch";
+import { runtimeAddress } from "../runtimes/keys";
+import { stepsOf, type StepSummary } from "../sessions/summary";
+import type { Site } from "../context";
+import { startable } from "../runtimes/start";
+
+/** One run of a job. Times are ISO 8601. */
+export interface Run {
+  readonly id: string;
+  readonly job: string;
+  /** The version of the job that it runs. */
+  readonly version: number;
+  readonly profile: string;
+  /** A run has its result only once its compute is gone. */
+  readonly state: "starting" | "running" | "stopping" | "succeeded" | "failed" | "cancelled" | "timed_out";
+  /** How often the runner has been started. */
+  readonly attempts: number;
+  /** The exit code of the last attempt, if it came to an end by itself. */
+  readonly exitCode?: number;
+  readonly createdAt: string;
+  readonly endedAt?: string;
+  readonly steps: StepSummary[];
+  /** Why it did not succeed. */
+  readonly error?: { readonly code: string; readonly message: string };
+}
+
+export interface RunOptions {
+  /** A second start of this job with the same key gives the first run, for as long as that is in the history. */
+  readonly idempotencyKey?: string;
+}
+
+type RunRecord = RuntimeRecord & { readonly workload: { readonly kind: "job" } };
+
+const RESULTS: Readonly<Record<string, Run["state"]>> = {
+  "run.succeeded": "succeeded",
+  "run.cancelled": "cancelled",
+  "run.timed_out": "timed_out",
+};
+
+/** A runner that writes faster than we read must not keep us for ever. */
+const MAX_READS = 256;
+
+function isRun(runtime: RuntimeRecord | undefined): runtime is RunRecord {
+  return runtime?.workload.kind === "job";
+}
+
+function runOf(runtime: RunRecord): Run {
+  const { key, workload, profileName, state, runner, ending, createdAt, endedAt } = runtime;
+  const result = RESULTS[ending?.code ?? ""] ?? "failed";
+  return {
+    id: key,
+    job: workload.name,
+    version: workload.version,
+    profile: profileName,
+    state: state === "stopped" ? result : state,
+    attempts: runner?.attempts ?? 0,
+    ...(runner?.exitCode !== undefined && { exitCode: runner.exitCode }),
+    createdAt: new Date(createdAt).toISOString(),
+    ...(endedAt !== undefined && { endedAt: new Date(endedAt).toISOString() }),
+    steps: stepsOf(runtime, Date.now()),
+    ...(ending &&
+      result !== "succeeded" && { error: { code: ending.code, message: `${ending.problem} ${ending.fix}`.trim() } }),
+  };
+}
+
+/** A run's id comes from its idempotency key, so two starts with one key collide on one record. */
+function runKey(jobKey: string, idempotencyKey: unknown = randomUUID()): string {
+  if (typeof idempotencyKey !== "string" || idempotencyKey === "") {
+    const problem = "This is empty, or not a string, so it would tie unrelated runs together.";
+    throw new SailError("run.invalid", {
+      field: "idempotencyKey",
+      problem,
+      fix: "Give a text such as a date, or leave it out.",
+    });
+  }
+  const hash = createHash("sha256").update(`${jobKey}\n${idempotencyKey}`).digest("hex");
+  return `${jobKey
+    .replace(/-[0-9a-f]{10}$/, "")
+    .slice(0, 17)
+    .replace(/-$/, "")}-${hash.slice(0, 12)}`;
+}
+
+/** Asks for a run and returns at once. The gateway carries it out, whatever becomes of the caller. */
+export async function startRun(site: Site, id: Id<"job">, { idempotencyKey }: RunOptions = {}): Promise<Run> {
+  const key = runKey(id.key, idempotencyKey);
+  const earlier = async (): Promise<RuntimeRecord | undefined> =>
+    idempotencyKey === undefined ? undefined : findRuntime(site, id.cluster, key);
+  let runtime = await earlier();
+  try {
+    if (!runtime) {
+      const { record, profile } = await startable(site, id);
+      const requested = workloadRuntime(key, record, profile, Date.now());
+      runtime =
+        (await earlier()) ??
+        (await site.tables.runtimes.put(runtimeAddress(id.cluster, key), requested, undefined)).value;
+    }
+  } catch (error) {
+    // A start with the same key may have taken the record, or the profile's last place, in the meantime.
+    runtime = await earlier();
+    if (!runtime) throw error;
+  }
+  return runOf(runtime as RunRecord);
+}
+
+async function requireRun(site: Site, cluster: Id<"cluster">, id: string): Promise<RunRecord> {
+  await requireCluster(site, cluster);
+  const runtime = typeof id === "string" && isKey(id) ? await findRuntime(site, cluster.key, id) : undefined;
+  if (isRun(runtime)) return runtime;
+  throw new SailError("run.not_found", {
+    problem: `There is no run ${quote(id)}.`,
+    fix: "`sailctl runs list` shows those that are remembered.",
+  });
+}
+
+/** The runs that are active or remembered, oldest first. */
+export async function listRuns(site: Site, id: Id<"cluster"> | Id<"job">): Promise<Run[]> {
+  const runs = (await allRuntimes(site, clusterOf(id), true)).filter(isRun);
+  return runs.filter(({ workload }) => id.kind === "cluster" || workload.key === id.key).map(runOf);
+}
+
+export async function describeRun(site: Site, cluster: Id<"cluster">, id: string): Promise<Run> {
+  return runOf(await requireRun(site, cluster, id));
+}
+
+/** Gives a function that passes on what the runner has written since its last call, also if that one failed midway. */
+function outputReader(site: Site, cluster: Id<"cluster">, onOutput: (text: string) => void) {
+  let from = 0;
+  return async (run: RuntimeRecord): Promise<void> => {
+    for (let count = 0; count < MAX_READS; count++) {
+      const { text = "", next = from } = (await site.backend.runnerOutput?.(cluster, run, from)) ?? {};
+      if (text) onOutput(text);
+      if (next === from) break;
+      from = next;
+    }
+  };
+}
+
+/** What the runner has written so far, with the values of secrets hidden. */
+export async function runLogs(site: Site, cluster: Id<"cluster">, id: string): Promise<string> {
+  const run = await requireRun(site, cluster, id);
+  const parts: string[] = [];
+  await outputReader(site, cluster, (text) => parts.push(text))(run);
+  return parts.join("");
+}
+
+/** Returns once a run has its result, whatever that is. `onOutput` gets the runner's output from its beginning. */
+export async function waitForRun(
+  site: Site,
+  cluster: Id<"cluster">,
+  id: string,
+  onOutput?: (text: string) => void,
+): Promise<Run> {
+  const first = await requireRun(site, cluster, id);
+  const readOutput = onOutput && outputReader(site, cluster, onOutput);
+  const onLook = async (run: RuntimeRecord): Promise<void> => {
+    if (!readOutput || run.state === "starting") return;
+    try {
+      await readOutput(run);
+    } catch (error) {
+      // The run does not depend on us. While its gateway restarts, the output is only late.
+      if (!(error instanceof SailError) || hasCode(error, "kubernetes.forbidden")) throw error;
+      if (run.state === "stopped") site.settings.progress(`The rest of the output cannot be read: ${error.message}`);
+    }
+  };
+  const deadline = Math.max(first.expiresAt, Date.now()) + site.settings.waitMs;
+  return runOf((await watchRuntime(site, cluster, first, { isOver: () => false, deadline, onLook })) as RunRecord);
+}
+
+/** Stops a run, and returns once its compute is gone. One that has its result keeps it. */
+export async function cancelRun(site: Site, cluster: Id<"cluster">, id: string): Promise<Run> {
+  return runOf((await stopRuntime(site, cluster, await requireRun(site, cluster, id), endings.cancelled)) as RunRecord);
+}

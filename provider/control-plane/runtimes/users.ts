@@ -1,0 +1,60 @@
+import type { Unreadable } from "../../backends/backend";
+import { SailError } from "../../model/errors";
+import type { Address } from "../../model/ids";
+import { member } from "../../model/json";
+import { isActive, type RuntimeRecord } from "../../model/runtimes/record";
+import { historyAddress } from "./keys";
+import type { Tables } from "../records/record-store";
+
+const WORKLOADS = ["job", "notebook"];
+export const RUNNABLE = ["profile", ...WORKLOADS];
+
+/** A runtime's key starts with at least this much of the key of its profile, job or notebook. */
+const STEM_LENGTH = 17;
+
+/** Whether a runtime runs on this profile, or for this job or notebook. */
+export function isRuntimeOf({ kind, key }: Pick<Address, "kind" | "key">, { group, workload }: RuntimeRecord): boolean {
+  return kind === "profile" ? group === key : workload.kind === kind && member(workload, "key") === key;
+}
+
+function stemOf(key: string): string {
+  return key
+    .replace(/-[0-9a-f]+$/, "")
+    .slice(0, STEM_LENGTH)
+    .replace(/-+$/, "");
+}
+
+/** The keys that a resource's runtimes may be named after: its own, and for a profile those of what may run on it. */
+async function namesFor(tables: Tables, { cluster, kind, key }: Address): Promise<string[]> {
+  if (kind !== "profile") return [key];
+  const { entries, unreadable } = await tables.resources().scanKinds(cluster, WORKLOADS);
+  const users = entries.filter(({ value }) => value.references.some((one) => one.kind === kind && one.key === key));
+  return [key, ...[...users, ...unreadable].map(({ address }) => address.key)];
+}
+
+/** The first of these runtimes that may be the resource's and still active. Often only its key is left to go by. */
+async function suspectAmong(tables: Tables, address: Address, runtimes: Unreadable[]): Promise<Unreadable | undefined> {
+  if (runtimes.length === 0) return undefined;
+  const stems = (await namesFor(tables, address)).map(stemOf);
+  for (const runtime of runtimes) {
+    const { cluster, key } = runtime.address;
+    const mayBeOurs = runtime.group === address.key || stems.includes(stemOf(key));
+    // One that has ended is in the history too, since the gateway leaves an unreadable record where it is.
+    if (mayBeOurs && !(await tables.runtimes.get(historyAddress(cluster, key)))) return runtime;
+  }
+  return undefined;
+}
+
+/** The active runtimes of a resource. Most kinds have none. It throws if an unreadable record may be of one. */
+export async function runtimesUsing(tables: Tables, address: Address): Promise<RuntimeRecord[]> {
+  const { cluster, kind, key } = address;
+  if (!RUNNABLE.includes(kind)) return [];
+  const group = kind === "profile" ? key : undefined;
+  const { entries, unreadable } = await tables.runtimes.scan({ cluster, kind: "runtime", group });
+  const suspect = await suspectAmong(tables, address, unreadable);
+  if (suspect) {
+    const { code, problem, fix } = suspect.error;
+    throw new SailError(code, { problem: `The ${kind} ${key} may have an active runtime. ${problem}`, fix });
+  }
+  return entries.map(({ value }) => value).filter((runtime) => isActive(runtime) && isRuntimeOf(address, runtime));
+}

@@ -1,0 +1,94 @@
+import { randomUUID } from "node:crypto";
+import { retry } from "../../backends/waiting";
+import { durationSeconds } from "../../model/durations";
+import { errorOf, PASSING_REFUSALS, profileFull, refusalOf } from "../../model/runtimes/stop-reasons";
+import { LAUNCH_TIMEOUT_SECONDS } from "../../model/sail/engine-settings";
+import { asSailError, hasCode, type Problem, quote, refuse, SailError } from "../../model/errors";
+import { clusterOf, type Id } from "../../model/ids";
+import { pick } from "../../model/json";
+import { isServing, type Lifetimes, newRuntime, newSession, type RuntimeRecord } from "../../model/runtimes/record";
+import { watchRuntime } from "../runtimes/watch";
+import { activeRuntimes } from "../runtimes/active";
+import { accessTo, remoteOf } from "./address";
+import { hashToken, newRuntimeKey, runtimeAddress } from "../runtimes/keys";
+import { type SessionSummary, summaryOf } from "./summary";
+import type { Site } from "../context";
+import { EDIT_BACKOFF } from "../runtimes/start";
+
+/** Durations such as `"30m"`. The profile gives those that are left out. */
+export type SessionOptions = Partial<Lifetimes>;
+
+export interface StartedSession extends SessionSummary {
+  /** Reaches this very session. It holds the profile's token. */
+  readonly sparkRemote: string;
+}
+
+/** The same bounds as a profile's. */
+const BOUNDS = { idleTimeout: ["1s", "30d"], closeDelay: ["0s", "30d"], maxDuration: ["1s", "365d"] } as const;
+/** A gateway that is running takes up a new record within seconds. */
+const PICK_UP_MS = 60_000;
+
+function* problemsOf(options: SessionOptions): Iterable<Problem> {
+  for (const [field, given] of Object.entries(options)) {
+    if (given === undefined) continue;
+    if (!Object.hasOwn(BOUNDS, field)) {
+      yield { field, problem: "A session has no such setting.", fix: `It takes ${Object.keys(BOUNDS).join(", ")}.` };
+      continue;
+    }
+    const [min, max] = BOUNDS[field as keyof Lifetimes];
+    try {
+      const seconds = durationSeconds(given);
+      if (seconds >= durationSeconds(min) && seconds <= durationSeconds(max)) continue;
+      yield { field, problem: `${quote(given)} is out of range.`, fix: `Give ${min} to ${max}.` };
+    } catch (error) {
+      const { problem, fix } = asSailError(error);
+      yield { field, problem, fix };
+    }
+  }
+}
+
+/** Reports each step as it ends, and returns the runtime once it has stopped starting. */
+function follow(site: Site, id: Id, first: RuntimeRecord): Promise<RuntimeRecord> {
+  const onLook = async ({ steps, createdAt, key }: RuntimeRecord): Promise<void> => {
+    if (steps.length > 1 || Date.now() < createdAt + PICK_UP_MS) return;
+    await site.tables.runtimes.delete(runtimeAddress(id.cluster, key));
+    throw new SailError("gateway.unreachable", {
+      problem: "The cluster's gateway did not take up the session.",
+      fix: "`sailctl profiles` shows whether the cluster is ready, and why not.",
+    });
+  };
+  const deadline = first.createdAt + LAUNCH_TIMEOUT_SECONDS * 1000 + PICK_UP_MS;
+  return watchRuntime(site, clusterOf(id), first, { isOver: ({ state }) => state !== "starting", deadline, onLook });
+}
+
+async function attemptStart(site: Site, id: Id<"profile">, options: SessionOptions): Promise<StartedSession> {
+  const access = await accessTo(site, id);
+  const { profile } = access;
+  // The gateway checks both again once the record is written, which is what closes the race with an editor.
+  const isFull = (await activeRuntimes(site.tables, id)).filter(isServing).length >= profile.spec.maxRuntimes;
+  const refusal = refusalOf(profile, undefined, Date.now()) ?? (isFull ? profileFull(profile) : undefined);
+  if (refusal) throw errorOf(refusal);
+
+  const lifetimes = { ...profile.spec, ...pick(options, Object.keys(BOUNDS)) };
+  const session = newSession(randomUUID(), hashToken(access.token), lifetimes, Date.now());
+  const draft = { key: newRuntimeKey(id.key), workload: { kind: "session" }, sessions: [session] } as const;
+  const requested = newRuntime(draft, profile, lifetimes, Date.now());
+  await site.tables.runtimes.put(runtimeAddress(id.cluster, draft.key), requested, undefined);
+
+  const runtime = await follow(site, id, requested);
+  if (runtime.ending) {
+    throw errorOf({ ...runtime.ending, problem: `Runtime ${runtime.key} could not start. ${runtime.ending.problem}` });
+  }
+  return { ...summaryOf(runtime, session, Date.now()), sparkRemote: remoteOf(access, session.id) };
+}
+
+/** Starts a session on a runtime of its own, and returns once Sail is ready. It goes on when the caller is gone. */
+export async function startSession(
+  site: Site,
+  id: Id<"profile">,
+  options: SessionOptions = {},
+): Promise<StartedSession> {
+  refuse("session.invalid", problemsOf(options));
+  const isPassing = (error: unknown): boolean => hasCode(error, ...PASSING_REFUSALS);
+  return retry(EDIT_BACKOFF, isPassing, () => attemptStart(site, id, options));
+}

@@ -1,0 +1,59 @@
+import { endingOf, type RuntimeRecord, type SessionRecord, type Step } from "../../model/runtimes/record";
+
+export interface StepSummary {
+  readonly step: Step;
+  readonly startedAt: string;
+  /** For the current step, the time so far. */
+  readonly seconds: number;
+}
+
+/** A Spark Connect session and the runtime that it is on. Times are ISO 8601. */
+export interface SessionSummary {
+  readonly id: string;
+  readonly profile: string;
+  readonly runtime: string;
+  /** `idle` is past its idle timeout and within its close delay. */
+  readonly state: "starting" | "running" | "idle" | "stopping" | "ended";
+  readonly openedAt: string;
+  /** May lag by up to a minute. */
+  readonly lastActiveAt: string;
+  /** When its runtime reaches its maximum duration. */
+  readonly expiresAt: string;
+  /** The steps of its runtime. */
+  readonly steps: StepSummary[];
+  /** What the current step is waiting for. */
+  readonly detail?: string;
+  readonly ending?: { readonly code: string; readonly message: string };
+}
+
+const iso = (time: number): string => new Date(time).toISOString();
+
+export function stepsOf({ steps, endedAt }: RuntimeRecord, now: number): StepSummary[] {
+  return steps.map(({ step, at }, index) => ({
+    step,
+    startedAt: iso(at),
+    seconds: Math.max(0, (steps[index + 1]?.at ?? endedAt ?? now) - at) / 1000,
+  }));
+}
+
+function stateOf(runtime: RuntimeRecord, session: SessionRecord, now: number): SessionSummary["state"] {
+  if (runtime.state === "stopped" || (session.closed && runtime.state !== "stopping")) return "ended";
+  const isIdle = session.closeDelayMs > 0 && now - session.activeAt > session.idleMs - session.closeDelayMs;
+  return runtime.state === "running" && isIdle ? "idle" : runtime.state;
+}
+
+export function summaryOf(runtime: RuntimeRecord, session: SessionRecord, now: number): SessionSummary {
+  const ending = endingOf(runtime, session);
+  return {
+    id: session.id,
+    profile: runtime.profileName,
+    runtime: runtime.key,
+    state: stateOf(runtime, session, now),
+    openedAt: iso(session.openedAt),
+    lastActiveAt: iso(session.activeAt),
+    expiresAt: iso(runtime.expiresAt),
+    steps: stepsOf(runtime, now),
+    ...(runtime.detail !== undefined && { detail: runtime.detail }),
+    ...(ending && { ending: { code: ending.code, message: `${ending.problem} ${ending.fix}`.trim() } }),
+  };
+}

@@ -1,0 +1,63 @@
+import { durationMs } from "../../model/durations";
+import { quote, SailError } from "../../model/errors";
+import type { Id } from "../../model/ids";
+import { totalUsage, type Usage, usageEntry } from "../../model/runtimes/usage";
+import { requireCluster } from "../runtimes/watch";
+import type { Site } from "../context";
+
+/** Each end is a date, an ISO 8601 time, or a duration before now. A date or a time with no zone is in UTC. */
+export interface UsagePeriod {
+  /** Default: `"30d"`. */
+  readonly since?: string;
+  /** Not included. Default: now. */
+  readonly until?: string;
+}
+
+export interface UsageReport {
+  readonly since: string;
+  readonly until: string;
+  readonly usage: Usage[];
+}
+
+const ISO_TIME = /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d(?::\d\d(?:\.\d+)?)?)(Z|[+-]\d\d:\d\d)?)?$/;
+
+function timeOf(field: string, text: string, now: number): number {
+  const [, date, time = "00:00", zone = "Z"] = ISO_TIME.exec(text) ?? [];
+  try {
+    if (!date) return now - durationMs(text);
+    // Date would roll 30 February over into March.
+    if (new Date(date).toISOString().startsWith(date))
+      return Date.parse(new Date(`${date}T${time}${zone}`).toISOString());
+  } catch {
+    // One message covers every way of not being a time.
+  }
+  throw new SailError("usage.invalid", {
+    field,
+    problem: `${quote(text)} is not a time.`,
+    fix: 'Give a date ("2026-01-31"), a time ("2026-01-31T08:00Z"), or a duration before now ("7d").',
+  });
+}
+
+/** The compute that each workload held in a period, counting runtimes that are still active. */
+export async function usageOf(site: Site, cluster: Id<"cluster">, period: UsagePeriod = {}): Promise<UsageReport> {
+  const now = Date.now();
+  const since = Math.max(0, timeOf("since", period.since ?? "30d", now));
+  const until = timeOf("until", period.until ?? "0s", now);
+  if (since >= until) {
+    throw new SailError("usage.invalid", {
+      field: "since",
+      problem: "The period ends before it starts.",
+      fix: "Give an earlier start.",
+    });
+  }
+  await requireCluster(site, cluster);
+  // In this order, a runtime that is moving to the ledger is seen twice rather than not at all.
+  const active = await site.tables.runtimes.list({ cluster: cluster.key, kind: "runtime" });
+  const ended = (await site.tables.usage.list({ cluster: cluster.key, kind: "usage" })).flatMap(
+    ({ value }) => value.entries,
+  );
+  const entries = [...active.map(({ value }) => usageEntry(value, now)), ...ended];
+  const once = new Map(entries.map((entry) => [`${entry.runtime} ${entry.spans[0]?.[0]}`, entry]));
+  const iso = (time: number): string => new Date(time).toISOString();
+  return { since: iso(since), until: iso(until), usage: totalUsage([...once.values()], since, until) };
+}

@@ -1,0 +1,93 @@
+// The responses that make up a query's result.
+import { SailError } from "../../model/errors";
+import { FieldScanner, scanPlan } from "./field-scanner";
+import { FRAME_HEADER_BYTES } from "./grpc";
+
+/** The fields of an ExecutePlanResponse. */
+const [ROWS, SCHEMA, ID, COMPLETE] = ["2", "7", "13", "14"];
+const PLAN = scanPlan([ID], [ROWS, SCHEMA, COMPLETE]);
+
+/** A larger response is passed on in parts as it comes, and is not kept. */
+const MAX_HELD_BYTES = 8 << 20;
+/** Sail keeps this many of a query's responses for a client that reattaches. */
+const SAIL_KEEPS = 128;
+
+/** A response, or a part of a large one. */
+export interface Response {
+  readonly chunks: readonly Buffer[];
+  /** Of the whole response. */
+  readonly size: number;
+  readonly isWhole: boolean;
+  /** Known from its last part on. */
+  readonly id?: string;
+  readonly kind?: "rows" | "schema" | "complete" | "other";
+}
+
+function kindOf(fields: FieldScanner): Response["kind"] {
+  if (fields.has(ROWS)) return "rows";
+  return fields.has(COMPLETE) ? "complete" : fields.has(SCHEMA) ? "schema" : "other";
+}
+
+/** Cuts the bytes of an answer into its responses. */
+export async function* responsesIn(answer: AsyncIterable<Buffer>): AsyncGenerator<Response> {
+  let header: Buffer = Buffer.alloc(0);
+  let open: { size: number; missing: number; chunks: Buffer[]; fields: FieldScanner } | undefined;
+  for await (let bytes of answer) {
+    while (bytes.length > 0) {
+      if (!open) {
+        const wanted = FRAME_HEADER_BYTES - header.length;
+        header = Buffer.concat([header, bytes.subarray(0, wanted)]);
+        bytes = bytes.subarray(wanted);
+        if (header.length < FRAME_HEADER_BYTES) break;
+        const size = header.readUInt32BE(1);
+        open = { size, missing: size, chunks: [header], fields: new FieldScanner(PLAN) };
+        header = Buffer.alloc(0);
+      }
+      const part = bytes.subarray(0, open.missing);
+      bytes = bytes.subarray(part.length);
+      open.missing -= part.length;
+      open.chunks.push(part);
+      open.fields.push(part);
+      const { size, chunks, fields } = open;
+      const isWhole = size <= MAX_HELD_BYTES;
+      if (open.missing === 0) {
+        open = undefined;
+        yield { chunks, size, isWhole, id: fields.text(ID) ?? "", kind: kindOf(fields) };
+      } else if (!isWhole) yield { chunks: chunks.splice(0), size, isWhole };
+    }
+  }
+}
+
+export function incomplete(): SailError {
+  return new SailError("query.incomplete", {
+    problem: "The connection to the engine broke, and Sail no longer has the part of the result that did not arrive.",
+    fix: "Run the query again. If it writes, look first: the write may have taken effect.",
+  });
+}
+
+/**
+ * Of all that Sail replays and then goes on with, the responses that follow `lastId`. Asked to start there itself,
+ * Sail would silently start at the oldest that it still has. Seeing that response go by proves that none is missing.
+ */
+export async function* following(
+  lastId: string | undefined,
+  responses: AsyncIterable<Response>,
+): AsyncGenerator<Response> {
+  let count = 0;
+  let isFound = lastId === undefined;
+  let hasSchema = !isFound;
+  for await (const response of responses) {
+    const { id, kind } = response;
+    if (id !== undefined) count++;
+    if (!isFound) {
+      isFound = id === lastId;
+      if (!isFound && (count === SAIL_KEEPS || kind === "complete")) throw incomplete();
+      continue;
+    }
+    // A result starts with its schema, and Sail sends that again after each replay. A full replay may lack its start.
+    const lacksStart = kind === "rows" ? !hasSchema : kind === "schema" && count === SAIL_KEEPS + 1;
+    if (lastId === undefined && lacksStart) throw incomplete();
+    if (kind !== "schema" || !hasSchema) yield response;
+    hasSchema ||= kind === "schema";
+  }
+}

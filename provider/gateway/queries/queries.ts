@@ -1,0 +1,112 @@
+import { EngineCall, messageIn } from "../proxy/engine-connection";
+import { conclude, forward, relay } from "../proxy/forward";
+import { frame, type Reply, Status, statusTrailers } from "../protocol/grpc";
+import { cancelled } from "./held-queries";
+import { fitWindow } from "../protocol/http2-settings";
+import type { LiveSession } from "../sessions/live-session";
+import { encode } from "../protocol/protobuf";
+import type { Query } from "./query";
+import type { RequestHead } from "../protocol/request";
+import { following, incomplete, type Response, responsesIn } from "../protocol/responses";
+import { Result } from "./result";
+import { WriteInput } from "../writes/write-input";
+
+/** The fields of a ReattachExecuteRequest and a ReleaseExecuteRequest. */
+const [OPERATION_ID, LAST_RESPONSE_ID, RELEASE_UNTIL] = [3, 5, 6];
+
+const REMEMBERED_QUERIES = 100;
+
+/** The queries of one session, from when they are sent to the engine until their client releases them. */
+export class Queries {
+  private readonly results = new Map<string, Result>();
+  /** The calls of the latest queries, by id. They outlast the results, so that no query runs twice. */
+  private readonly sent = new Map<string, EngineCall>();
+
+  constructor(private readonly session: LiveSession) {}
+
+  get hasResults(): boolean {
+    return this.results.size > 0;
+  }
+
+  /** `check` runs once all of the query has been seen, and keeps it from the engine by throwing. */
+  async execute(reply: Reply, query: Query, check: (input: WriteInput) => Promise<void>): Promise<void> {
+    const call = await this.open(query.head);
+    const input = new WriteInput(query, this.session);
+    try {
+      const end = await query.sendAllButEnd(call.stream, (chunk) => input.add(chunk));
+      await check(input);
+      // A client that lost its connection sends its query again, and the first copy may still be waiting here.
+      if (!reply.isOpen || this.results.get(query.id ?? "")?.attach(reply, undefined)) return call.cancel();
+      if (this.sent.get(query.id ?? "")?.isAccepted) throw incomplete();
+      call.stream.end(end);
+    } catch (error) {
+      call.cancel();
+      throw error;
+    } finally {
+      input.close();
+    }
+    if (!query.isReattachable || query.id === undefined) return relay(reply, call, this.session);
+    this.keep(query.id, call, responsesIn(call.answer()), undefined).attach(reply, undefined);
+  }
+
+  async reattach(reply: Reply, head: RequestHead): Promise<void> {
+    const [id = "", lastId] = [await head.text(OPERATION_ID), await head.text(LAST_RESPONSE_ID)];
+    if (this.results.get(id)?.attach(reply, lastId)) return;
+    const request = Buffer.concat([this.session.identity, encode({ [OPERATION_ID]: id })]);
+    const call = await this.open(head);
+    call.stream.end(frame(request));
+    this.keep(id, call, following(lastId, responsesIn(call.answer())), lastId).attach(reply, lastId);
+  }
+
+  async release(reply: Reply, head: RequestHead): Promise<void> {
+    // A client acknowledges each response with a call of its own. Sail must keep the latest, so it gets none of these.
+    if (await head.read(RELEASE_UNTIL)) return reply.succeed(encode({ 1: this.session.id }));
+    this.drop((await head.text(OPERATION_ID)) ?? "");
+    return forward(reply, head, this.session);
+  }
+
+  close(): void {
+    for (const id of this.results.keys()) this.drop(id);
+  }
+
+  private async open({ method, headers }: RequestHead): Promise<EngineCall> {
+    const connection = await this.session.engine();
+    fitWindow(connection);
+    return new EngineCall(connection, method, headers);
+  }
+
+  private keep(id: string, call: EngineCall, responses: AsyncIterable<Response>, lastId: string | undefined): Result {
+    const hasRun = this.sent.get(id)?.isAccepted ?? false;
+    if (!hasRun) this.sent.set(id, call);
+    for (const old of [...this.sent.keys()].slice(0, -REMEMBERED_QUERIES)) this.sent.delete(old);
+    this.drop(id);
+    const result = new Result(call, responses, lastId, {
+      conclude: (reply) => void this.conclude(reply, id, call, hasRun).catch((error: unknown) => reply.fail(error)),
+      release: (responseId) => {
+        const request = encode({ [OPERATION_ID]: id, [RELEASE_UNTIL]: encode({ 1: responseId }) });
+        // One that is lost only leaves responses in Sail's buffer until the next.
+        this.session.ask("ReleaseExecute", request).catch(() => undefined);
+      },
+      abandon: () => this.drop(id),
+    });
+    this.results.set(id, result);
+    return result;
+  }
+
+  private async conclude(reply: Reply, id: string, call: EngineCall, hasRun: boolean): Promise<void> {
+    const said = call.isAccepted ? "" : messageIn(call.status);
+    // Sail drops a query's responses as soon as it has sent the last.
+    if (said.includes("task context not found for operation")) throw incomplete();
+    if (!said.includes(`operation not found: ${id}`)) return conclude(reply, call, this.session);
+    // It also forgets one that was interrupted, which must not be sent again.
+    if (hasRun) throw cancelled();
+    // This one never arrived. Told so in Spark's words, its client sends it again.
+    reply.end(statusTrailers(Status.internal, "[INVALID_HANDLE.OPERATION_NOT_FOUND] No such operation."));
+    this.drop(id);
+  }
+
+  private drop(id: string): void {
+    this.results.get(id)?.close();
+    this.results.delete(id);
+  }
+}

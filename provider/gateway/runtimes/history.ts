@@ -1,0 +1,77 @@
+import { isUnreadable } from "../../backends/documents";
+import { historyAddress, runtimeAddress } from "../../control-plane/runtimes/keys";
+import type { RuntimeRecord } from "../../model/runtimes/record";
+import type { Context } from "../context";
+
+/** So many runs are kept, and as many other runtimes, so that connections push no run out. */
+const RUNTIMES_KEPT = 200;
+
+/** A record that cannot be read is neither replaced nor deleted, and the rest goes on without it. */
+function unlessUnreadable(error: unknown): undefined {
+  if (!isUnreadable(error)) throw error;
+}
+
+/** The runtimes that have stopped. They say why to a client that comes back, and what was used. */
+export class History {
+  /** Oldest first. */
+  private readonly runtimes = new Map<string, RuntimeRecord>();
+  private readonly bySession = new Map<string, RuntimeRecord>();
+
+  constructor(private readonly context: Context) {}
+
+  async load(): Promise<void> {
+    const { cluster, tables } = this.context;
+    const runtimes = (await tables.runtimes.list({ cluster: cluster.key, kind: "history" })).map(({ value }) => value);
+    for (const runtime of runtimes.sort((one, other) => (one.endedAt ?? 0) - (other.endedAt ?? 0))) {
+      this.remember(runtime);
+    }
+  }
+
+  has(key: string): boolean {
+    return this.runtimes.has(key);
+  }
+
+  withSession(sessionId: string): RuntimeRecord | undefined {
+    return this.bySession.get(sessionId);
+  }
+
+  /** Moves a record here. It can be repeated, and in between the record is in both places rather than neither. */
+  async add(runtime: RuntimeRecord): Promise<void> {
+    const { cluster, tables } = this.context;
+    await tables.runtimes
+      .mutate(historyAddress(cluster.key, runtime.key), (current) => (current ? undefined : runtime))
+      .catch(unlessUnreadable);
+    const active = await tables.runtimes.get(runtimeAddress(cluster.key, runtime.key)).catch(unlessUnreadable);
+    if (active) await tables.runtimes.delete(active.address, active.version);
+    this.remember(runtime);
+  }
+
+  async prune(): Promise<void> {
+    const oldest = (ofRuns: boolean): RuntimeRecord[] =>
+      [...this.runtimes.values()]
+        .filter(({ workload }) => (workload.kind === "job") === ofRuns)
+        .slice(0, -RUNTIMES_KEPT);
+    for (const runtime of [...oldest(true), ...oldest(false)]) {
+      await this.forget(runtime).catch(unlessUnreadable);
+      this.runtimes.delete(runtime.key);
+      for (const { id } of runtime.sessions) this.bySession.delete(id);
+    }
+  }
+
+  /** Both records are read first, so that nothing of the runtime is deleted if either cannot be. */
+  private async forget(runtime: RuntimeRecord): Promise<void> {
+    const { cluster, tables, launcher } = this.context;
+    const address = historyAddress(cluster.key, runtime.key);
+    const [entry] = await Promise.all([
+      tables.runtimes.get(address),
+      tables.outputs.get({ ...address, kind: "output" }),
+    ]);
+    await launcher.forget?.(runtime);
+    if (entry) await tables.runtimes.delete(address, entry.version);
+  }
+
+  private remember(runtime: RuntimeRecord): void {
+    this.runtimes.set(runtime.key, runtime);
+    for (const { id } of runtime.sessions) this.bySession.set(id, runtime);
+  }
+}

@@ -1,0 +1,91 @@
+import type { Entry } from "../../backends/backend";
+import { isUnreadable } from "../../backends/documents";
+import { retryOnConflict } from "../../backends/waiting";
+import type { Table } from "../../control-plane/records/collection";
+import { endings } from "../../model/runtimes/stop-reasons";
+import { hasCode, type SailError } from "../../model/errors";
+import { same } from "../../model/json";
+import { type RuntimeRecord, stopping } from "../../model/runtimes/record";
+import { Turns } from "../pacing";
+
+export type Change = (runtime: RuntimeRecord) => RuntimeRecord;
+
+/**
+ * A runtime's record as the gateway knows it: what is stored, plus the changes that are not stored yet. A change
+ * takes effect at once, so deadlines and failures are acted on while the store is out of reach.
+ */
+export class KeptRecord {
+  value: RuntimeRecord;
+  private unsaved: Change[] = [];
+  private isDeleted = false;
+  /** Why the stored record cannot be read. It is then left as it is, and the runtime goes on from memory. */
+  private damage?: SailError;
+  private readonly turns = new Turns();
+
+  constructor(
+    private readonly table: Table<RuntimeRecord>,
+    private stored: Entry<RuntimeRecord>,
+    private readonly onChange: () => void,
+  ) {
+    this.value = stored.value;
+  }
+
+  get version(): string {
+    return this.stored.version;
+  }
+
+  get isSaved(): boolean {
+    return this.unsaved.length === 0;
+  }
+
+  get isReadable(): boolean {
+    return this.damage === undefined;
+  }
+
+  change(change: Change): void {
+    const next = change(this.value);
+    if (same(next, this.value)) return;
+    this.unsaved.push(change);
+    this.value = next;
+    this.onChange();
+  }
+
+  /** Stores the changes so far, on top of what anyone else has written meanwhile. */
+  save(): Promise<void> {
+    return this.turns.take(() =>
+      retryOnConflict(async () => {
+        const count = this.unsaved.length;
+        if (count === 0 || this.isDeleted) return;
+        if (this.damage) throw this.damage;
+        try {
+          this.stored = await this.table.put(this.stored.address, this.value, this.stored.version);
+          this.unsaved = this.unsaved.slice(count);
+        } catch (error) {
+          if (hasCode(error, "record.conflict")) await this.read();
+          throw error;
+        }
+      }),
+    );
+  }
+
+  /** Takes in what someone else has written. */
+  refresh(): Promise<void> {
+    return this.turns.take(() => this.read());
+  }
+
+  private async read(): Promise<void> {
+    const entry = await this.table.get(this.stored.address).catch((error: unknown) => {
+      if (isUnreadable(error)) this.damage = error;
+      throw error;
+    });
+    this.damage = undefined;
+    if (entry) {
+      this.stored = entry;
+      this.value = this.unsaved.reduce((runtime, change) => change(runtime), entry.value);
+    } else {
+      this.isDeleted = true;
+      this.value = stopping(this.value, endings.recordLost, Date.now());
+    }
+    this.onChange();
+  }
+}

@@ -1,0 +1,23 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { isUnreadable } from "../../backends/documents";
+import type { EngineRef } from "../../backends/launcher";
+import { runtimeAddress } from "../../control-plane/runtimes/keys";
+import type { Context } from "../context";
+
+const STOP_MS = 60_000;
+
+export async function stopEngine({ launcher }: Context, engine: EngineRef): Promise<void> {
+  const deadline = Date.now() + STOP_MS;
+  while (!(await launcher.stop(engine)) && Date.now() < deadline) await sleep(launcher.pollMs);
+}
+
+/** Stops an engine if the store says that it has no record. A record that cannot be read is still one. */
+export async function stopIfStray(context: Context, engine: EngineRef): Promise<void> {
+  try {
+    if (await context.tables.runtimes.get(runtimeAddress(context.cluster.key, engine.key))) return;
+  } catch (error) {
+    if (isUnreadable(error)) return;
+    throw error;
+  }
+  await stopEngine(context, engine);
+}

@@ -1,0 +1,68 @@
+import type { Launch } from "../../backends/launcher";
+import { hashToken } from "../../control-plane/runtimes/keys";
+import { loadLaunch } from "../../control-plane/runtimes/launch";
+import { onLatest } from "../../model/runtimes/overrides";
+import type { RunnerPlan } from "../../model/runtimes/runner-plan";
+import { isServing, type RuntimeRecord, stopping } from "../../model/runtimes/record";
+import { MARIMO_REQUIREMENT } from "../../runner/contract";
+import type { Context } from "../context";
+import type { KeptRecord } from "./kept-record";
+import { settle } from "./settling";
+
+/** An editor's mark lasts a minute, and a job's files may take longer to upload. */
+const EDIT_WAIT_MS = 180_000;
+
+function withTokens(runtime: RuntimeRecord, runner: RunnerPlan): RuntimeRecord {
+  const { runnerTokenHashes = [], notebook } = runtime;
+  return {
+    ...runtime,
+    runnerTokenHashes: [...new Set([...runnerTokenHashes, hashToken(runner.token)])],
+    ...(runner.command === "notebook" &&
+      notebook && { notebook: { ...notebook, tokenHash: hashToken(runner.notebookToken) } }),
+  };
+}
+
+/** Prepares the start of a run or a notebook. */
+export class WorkloadLaunch {
+  private waitingSince?: number;
+
+  constructor(
+    private readonly context: Context,
+    private readonly record: KeptRecord,
+  ) {}
+
+  /** Gives nothing while an edit is under way, or if the start was refused. */
+  async prepare(): Promise<Launch | "started" | undefined> {
+    const { tables, cluster, launcher } = this.context;
+    const runtime = this.record.value;
+    const settled = await settle(this.context, runtime);
+    const isAsRecorded =
+      !settled.obstacle && "revision" in runtime.workload && settled.record.revision === runtime.workload.revision;
+    // What an earlier gateway has started goes on with the version that it has.
+    if (!isAsRecorded && runtime.runnerTokenHashes && (await launcher.inspect(runtime)).status !== "gone") {
+      return "started";
+    }
+    if (settled.obstacle) {
+      const { obstacle, isPassing } = settled;
+      const now = Date.now();
+      const waits = isPassing && now < (this.waitingSince ??= now) + EDIT_WAIT_MS;
+      this.record.change((current) =>
+        waits ? { ...current, detail: obstacle.problem } : stopping(current, obstacle, now),
+      );
+      return undefined;
+    }
+    this.waitingSince = undefined;
+    this.record.change((current) => onLatest(current, settled.record, settled.profile));
+    const launch = await loadLaunch(tables, cluster, this.record.value, settled.record);
+    const { runner, provided } = launch.plan;
+    if (!runner || launch.profile.revision !== settled.profile.revision) return undefined;
+    this.record.change((current) => withTokens(current, runner));
+    // The next gateway must know the runner's token, and which version it runs.
+    await this.record.save();
+    const plan = {
+      ...launch.plan,
+      provided: runner.command === "notebook" ? [...provided, MARIMO_REQUIREMENT] : provided,
+    };
+    return isServing(this.record.value) ? { ...launch, plan, runtime: this.record.value } : undefined;
+  }
+}

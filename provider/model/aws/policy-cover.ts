@@ -1,0 +1,79 @@
+// Whether one set of permissions stays within another. Where that cannot be shown, the answer is no.
+import { canonical, isObject, member, same } from "../json";
+
+export function listOf(value: unknown): unknown[] {
+  return value === undefined ? [] : [value].flat();
+}
+
+/** The only wildcard that we write is a `*` at the end. */
+function patternCovers(pattern: unknown, value: unknown): boolean {
+  if (typeof pattern !== "string" || typeof value !== "string") return same(pattern, value);
+  return pattern === value || (pattern.endsWith("*") && value.startsWith(pattern.slice(0, -1)));
+}
+
+function coversAll(patterns: unknown, values: unknown): boolean {
+  return listOf(values).every((value) => listOf(patterns).some((pattern) => patternCovers(pattern, value)));
+}
+
+/** The copies of `item` that hold one value under each of `keys`. */
+function atomsOf(item: unknown, keys: readonly string[]): unknown[] {
+  return keys.reduce(
+    (atoms, key) =>
+      atoms.flatMap((atom) => {
+        const values = listOf(member(atom, key));
+        return values.length > 0 ? values.map((value) => ({ ...(atom as object), [key]: value })) : [atom];
+      }),
+    [item],
+  );
+}
+
+/** Whether `actual` keeps each test of `wanted`, with no new value. More tests only narrow it. */
+function keepsConditions(wanted: unknown, actual: unknown): boolean {
+  return Object.entries(isObject(wanted) ? wanted : {}).every(([operator, tests]) =>
+    Object.entries(tests as object).every(([key, values]) => {
+      const kept = member(member(actual, operator), key);
+      return kept !== undefined && coversAll(values, kept);
+    }),
+  );
+}
+
+/** Whether the IAM policies `actual` allow nothing that the policies `wanted` do not. */
+export function policiesStayWithin(actual: readonly unknown[], wanted: readonly unknown[]): boolean {
+  const allowsIn = (documents: readonly unknown[]): unknown[] =>
+    documents
+      .flatMap((document) => listOf(member(document, "Statement")))
+      .filter((statement) => member(statement, "Effect") !== "Deny");
+  const allowed = allowsIn(wanted);
+  return allowsIn(actual)
+    .flatMap((statement) => atomsOf(statement, ["Action", "Resource"]))
+    .every(
+      (atom) =>
+        ["NotAction", "NotResource", "NotPrincipal"].every((key) => member(atom, key) === undefined) &&
+        allowed.some(
+          (statement) =>
+            ["Action", "Resource"].every((key) => coversAll(member(statement, key), member(atom, key))) &&
+            same(member(statement, "Principal"), member(atom, "Principal")) &&
+            keepsConditions(member(statement, "Condition"), member(atom, "Condition")),
+        ),
+    );
+}
+
+const RULE_KEYS = ["apiGroups", "resources", "verbs", "nonResourceURLs", "resourceNames"];
+
+/** The same for the rules of Kubernetes roles. A rule that names no objects is for all of them. */
+export function rulesStayWithin(actual: unknown, wanted: unknown): boolean {
+  const valueOf = (rule: unknown, key: string): unknown =>
+    key === "resourceNames" && listOf(member(rule, key)).length === 0 ? "*" : member(rule, key);
+  return listOf(actual)
+    .flatMap((rule) => atomsOf(rule, RULE_KEYS))
+    .every((atom) =>
+      listOf(wanted).some((rule) => RULE_KEYS.every((key) => coversAll(valueOf(rule, key), valueOf(atom, key)))),
+    );
+}
+
+/** Whether two lists of rules allow just the same, however they are ordered and grouped. */
+export function rulesMeanTheSame(one: unknown, other: unknown): boolean {
+  const atoms = (rules: unknown): Set<string> =>
+    new Set(listOf(rules).flatMap((rule) => atomsOf(rule, RULE_KEYS).map(canonical)));
+  return same([...atoms(one)].sort(), [...atoms(other)].sort());
+}

@@ -1,0 +1,32 @@
+import path from "node:path";
+import type { ResourceRecord } from "../records";
+
+/** A file is read into memory to be uploaded. A larger one belongs in S3, where a job can name it. */
+export const MAX_FILE_BYTES = 256 * 1024 * 1024;
+
+/** Where in the workspace a job's uploaded files are. */
+export function jobFolder(jobKey: string): string {
+  return `jobs/${jobKey}/files`;
+}
+
+/** A file's place holds its SHA-256, so a new version never disturbs a run, and a reader can tell if it was altered. */
+export function uploadedName(given: string, sha256: string): string {
+  return `${sha256}/${path.basename(given)}`;
+}
+
+export interface JobFile {
+  readonly uri: string;
+  /** The file's own name, which an installer needs for a wheel. */
+  readonly name: string;
+  /** Known for an uploaded file. Every profile can write to the workspace, so a runner must check it. */
+  readonly sha256?: string;
+}
+
+/** Where a runtime finds a file that a job's inputs name. A `file://` URI is percent-encoded, and an S3 URI is not. */
+export function locateJobFile(job: ResourceRecord<"job">, workspaceUri: string, given: string): JobFile {
+  const name = path.basename(given);
+  const sha256 = job.files?.[given];
+  if (sha256 === undefined) return { uri: given, name };
+  const encoded = workspaceUri.startsWith("file:") ? encodeURIComponent(name) : name;
+  return { uri: `${workspaceUri}/${jobFolder(job.key)}/${uploadedName(encoded, sha256)}`, name, sha256 };
+}

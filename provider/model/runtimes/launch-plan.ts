@@ -1,0 +1,181 @@
+import { catalogSettings } from "../sail/catalog-settings";
+import { fixedSettings, tunableSettings } from "../sail/engine-settings";
+import { quote, SailError } from "../errors";
+import type { JobFile } from "./job-files";
+import { isJob, type Overridable, withOverrides, type WorkloadRecord } from "./overrides";
+import type { ResourceRecord } from "../records";
+import { requirementLines } from "../libraries/requirement-lines";
+import { filesOf, type RunnerPlan, workOf } from "./runner-plan";
+import type { RuntimeRecord } from "./record";
+import { checkpointSettings, defaultSparkConf } from "../sail/session-settings";
+import { fillTemplate, fitsEnvironment } from "../../schema/templates";
+import type { ComputeProfileSpec } from "../types.generated";
+import { providedPackages } from "../versions";
+
+/** What to install and how to set Sail up, on any kind of cluster. It holds secrets, and is never stored. */
+export interface LaunchPlan {
+  readonly sailVersion: string;
+  /** What every runtime has: pysail, the PySpark client and boto3. The gateway adds a notebook's server. */
+  readonly provided: readonly string[];
+  /** The libraries, one requirement each, without hashes. Install them together with `provided`. */
+  readonly requirements: readonly string[];
+  /**
+   * Those of `requirements` that came with hashes, as lines that have them. Install these first, with `--no-deps`:
+   * once pip sees one hash, it wants one for every package.
+   */
+  readonly hashed: readonly string[];
+  /** Wheels and requirements files, with a job's own wheel. */
+  readonly files: readonly JobFile[];
+  /** May hold credentials. */
+  readonly indexUrl?: string;
+  /** For the driver and the workers alike. The launcher adds `SAIL_MODE`, addresses and `SAIL_KUBERNETES__*`. */
+  readonly env: Readonly<Record<string, string>>;
+  /** What each session starts with. */
+  readonly sparkConf: Readonly<Record<string, string>>;
+  readonly allowUnsafeWrites: boolean;
+  readonly runner?: RunnerPlan;
+  /** The texts that no message may show. */
+  readonly secrets: readonly string[];
+  /** The values of the user's env. Logs may show them, but no record, since they are stored apart from records. */
+  readonly sealed: readonly string[];
+}
+
+/** A job or a notebook, with its secrets. */
+export interface WorkloadInputs {
+  readonly record: WorkloadRecord;
+  readonly env?: ComputeProfileSpec["env"];
+  readonly runnerToken: string;
+  readonly notebookToken?: string;
+}
+
+export interface LaunchInputs {
+  readonly runtime: RuntimeRecord;
+  readonly cluster: ResourceRecord<"cluster">;
+  readonly profile: ResourceRecord<"profile">;
+  readonly env: ComputeProfileSpec["env"];
+  readonly indexUrl: string | undefined;
+  readonly workload?: WorkloadInputs;
+  /** The values of the secrets that `secretIdsOf` names, by id. */
+  readonly secrets: ReadonlyMap<string, string>;
+}
+
+const HASH = /\s--hash[= ]\S+/g;
+
+function settingsOf({ profile, env, workload }: Pick<LaunchInputs, "profile" | "env" | "workload">): Overridable {
+  const record = workload?.record;
+  return withOverrides({ ...profile.spec, env }, isJob(record) ? { ...record.spec, env: workload?.env } : undefined);
+}
+
+function libraries({ pypi, requirements = "" }: Overridable["libraries"]): Pick<LaunchPlan, "requirements" | "hashed"> {
+  const lines = requirementLines(requirements).map(({ text }) => text);
+  return {
+    requirements: [...pypi, ...lines.map((line) => line.replace(HASH, "").trim())],
+    hashed: lines.filter((line) => line.match(HASH)),
+  };
+}
+
+function userEnv(env: LaunchInputs["env"], secretValue: (id: string) => string): Record<string, string> {
+  const entries = Object.entries(env).map(([name, value]): [string, string] => {
+    if (typeof value === "string") return [name, value];
+    return [name, value.secret === undefined ? fillTemplate(value.json, secretValue) : secretValue(value.secret)];
+  });
+  return Object.fromEntries(entries);
+}
+
+/** The system would refuse to start Sail, and not say which variable is the cause. */
+function withinLimit(env: Record<string, string>): Record<string, string> {
+  const name = Object.entries(env).find((variable) => !fitsEnvironment(...variable))?.[0];
+  if (name === undefined) return env;
+  throw new SailError("runtime.env_too_large", {
+    problem: `With its secrets filled in, the variable ${name} is over 128 KiB, which is Linux's limit.`,
+    fix: "Split it into several variables, or put it in a file in S3.",
+  });
+}
+
+function credentialsIn(indexUrl: string | undefined): string[] {
+  if (indexUrl === undefined) return [];
+  const { username, password } = new URL(indexUrl);
+  const decoded = new URLSearchParams(`u=${username}&p=${password}`.replaceAll("+", "%2B"));
+  return [indexUrl.replace(/\/+$/, ""), username, password, ...decoded.values()];
+}
+
+/** The secrets that a launch uses. Those of settings that a job overrides are left out. */
+export function secretIdsOf(inputs: Pick<LaunchInputs, "profile" | "env" | "workload">): string[] {
+  const { env, catalogs } = settingsOf(inputs);
+  const ids = new Set(catalogs.flatMap(({ token }) => token?.secret ?? []));
+  userEnv(env, (id) => {
+    ids.add(id);
+    return "";
+  });
+  return [...ids];
+}
+
+function runnerOf(
+  { record, runnerToken: token, notebookToken }: WorkloadInputs,
+  { automaticRestarts }: Overridable,
+  env: RunnerPlan["env"],
+  workspaceUri: string,
+): RunnerPlan {
+  if (isJob(record)) {
+    const work = workOf(record, workspaceUri);
+    return { command: "job", token, env, work, args: record.spec.args, automaticRestarts };
+  }
+  if (!notebookToken) throw new Error("A bug in pulumi-sail: a notebook needs a token.");
+  const contentsUri = `${workspaceUri}/notebooks/${record.key}`;
+  return { command: "notebook", token, env, notebookToken, contentsUri };
+}
+
+export function launchPlan(inputs: LaunchInputs): LaunchPlan {
+  const { runtime, cluster, profile, indexUrl, workload, secrets } = inputs;
+  const secretValue = (id: string): string => {
+    const value = secrets.get(id);
+    if (value !== undefined) return value;
+    throw new SailError("secret.not_found", {
+      problem: `Its env or catalogs refer to the secret ${quote(id)}, which does not exist.`,
+      fix: "Remove the reference, or run `pulumi up --refresh` in the secret's stack.",
+    });
+  };
+  const { sailVersion } = profile.spec;
+  const { workspaceUri } = cluster.resolved;
+  const { record, runnerToken, notebookToken } = workload ?? {};
+  const settings = settingsOf(inputs);
+  const own = userEnv(settings.env, secretValue);
+  const sparkConf = { ...defaultSparkConf(cluster, own.TZ), ...settings.sparkConf };
+  const tokens = [runnerToken, notebookToken].filter((token) => token !== undefined);
+  return {
+    sailVersion,
+    provided: providedPackages(sailVersion),
+    ...libraries(settings.libraries),
+    files: filesOf(settings.libraries.files, isJob(record) ? record : undefined, workspaceUri),
+    indexUrl,
+    env: withinLimit({
+      ...tunableSettings(runtime, profile),
+      ...checkpointSettings(sparkConf, sailVersion),
+      // The user's env may name another default database, and none of the rest.
+      ...catalogSettings(settings, cluster, secretValue),
+      ...own,
+      ...fixedSettings(runtime),
+    }),
+    sparkConf,
+    allowUnsafeWrites: profile.spec.allowUnsafeWrites,
+    runner: workload && runnerOf(workload, settings, own, workspaceUri),
+    secrets: [...credentialsIn(indexUrl), ...secrets.values(), ...tokens],
+    sealed: Object.values(own),
+  };
+}
+
+/** Shorter values, such as `1` or `UTC`, are in every text by chance, and hiding them would garble it. */
+const SHORTEST_SECRET = 6;
+
+export function hasSecrets({ secrets }: Pick<LaunchPlan, "secrets">): boolean {
+  return secrets.some((secret) => secret.length >= SHORTEST_SECRET);
+}
+
+export function redact(text: string, { secrets }: Pick<LaunchPlan, "secrets">): string {
+  return secrets
+    .flatMap((secret) => [secret, JSON.stringify(secret).slice(1, -1)])
+    .filter((secret) => secret.length >= SHORTEST_SECRET)
+    .sort((one, other) => other.length - one.length)
+    .reduce((rest, secret) => rest.replaceAll(secret, "***"), text)
+    .replace(/(:\/\/)[^/\s]*@/g, "$1***@");
+}

@@ -1,0 +1,65 @@
+import { durationMs } from "../durations";
+import { pick } from "../json";
+import { isKind, nameOf, type ResourceRecord } from "../records";
+import { type Lifetimes, newRuntime, type RuntimeRecord, type Workload } from "./record";
+import type { ComputeProfileSpec } from "../types.generated";
+
+export type WorkloadRecord = ResourceRecord<"job"> | ResourceRecord<"notebook">;
+
+/** The settings of a profile that a job can override. */
+export type Overridable = Pick<
+  ComputeProfileSpec,
+  "automaticRestarts" | "libraries" | "env" | "sparkConf" | "catalogs" | "defaultCatalog"
+>;
+
+export function isJob(record: WorkloadRecord | undefined): record is ResourceRecord<"job"> {
+  return record !== undefined && isKind(record, "job");
+}
+
+export function withOverrides(profile: Overridable, job: Partial<Overridable> = {}): Overridable {
+  return {
+    automaticRestarts: job.automaticRestarts ?? profile.automaticRestarts,
+    libraries: job.libraries ?? profile.libraries,
+    env: { ...profile.env, ...job.env },
+    sparkConf: { ...profile.sparkConf, ...job.sparkConf },
+    catalogs: job.catalogs ?? profile.catalogs,
+    // The profile's default names one of the profile's catalogs.
+    defaultCatalog: job.defaultCatalog ?? (job.catalogs ? undefined : profile.defaultCatalog),
+  };
+}
+
+function lifetimesOf(record: WorkloadRecord, { spec }: ResourceRecord<"profile">): Lifetimes {
+  if (!isJob(record)) return { ...spec, ...pick(record.spec, ["idleTimeout", "closeDelay", "maxDuration"]) };
+  const { timeout = spec.maxDuration } = record.spec;
+  return durationMs(timeout) < durationMs(spec.maxDuration) ? { ...spec, maxDuration: timeout } : spec;
+}
+
+/** The record that asks for a run or a notebook. */
+export function workloadRuntime(
+  key: string,
+  record: WorkloadRecord,
+  profile: ResourceRecord<"profile">,
+  now: number,
+): RuntimeRecord {
+  const named = { key: record.key, name: nameOf(record), revision: record.revision };
+  const workload: Workload = isJob(record)
+    ? { kind: "job", ...named, version: record.version }
+    : { kind: "notebook", ...named };
+  return newRuntime({ key, workload, sessions: [] }, profile, lifetimesOf(record, profile), now);
+}
+
+/** A runtime that has not started, as it would have been requested with these records. */
+export function onLatest(
+  runtime: RuntimeRecord,
+  record: WorkloadRecord,
+  profile: ResourceRecord<"profile">,
+): RuntimeRecord {
+  const { key, createdAt } = runtime;
+  const { workload, profileName, profileRevision, size, expiresAt, notebook } = workloadRuntime(
+    key,
+    record,
+    profile,
+    createdAt,
+  );
+  return { ...runtime, workload, profileName, profileRevision, size, expiresAt, notebook };
+}

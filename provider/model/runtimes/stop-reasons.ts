@@ -1,0 +1,123 @@
+// Why a session is refused or has ended, as its client is told.
+import { formatDuration } from "../durations";
+import { quote, SailError } from "../errors";
+import { activeMark, nameOf, type ResourceRecord } from "../records";
+import type { Ending, RuntimeRecord, SessionRecord } from "./record";
+
+function ending(code: string, problem: string, fix = ""): Ending {
+  return { code, problem, fix };
+}
+
+/** The code with which a notebook's runner reports that its last changes did not reach the workspace. */
+export const SAVE_FAILED = "notebook.save_failed";
+
+export const endings = {
+  released: ending("session.released", "Its client stopped it."),
+  disconnected: ending("session.released", "Its client closed its connection, which is how Spark 3 stops a session."),
+  closed: ending("session.closed", "It was closed on request, with sailctl or the library."),
+  recordLost: ending("runtime.lost", "The record of its runtime was deleted."),
+  engineGone: ending("runtime.lost", "Its engine is gone: it was deleted, or its node was lost."),
+  clusterGone: ending("cluster.not_found", "Its cluster was deleted."),
+  abandoned: ending("session.drained", "It had no client while its profile was being edited or deleted."),
+
+  deserted: ending("session.closed", "The process that opened it has ended."),
+  succeeded: ending("run.succeeded", "The run succeeded."),
+  cancelled: ending("run.cancelled", "The run was cancelled."),
+  runnerStopped: ending(
+    "runtime.lost",
+    "Its runner was told to stop from outside, as when a node or a machine shuts down.",
+    "Start it again.",
+  ),
+  runnerLost: ending(
+    "runner.crashed",
+    "Its runner ended without a result.",
+    "If nobody stopped it, check whether the machine ran out of memory.",
+  ),
+  serverClosed: ending("notebook.stopped", "The notebook was shut down.", "`sailctl notebooks start` starts it again."),
+  notebookRuns: ending("notebook.running", "The notebook is running already.", "`sailctl notebooks open` opens it."),
+
+  notebookIdle: (idleMs: number): Ending =>
+    ending(
+      "notebook.idle",
+      `The notebook was idle for ${formatDuration(idleMs / 1000)}.`,
+      "`sailctl notebooks start` starts it again. Raise idleTimeout or closeDelay to keep it longer.",
+    ),
+
+  timedOut: ({ createdAt, expiresAt }: RuntimeRecord): Ending =>
+    ending(
+      "run.timed_out",
+      `The run was stopped after ${formatDuration((expiresAt - createdAt) / 1000)}.`,
+      "Raise the job's timeout, and the profile's maxDuration if that is the shorter.",
+    ),
+
+  idle: ({ idleMs }: SessionRecord): Ending =>
+    ending(
+      "session.idle",
+      `It was idle for ${formatDuration(idleMs / 1000)}.`,
+      "Raise idleTimeout or closeDelay to keep sessions longer.",
+    ),
+
+  expired: ({ createdAt, expiresAt }: RuntimeRecord): Ending =>
+    ending(
+      "runtime.max_duration",
+      `Its runtime reached its maximum duration of ${formatDuration((expiresAt - createdAt) / 1000)}.`,
+      "Raise maxDuration for longer work.",
+    ),
+
+  stuck: ({ steps, detail }: RuntimeRecord): Ending =>
+    ending(
+      "runtime.start_timeout",
+      `Its runtime did not get past the step "${steps.at(-1)?.step}" in time${detail ? `: ${detail}` : "."}`,
+      "`sailctl sessions logs` shows what it wrote.",
+    ),
+};
+
+/** What a client of a session that has ended is told. */
+export function sessionEnded(runtime: RuntimeRecord, { code, field, problem, fix }: Ending): SailError {
+  const verb = runtime.steps.some(({ step }) => step === "running") ? "has ended" : "could not start";
+  return new SailError(code, {
+    field,
+    problem: `The session on profile ${quote(runtime.profileName)} (runtime ${runtime.key}) ${verb}. ${problem}`,
+    fix: `${fix} To go on, call spark.stop() and create a new Spark session.`.trim(),
+  });
+}
+
+/** The codes of refusals that last only seconds, so that a starter tries again. */
+export const PASSING_REFUSALS = ["workload_config.editing", "workload_config.changed"];
+
+/** Why a profile takes no new session now. `revision` is the one that the starter went by. */
+export function refusalOf(
+  profile: ResourceRecord<"profile"> | undefined,
+  revision: string | undefined,
+  now: number,
+): Ending | undefined {
+  if (!profile) return profileGone;
+  const name = `Profile ${quote(nameOf(profile))}`;
+  const purpose = activeMark(profile, now)?.purpose;
+  if (profile.deleting) {
+    return ending("workload_config.deleting", `${name} is being deleted.`, "Use another profile.");
+  }
+  if (purpose === "drain") {
+    const problem = `${name} is draining for an edit, and takes no new sessions.`;
+    return ending("workload_config.draining", problem, "Try again once `pulumi up` has finished.");
+  }
+  if (purpose === "edit") return ending("workload_config.editing", `${name} is being edited.`, "Try again.");
+  if (revision !== undefined && revision !== profile.revision) {
+    return ending("workload_config.changed", `${name} has just been edited.`, "Try again.");
+  }
+  return undefined;
+}
+
+export const profileGone = ending("workload_config.not_found", "The profile was deleted.", "Use another profile.");
+
+export function profileFull(profile: ResourceRecord<"profile">): Ending {
+  return ending(
+    "workload_config.full",
+    `Profile ${quote(nameOf(profile))} already has all the runtimes that it may (maxRuntimes: ${profile.spec.maxRuntimes}).`,
+    "Wait for one to end, stop one with `sailctl sessions close`, or raise maxRuntimes or endpointLimit.",
+  );
+}
+
+export function errorOf({ code, ...problem }: Ending): SailError {
+  return new SailError(code, problem);
+}

@@ -1,0 +1,32 @@
+// The Spark settings that each session of a runtime starts with.
+import { fileURLToPath } from "node:url";
+import type { ResourceRecord } from "../records";
+import { sailIsAtLeast } from "../versions";
+
+/** Sail takes this folder from its environment, and not from a session. */
+const CHECKPOINT_DIR = "spark.checkpoint.dir";
+
+/** The zone that `TZ` means, by its name in the time zone database. Sail takes none of the C library's other forms. */
+function zoneOf(tz: string): string {
+  const name = tz.replace(/^:?(.*\/zoneinfo\/)?/, "");
+  const hours = /^(?:[a-z]{3,}|<[^>]+>)([+-]?\d{1,2})(?::00)?$/i.exec(name)?.[1];
+  // In `JST-9` and in `Etc/GMT-9` alike, the sign is the opposite of the offset's.
+  return hours === undefined ? name || "UTC" : `Etc/GMT${Number(hours) < 0 ? "" : "+"}${Number(hours)}`;
+}
+
+export function defaultSparkConf({ key, resolved }: ResourceRecord<"cluster">, tz?: string): Record<string, string> {
+  const { workspaceUri } = resolved;
+  // Sail's Delta and Iceberg writers would take the escapes in a file URI for part of the name.
+  const workspace = workspaceUri.startsWith("file:") ? fileURLToPath(workspaceUri) : workspaceUri;
+  return {
+    "spark.sql.warehouse.dir": `${workspace}/warehouse/${key}`,
+    [CHECKPOINT_DIR]: `${workspace}/checkpoints`,
+    ...(tz !== undefined && { "spark.sql.session.timeZone": zoneOf(tz) }),
+  };
+}
+
+export function checkpointSettings(sparkConf: Record<string, string>, sailVersion: string): Record<string, string> {
+  const folder = sparkConf[CHECKPOINT_DIR];
+  // An older Sail does not start with a setting that it does not know.
+  return folder && sailIsAtLeast(sailVersion, "0.7.0") ? { SAIL_EXECUTION__CHECKPOINT__PATH: folder } : {};
+}

@@ -1,0 +1,68 @@
+import { type Problem, quote } from "../../model/errors";
+import { field } from "../../schema/fields";
+import { requirementLines } from "../../model/libraries/requirement-lines";
+import { checkRequirementsFile, normalizeLibraryUri, parseRequirement, withoutHashes } from "../../model/libraries/requirements";
+import { satisfies } from "@renovatebot/pep440";
+import type { LibrariesSpec } from "../../model/types.generated";
+import { normalizePackageName } from "../../model/versions";
+
+/** Finds an exact pin that another requirement on the same package rules out. Markers make it the installer's call. */
+function* pinsAgree({ pypi, requirements = "" }: LibrariesSpec): Iterable<Problem> {
+  const entries = [
+    ...pypi.map((text) => ({ field: "pypi", text })),
+    ...requirementLines(requirements).map(({ text }) => ({ field: "requirements", text: withoutHashes(text) })),
+  ].flatMap((entry) => {
+    const parsed = parseRequirement(entry.text);
+    if (parsed.type !== "ProjectName" || parsed.environmentMarkerTree) return [];
+    return [{ ...entry, name: normalizePackageName(parsed.name), versions: parsed.versionSpec ?? [] }];
+  });
+  // If one pin of a package meets every requirement, so do its other pins, which are among those.
+  const checked = new Set<string>();
+  for (const pinned of entries) {
+    const pin = pinned.versions.find(({ operator, version }) => operator.toString() === "==" && !/[*+]/.test(version));
+    if (!pin || checked.has(pinned.name)) continue;
+    checked.add(pinned.name);
+    const rival = entries.find(
+      ({ name, versions }) =>
+        name === pinned.name &&
+        versions.some(
+          ({ operator, version }) =>
+            !version.includes("+") && !satisfies(pin.version, operator + version, { prereleases: true }),
+        ),
+    );
+    if (!rival) continue;
+    yield {
+      field: rival.field,
+      problem: `No version satisfies both ${quote(pinned.text)} and ${quote(rival.text)}.`,
+      fix: "Keep one of them.",
+    };
+  }
+}
+
+export const libraries = field.object({
+  name: "Libraries",
+  doc: "Python packages for the engine and its workers, beside pysail, the PySpark client and boto3.",
+  default: {},
+  onChange: "locked",
+  rules: [pinsAgree],
+  fields: {
+    pypi: field.list({
+      doc: "Requirements such as `httpx==0.28.1`.",
+      default: [],
+      isSet: true,
+      max: 500,
+      items: field.string({ doc: "One requirement.", parse: (text) => (parseRequirement(text.trim()), text.trim()) }),
+    }),
+    requirements: field.string({
+      doc: "The text of a requirements file.",
+      parse: (text) => checkRequirementsFile(text),
+    }),
+    files: field.list({
+      doc: "S3 URIs of wheels and requirements files. The profile's role may read exactly these objects.",
+      default: [],
+      isSet: true,
+      max: 50,
+      items: field.string({ doc: "One file.", parse: normalizeLibraryUri }),
+    }),
+  },
+});

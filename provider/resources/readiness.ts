@@ -1,0 +1,11 @@
+import { field } from "../schema/fields";
+
+export const readiness = field.object({
+  name: "Readiness",
+  doc: "Whether the cluster can run workloads, as of the last `up` or `refresh`.",
+  required: true,
+  fields: {
+    ready: field.boolean({ doc: "True if workloads can start.", required: true }),
+    reason: field.string({ doc: "If it is not ready, what is missing and how to supply it." }),
+  },
+});

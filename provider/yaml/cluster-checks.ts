@@ -1,0 +1,51 @@
+import { behaviourOf } from "../resources/behaviours";
+import { referencesIn } from "../schema/description";
+import type { Problem } from "../model/errors";
+import { formatId, type Id, type Location, parseId, sibling } from "../model/ids";
+import { isObject, shortHash } from "../model/json";
+import type { Scene } from "../model/records";
+import { descriptions } from "../resources";
+import type { Kind } from "../model/types.generated";
+
+type Inputs = Record<string, unknown>;
+
+/** Stands in for the cluster of a catalogue that is only being checked, so that the rules across records apply to it. */
+export class ImaginedCluster {
+  readonly id: Id<"cluster">;
+  private readonly records = new Map<string, object>();
+
+  /** Without `inputs`, the cluster is one that allows whatever any cluster does. */
+  constructor(private readonly inputs: Inputs | undefined) {
+    const location: Location = inputs?.eks
+      ? { type: "eks", account: "000000000000", region: "us-east-1", clusterName: "catalogue" }
+      : { type: "local", dir: "/" };
+    this.id = { location, cluster: "catalogue", kind: "cluster", key: "catalogue" };
+  }
+
+  idOf(kind: string, key: string): string {
+    return formatId(sibling(this.id, kind, shortHash(key)));
+  }
+
+  /** Adds a resource whose inputs have passed their own check, and says what is wrong with it beside the others. */
+  add(kind: Kind, key: string, spec: Inputs): Problem[] {
+    const id = parseId(this.idOf(kind, key), kind);
+    const record = { kind, key: id.key, group: spec.name, spec };
+    this.records.set(formatId(id), record);
+    const inline = isObject(spec.profile) ? { name: `${String(spec.name)}-profile`, ...spec.profile } : undefined;
+    const inlineKey = `\0${kind} ${key}`;
+    const ofInline = inline ? this.add("profile", inlineKey, inline) : [];
+    const profileId = inline ? this.idOf("profile", inlineKey) : (spec.profile ?? spec.profileId);
+    const references = referencesIn(descriptions[kind].inputs, { ...spec, profile: undefined, profileId });
+    const bucket = this.inputs?.workspaceBucket;
+    const cluster = {
+      group: this.inputs?.name ?? "main",
+      spec: { name: "main", teams: ["any"], ...this.inputs },
+      resolved: { workspaceUri: this.inputs?.eks && typeof bucket === "string" ? `s3://${bucket}` : "" },
+    };
+    const referenced = references.flatMap((each) => this.records.get(each.id) ?? []);
+    const scene = { kind, id, record, cluster, referenced } as unknown as Scene;
+    // Which Glue catalog a job names depends on the real account and region.
+    const problems = [...behaviourOf(scene).problems(scene, true)].filter(({ field }) => field !== "catalogs");
+    return [...ofInline.map((each) => ({ ...each, field: `profile.${each.field}` })), ...problems];
+  }
+}

@@ -1,0 +1,117 @@
+import { createHash } from "node:crypto";
+import { gzipSync } from "node:zlib";
+import { expect } from "expect";
+import { gatewayBundle } from "../../../../provider/backends/gateway-bundle";
+import { NODE_GROUP } from "../../../rig/names";
+import { waitFor } from "../../../rig/support/wait";
+import { baseNameOf, kubectl, kubeObject, patch } from "../../../support/cloud";
+import { isReady, plane, useCluster } from "../support/fixture";
+
+describe("the gateway that a Cluster installs", () => {
+  const fixture = useCluster();
+  const namespace = () => baseNameOf(fixture.cluster);
+  const describeCluster = () => plane.describeCluster(fixture.cluster.id);
+  const update = (changes = {}) => plane.updateCluster(fixture.cluster.id, changes);
+  const bundles = () => kubeObject(`configmaps -n ${namespace()} -l pulumi-sail/bundle`).items;
+  const gatewayPod = () => kubeObject(`pods -n ${namespace()}`).items.find(isReady);
+
+  function storeBundle(name, archive) {
+    const [{ metadata }] = bundles();
+    kubectl(`delete configmap ${name} -n ${namespace()} --ignore-not-found`);
+    kubectl("create -f -", {
+      apiVersion: "v1",
+      kind: "ConfigMap",
+      metadata: { name, namespace: namespace(), labels: metadata.labels },
+      immutable: true,
+      binaryData: { "gateway.cjs.gz": archive.toString("base64") },
+    });
+  }
+
+  it("is ready on a management node, from a pinned image, with no drift", async () => {
+    expect(await describeCluster()).toMatchObject({ readiness: { ready: true }, drift: [] });
+    const { spec } = gatewayPod();
+    expect(kubeObject(`node ${spec.nodeName}`).metadata.labels["eks.amazonaws.com/nodegroup"]).toBe(NODE_GROUP);
+    expect(spec.containers[0].image).toMatch(/\/library\/node@sha256:/);
+    expect(spec.containers[0].env.filter(({ name }) => name.startsWith("AWS_"))).toEqual([]);
+  });
+
+  it("fits a ConfigMap with room to grow", () => {
+    expect(gzipSync(gatewayBundle().code).length).toBeLessThan(2 ** 19);
+  });
+
+  it("takes the same code for no drift, however it was compressed", async () => {
+    storeBundle(bundles()[0].metadata.name, gzipSync(gatewayBundle().code, { level: 1 }));
+    expect((await describeCluster()).drift).toEqual([]);
+  });
+
+  it("shows hand edits as drift, and is repaired", async () => {
+    patch(`deployment gateway -n ${namespace()}`, { spec: { replicas: 0 } });
+    patch(`role teams -n ${namespace()}`, { rules: [{ apiGroups: [""], resources: ["pods"], verbs: ["get"] }] });
+    kubectl(`delete service/gateway networkpolicy/gateway -n ${namespace()}`);
+    kubectl(`delete validatingadmissionpolicybinding ${namespace()}-placement`);
+
+    const { drift, readiness } = await describeCluster();
+    expect(drift.map((line) => line.split(" ")[0]).sort()).toEqual([
+      "Deployment",
+      "NetworkPolicy",
+      "Role",
+      "Service",
+      "ValidatingAdmissionPolicyBinding",
+    ]);
+    expect(readiness.reason).toContain("scaled to zero");
+
+    await update();
+    expect(await describeCluster()).toMatchObject({ readiness: { ready: true }, drift: [] });
+  });
+
+  it("is upgraded from an earlier release, whose code is then removed", async () => {
+    const [{ metadata: current }] = bundles();
+    const code = Buffer.concat([gatewayBundle().code, Buffer.from("// An earlier release.")]);
+    storeBundle("gateway-earlier", gzipSync(code));
+    const earlier = JSON.stringify(kubeObject(`deployment gateway -n ${namespace()}`))
+      .replace(`"name":"${current.name}"`, '"name":"gateway-earlier"')
+      .replace(gatewayBundle().hash, createHash("sha256").update(code).digest("hex"));
+    kubectl("replace -f -", JSON.parse(earlier));
+    kubectl(`delete configmap ${current.name} -n ${namespace()}`);
+    await waitFor("the earlier gateway", () => JSON.stringify(gatewayPod()).includes("gateway-earlier"));
+    expect((await describeCluster()).drift).toHaveLength(2);
+
+    expect((await update()).readiness).toEqual({ ready: true });
+    expect(gatewayPod().spec.containers[0].args).toContain(gatewayBundle().hash);
+    expect(bundles().map(({ metadata }) => metadata.name)).toEqual([current.name]);
+  });
+
+  it("refuses to run code other than that which was installed", async () => {
+    storeBundle(bundles()[0].metadata.name, gzipSync("setInterval(() => {}, 1000)"));
+    kubectl(`delete pods --all -n ${namespace()}`);
+    await waitFor("the refusal", async () =>
+      (await describeCluster()).readiness.reason?.includes("does not hold the code"),
+    );
+    expect((await describeCluster()).drift).toEqual([expect.stringContaining("binaryData")]);
+
+    await update();
+    await waitFor("the gateway", async () => (await describeCluster()).readiness.ready);
+  });
+
+  it("says at once that its TLS Secret is missing", async () => {
+    const started = Date.now();
+    const { readiness } = await update({ gateway: { hostname: "sail.example.com", tlsSecretName: "absent" } });
+    expect(readiness.reason).toContain(`${namespace()}/absent does not exist`);
+    expect(Date.now() - started).toBeLessThan(30_000);
+    expect((await update({ gateway: null })).readiness).toEqual({ ready: true });
+    expect((await describeCluster()).drift).toEqual([]);
+  });
+
+  it("says that it has no management node, and returns with one", async () => {
+    const scaled = (desired) => update({ managementNodes: { nodeGroup: NODE_GROUP, min: desired, desired, max: 2 } });
+    try {
+      await scaled(0);
+      await waitFor("the reason", async () =>
+        (await describeCluster()).readiness.reason?.includes("has no node for the gateway"),
+      );
+    } finally {
+      await scaled(1);
+    }
+    await waitFor("the gateway", async () => (await describeCluster()).readiness.ready);
+  });
+});

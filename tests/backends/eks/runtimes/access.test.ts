@@ -1,0 +1,136 @@
+import { expect } from "expect";
+import { kubeconfigFor } from "../../../rig/control";
+import { waitFor } from "../../../rig/support/wait";
+import { baseNameOf, kubectl, kubeObject } from "../../../support/cloud";
+import { plane, useCluster, withWorkers } from "../support/fixture";
+
+/** Runs kubectl as someone else. */
+async function signedIn(user, groups = []) {
+  const env = { ...process.env, KUBECONFIG: await kubeconfigFor(user, groups) };
+  const run = (words, input?) => kubectl(words, input, env);
+  const can = (words) => {
+    try {
+      return run(`auth can-i ${words}`).trim() === "yes";
+    } catch (error) {
+      if (error.stdout.startsWith("no")) return false;
+      throw error;
+    }
+  };
+  return { run, can };
+}
+
+describe("rights on EKS", () => {
+  const fixture = useCluster();
+  let profile, home, workplace, member, gateway, driver;
+
+  before(async () => {
+    profile = await fixture.profile(withWorkers());
+    [home, workplace] = [fixture.cluster, profile].map(baseNameOf);
+    member = await signedIn("ana", ["data-eng"]);
+    gateway = await signedIn(`system:serviceaccount:${home}:gateway`);
+    driver = await signedIn(`system:serviceaccount:${workplace}:sail`);
+  });
+
+  it("lets a team read the records and the vault, and gives it nothing on pods", () => {
+    expect(member.run(`get configmaps,secrets -n ${home} -o name`)).toMatch(/configmap\/profile\..*secret\/profile\./s);
+    for (const namespace of [home, workplace]) {
+      for (const right of [
+        "get pods",
+        "create pods",
+        "delete pods",
+        "get pods --subresource=log",
+        "create pods --subresource=portforward",
+      ]) {
+        expect([right, member.can(`${right} -n ${namespace}`)]).toEqual([right, false]);
+      }
+    }
+    expect(member.can(`update secrets -n ${home}`)).toBe(false);
+    expect(member.can(`get secrets -n ${workplace}`)).toBe(false);
+  });
+
+  it("gives nothing to someone outside the teams", async () => {
+    expect((await signedIn("bob", ["finance"])).can(`get configmaps -n ${home}`)).toBe(false);
+  });
+
+  it("lets only the gateway write usage and kept output", () => {
+    for (const kind of ["usage", "output"]) {
+      const create = `create configmap ${kind}.example -n ${home} --dry-run=server`;
+      expect(gateway.run(create)).toContain("created");
+      expect(() => member.run(create)).toThrow("only runtime records");
+    }
+  });
+
+  it("lets a team and the gateway write runtime records, and no other", () => {
+    const names = kubectl(`get configmaps -n ${home} -o name`)
+      .split("\n")
+      .filter((name) => /\/(profile|gateway)/.test(name));
+    expect(names).toHaveLength(2);
+    const dryRun = `-n ${home} --dry-run=server`;
+    for (const { run } of [member, gateway]) {
+      expect(run(`create configmap runtime.example ${dryRun}`)).toContain("created");
+      expect(run(`create configmap history.example ${dryRun}`)).toContain("created");
+      expect(() => run(`create configmap profile.example ${dryRun}`)).toThrow("only runtime records");
+      for (const name of names) {
+        expect(() => run(`delete ${name} ${dryRun}`)).toThrow("only runtime records");
+        expect(() => run(`replace -f - ${dryRun}`, kubeObject(`${name} -n ${home}`))).toThrow("only runtime records");
+      }
+    }
+  });
+
+  it("leaves Kubernetes' own controllers free to write there", async () => {
+    const publisher = "system:serviceaccount:kube-system:root-ca-cert-publisher";
+    const { run } = await signedIn(publisher);
+    expect(run(`create configmap ca-example -n ${home} --dry-run=server`)).toContain("created");
+  });
+
+  it("keeps the gateway to its own profiles' namespaces", () => {
+    expect(gateway.can(`create pods -n ${workplace}`)).toBe(true);
+    for (const right of [
+      `create pods -n ${home}`,
+      "create pods -n default",
+      "get secrets -n kube-system",
+      "delete nodes",
+    ]) {
+      expect([right, gateway.can(right)]).toEqual([right, false]);
+    }
+  });
+
+  it("lets a driver create pods only on its profile's nodes", () => {
+    const nodeSelector = { "pulumi-sail/profile": workplace.slice("sail-".length) };
+    const create =
+      (spec, namespace = workplace) =>
+      () =>
+        driver.run(`create -f - -n ${namespace} --dry-run=server`, {
+          apiVersion: "v1",
+          kind: "Pod",
+          metadata: { name: "example" },
+          spec: { containers: [{ name: "main", image: "example" }], ...spec },
+        });
+    expect(create({ nodeSelector })()).toContain("created");
+    expect(create({})).toThrow("must select its profile's nodes");
+    expect(create({ nodeSelector: { "pulumi-sail/profile": "other" } })).toThrow("must select its profile's nodes");
+    expect(create({ nodeSelector, nodeName: "management" })).toThrow("may not set nodeName");
+    expect(create({ nodeSelector, tolerations: [{ operator: "Exists" }] })).toThrow("may not tolerate every taint");
+    expect(create({ nodeSelector }, home)).toThrow("forbidden");
+    expect(driver.can(`get secrets -n ${home}`)).toBe(false);
+  });
+
+  it("admits to a profile's pods only its own and the gateway", () => {
+    const { spec } = kubeObject(`networkpolicy sail -n ${workplace}`);
+    const [own, other, ...more] = spec.ingress.flatMap(({ from }) => from);
+    expect([spec.podSelector, own, more]).toEqual([{}, { podSelector: {} }, []]);
+    const selector = ({ matchLabels }) => Object.entries(matchLabels).map((label) => label.join("="));
+    expect(kubectl(`get namespaces -l ${selector(other.namespaceSelector)} -o name`)).toBe(`namespace/${home}\n`);
+    expect(kubectl(`get pods -n ${home} -l ${selector(other.podSelector)} -o name`)).toMatch(/^pod\/gateway-\S+\n$/);
+  });
+
+  it("takes a driver's rights away with its workers, and a team's with the team", async () => {
+    await plane.updateWorkloadConfig(profile.id, { executionMode: "standalone", worker: null });
+    await plane.updateCluster(fixture.cluster.id, { teams: ["finance"] });
+    await waitFor(
+      "the rights to go",
+      () => !driver.can(`create pods -n ${workplace}`) && !member.can(`get secrets -n ${home}`),
+    );
+    expect((await signedIn("bob", ["finance"])).can(`get secrets -n ${home}`)).toBe(true);
+  });
+});

@@ -1,0 +1,47 @@
+import { execFileSync } from "node:child_process";
+import path from "node:path";
+import { ControlPlane } from "../../../sdk/nodejs";
+import { layoutOf } from "../../../provider/backends/local/files/layout";
+import { parseId } from "../../../provider/model/ids";
+import { waitFor } from "../../rig/support/wait";
+import { localCluster } from "../../support/places";
+import type { Place } from "./fixture";
+
+export function layout(cluster) {
+  return layoutOf(parseId(cluster.id, "cluster"));
+}
+
+export function recordFile(cluster, kind: string, key: string) {
+  return path.join(layout(cluster).home, "records", kind, `${key}.json`);
+}
+
+/** The processes of one cluster, as `ps` shows them. */
+export function processesOf(cluster) {
+  const { tag } = layout(cluster);
+  const lines = execFileSync("ps", ["-axww", "-o", "pid=,args="], { encoding: "utf8" }).split("\n");
+  return lines.filter((line) => line.includes(tag)).map((line) => ({ pid: parseInt(line), line }));
+}
+
+export function gatewaysOf(cluster) {
+  return processesOf(cluster).filter(({ line }) => line.includes("gateway.cjs"));
+}
+
+export async function killLocalGateway(cluster) {
+  for (const { pid } of gatewaysOf(cluster)) process.kill(pid, "SIGKILL");
+  await waitFor("the gateway to die", () => gatewaysOf(cluster).length === 0);
+}
+
+export const localPlace: Place = {
+  inputs: localCluster,
+
+  engines: async (cluster) => processesOf(cluster).flatMap(({ line }) => /\/([\w-]+) -m pysail/.exec(line)?.[1] ?? []),
+
+  async killEngine(cluster, runtimeKey) {
+    process.kill(processesOf(cluster).find(({ line }) => line.includes(runtimeKey)).pid, "SIGKILL");
+  },
+
+  async killGateway(cluster) {
+    await killLocalGateway(cluster);
+    await new ControlPlane().updateCluster(cluster.id, {});
+  },
+};

@@ -1,0 +1,39 @@
+import fs from "node:fs";
+import path from "node:path";
+import { parse, stringify } from "yaml";
+import { codeBlock } from "../../support/docs";
+import { PLUGIN } from "../../support/plugin";
+import { Project, succeed } from "../../support/pulumi";
+
+/** A project that has the package installed, and finds the plugin there as the docs say, rather than on PATH. */
+export class PluginProject extends Project {
+  program;
+
+  static async create() {
+    const project = Object.assign(new PluginProject(), await Project.create());
+    fs.mkdirSync(path.join(project.dir, "node_modules", ".bin"));
+    fs.symlinkSync(PLUGIN, path.join(project.dir, "node_modules", ".bin", "pulumi-resource-sail"));
+    project.env.PATH = (await succeed("with-yaml-host", ["printenv", "PATH"], { timeout: 0 })).stdout.trim();
+    project.env.PULUMI_DISABLE_AUTOMATIC_PLUGIN_ACQUISITION = "true";
+    return project;
+  }
+
+  /** Makes this the project's YAML program, after `change` has had it. */
+  declare(program, change?) {
+    this.program = program;
+    change?.(program.resources);
+    const { plugins } = parse(codeBlock("docs/plugin.md", "yaml", "plugins:"));
+    this.write("Pulumi.yaml", stringify({ ...program, name: "journey", runtime: "yaml", plugins }));
+  }
+
+  change(change) {
+    this.declare(this.program, change);
+  }
+
+  /** The steps of a preview, by the resource's Pulumi name. */
+  async steps(...flags: string[]) {
+    const { steps } = JSON.parse((await this.pulumi("preview", "--json", "--show-sames", ...flags)).stdout);
+    const ours = steps.filter(({ urn }) => /sail:(index:)?[A-Z]\w+::/.test(urn));
+    return Object.fromEntries(ours.map((step) => [step.urn.split("::").at(-1), step]));
+  }
+}
