@@ -2,7 +2,7 @@
 import "../tests/support/setup";
 import fs from "node:fs";
 import path from "node:path";
-import { mapBounded } from "../dist/provider/backends/waiting";
+import { mapBounded } from "../dist/provider/io/waiting";
 import { ControlPlane } from "../dist/sdk/nodejs";
 import { awsCalls, kubeCalls, resetLogs } from "../tests/rig/control";
 import { CLUSTER, REGION } from "../tests/rig/names";

@@ -65,6 +65,8 @@ async function compile(sources) {
           entryPoints: [gatewayEntry],
           outfile: path.join(dist, "gateway.cjs"),
           bundle: true,
+          // Only the package looks for the bundle, and the bundle runs outside it.
+          external: ["pulumi-sail/package.json"],
           plugins: [inlineRunner],
         })
       : { outputFiles: [] },

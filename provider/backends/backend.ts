@@ -1,8 +1,8 @@
 import type { Duplex } from "node:stream";
 import type { SailError } from "../model/errors";
 import type { Address, Id, Location } from "../model/ids";
-import type { ObjectDrift, ObjectRef, Observed, Wanted } from "../model/objects";
-import type { Resolved, Scene, SceneOf, Stored } from "../model/records";
+import type { ObjectDrift, ObjectRef, Observed, WantedObject } from "../model/objects";
+import type { Resolved, AnyResource, Resource, Stored } from "../model/records";
 import type { RuntimeRecord } from "../model/runtimes/record";
 import type { Kind, Readiness } from "../model/types.generated";
 
@@ -35,7 +35,7 @@ export interface Query {
 }
 
 /** JSON documents with compare-and-swap writes. A lost race throws the code `record.conflict`. */
-export interface Store {
+export interface DocumentStore {
   /** It throws `record.corrupt` for what is not a document. */
   get(address: Address): Promise<Document | undefined>;
   /** What cannot be read is listed as such, unless it is known to be of another group. */
@@ -47,17 +47,17 @@ export interface Store {
 }
 
 /** The two stores of a location. This is all of a backend that the gateway uses. */
-export interface Stores {
-  readonly records: Store;
+export interface DocumentStores {
+  readonly records: DocumentStore;
   /** For secrets: Kubernetes Secrets, or files that only their owner can read. */
-  readonly vault: Store;
+  readonly secretStore: DocumentStore;
 }
 
 /**
  * Why a record is resolved: its inputs were `edited`, it is written unchanged as a `repair`, or it has `inherited`
  * a change from its cluster or a target. It decides whether image tags are looked up again.
  */
-export type Occasion = "edited" | "repair" | "inherited";
+export type ResolveReason = "edited" | "repair" | "inherited";
 
 /** A real object that carries our tag. */
 export interface Tagged {
@@ -69,33 +69,33 @@ export interface Tagged {
 }
 
 /** A kind of place where Sail runs. The control plane decides; a backend looks up, observes and writes. */
-export interface Backend extends Stores {
+export interface Backend extends DocumentStores {
   readonly location: Location;
   /**
    * Checks a draft against the real world and returns what the record must remember. It writes nothing.
    * `previous` is what it returned last time, and the draft's own `resolved` is not to be read.
    */
-  resolve(draft: Scene, previous: Resolved[Kind] | undefined, occasion: Occasion): Promise<Resolved[Kind]>;
+  resolve(draft: AnyResource, previous: Resolved[Kind] | undefined, occasion: ResolveReason): Promise<Resolved[Kind]>;
   /** Throws unless the caller may create profiles on the cluster. */
-  authorize(cluster: SceneOf<"cluster">): Promise<void>;
-  readiness(cluster: SceneOf<"cluster">): Promise<Readiness>;
+  authorize(cluster: Resource<"cluster">): Promise<void>;
+  readiness(cluster: Resource<"cluster">): Promise<Readiness>;
   /** The objects that should exist, in the order in which to make them. */
-  desired(scene: Scene): Promise<Wanted[]>;
+  desired(resource: AnyResource): Promise<WantedObject[]>;
   /**
    * Every object that a record with this id can own, in the order in which to remove them. Those that `desired`
    * leaves out must not exist. A desired object that is not listed here, such as a bucket, is never removed.
    */
   owned(id: Id<Kind>): ObjectRef[];
   /** Returns `undefined` only when the service says that there is no such object. */
-  observe(id: Id<Kind>, object: ObjectRef | Wanted): Promise<Observed | undefined>;
+  observe(id: Id<Kind>, object: ObjectRef | WantedObject): Promise<Observed | undefined>;
   /** What carries the tag of this cluster or of a neighbour. Only a sweep has it. */
   tagged?(cluster: Id<"cluster">): Promise<Tagged[]>;
   /** Whether drift may let someone reach more than was declared. */
   widensAccess?(drift: ObjectDrift, wanted?: object, actual?: object): boolean;
   /** Makes the object exactly as wanted. It throws `record.conflict` if `observed` is out of date. */
-  apply(id: Id<Kind>, object: Wanted, observed: Observed | undefined): Promise<void>;
+  apply(id: Id<Kind>, object: WantedObject, observed: Observed | undefined): Promise<void>;
   /** Runs once a record's objects are all written: waits for them to come up, and clears what they superseded. */
-  finish?(scene: Scene): Promise<void>;
+  finish?(resource: AnyResource): Promise<void>;
   /** Returns once the object is gone. */
   remove(id: Id<Kind>, object: ObjectRef): Promise<void>;
   /** The last lines that a runtime's installer and engine wrote, or `undefined` once they are gone. */

@@ -14,7 +14,7 @@ let bundle: GatewayBundle | undefined;
 /** The gateway of this release, which both kinds of cluster run. */
 export function gatewayBundle(): GatewayBundle {
   if (!bundle) {
-    const file = path.join(__dirname, "..", "..", "gateway.cjs");
+    const file = path.join(path.dirname(require.resolve("pulumi-sail/package.json")), "dist", "gateway.cjs");
     const code = fs.readFileSync(file);
     bundle = { file, code, hash: createHash("sha256").update(code).digest("hex") };
   }

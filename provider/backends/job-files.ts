@@ -3,9 +3,9 @@ import fs from "node:fs/promises";
 import { hasCode, messageOf, quote, SailError } from "../model/errors";
 import { clusterOf, type Id } from "../model/ids";
 import { jobFolder, MAX_FILE_BYTES, uploadedName } from "../model/runtimes/job-files";
-import type { ObjectRef, Observed, Wanted } from "../model/objects";
+import type { ObjectRef, Observed, WantedObject } from "../model/objects";
 import { resourceShape } from "../control-plane/records/shapes";
-import type { ResourceRecord, SceneOf } from "../model/records";
+import type { ResourceRecord, Resource } from "../model/records";
 import type { Backend } from "./backend";
 import { checkDocument, requireReadable } from "./documents";
 
@@ -20,7 +20,7 @@ export interface Workspace {
 
 const KIND = "Workspace folder";
 
-interface WantedFiles extends Wanted {
+interface WantedFiles extends WantedObject {
   readonly state: Readonly<Record<string, string>>;
   /** The local path of each file. */
   readonly sources: Readonly<Record<string, string>>;
@@ -43,7 +43,7 @@ export async function readLocalFile(file: string): Promise<{ content: Buffer; sh
   }
 }
 
-function wantedFiles({ id, record }: SceneOf<"job">): WantedFiles {
+function wantedFiles({ id, record }: Resource<"job">): WantedFiles {
   const files = Object.entries(record.files ?? {}).map(([source, sha256]) => ({
     source,
     sha256,
@@ -67,7 +67,10 @@ export function withJobFiles(backend: Backend, open: (uri: string) => Promise<Wo
     return uri === undefined ? undefined : open(uri);
   }
 
-  async function observe(id: Id, { name: folder, state }: ObjectRef & Partial<Wanted>): Promise<Observed | undefined> {
+  async function observe(
+    id: Id,
+    { name: folder, state }: ObjectRef & Partial<WantedObject>,
+  ): Promise<Observed | undefined> {
     const names = Object.keys(state ?? {});
     if (state && names.length === 0) return { state };
     const workspace = await workspaceOf(id);
@@ -97,7 +100,7 @@ export function withJobFiles(backend: Backend, open: (uri: string) => Promise<Wo
   }
 
   const forJobs: Pick<Backend, "desired" | "owned" | "observe" | "apply" | "remove"> = {
-    desired: async (scene) => (scene.kind === "job" ? [wantedFiles(scene)] : backend.desired(scene)),
+    desired: async (resource) => (resource.kind === "job" ? [wantedFiles(resource)] : backend.desired(resource)),
     owned: (id) => (id.kind === "job" ? [{ kind: KIND, name: jobFolder(id.key) }] : backend.owned(id)),
     observe: (id, object) => (object.kind === KIND ? observe(id, object) : backend.observe(id, object)),
     apply: (id, object, observed) =>

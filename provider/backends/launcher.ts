@@ -1,9 +1,9 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
 import type { LaunchPlan } from "../model/runtimes/launch-plan";
 import type { Instance, ResourceRecord } from "../model/records";
-import type { Ending, EngineAddress, LauncherFacts, RuntimeRecord, StartStep } from "../model/runtimes/record";
+import type { StopReason, EngineAddress, LauncherFacts, RuntimeRecord, StartStep } from "../model/runtimes/record";
 import type { RunnerStatus } from "../runner/contract";
-import type { Stores } from "./backend";
+import type { DocumentStores } from "./backend";
 
 /** Enough to find all that a runtime runs, even when its record is lost. `group` is its profile's key. */
 export type EngineRef = Pick<RuntimeRecord, "key" | "group">;
@@ -15,7 +15,7 @@ export interface Launch {
   readonly plan: LaunchPlan;
 }
 
-export interface Failure extends Ending {
+export interface Failure extends StopReason {
   /** The last words of the installer or the engine. The gateway takes the secrets out and shortens them. */
   readonly output?: string;
 }
@@ -83,7 +83,7 @@ export interface TlsFiles {
 
 /** What the gateway needs from the place where it runs. */
 export interface GatewayHost {
-  readonly stores: Stores;
+  readonly stores: DocumentStores;
   readonly launcher: Launcher;
   readonly listen: { readonly host: string; readonly port: number };
   /** How often to look for records that others have written. The default is 2 seconds. */

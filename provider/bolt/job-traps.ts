@@ -7,7 +7,7 @@ import { TABLE_FORMAT, WAREHOUSE } from "./write";
 
 type Trap = Omit<Finding, "file">;
 
-interface Scene {
+interface AnyResource {
   readonly config: EtlConfig;
   readonly spark: SparkProfile["sparkConfig"];
   /** The Sail profile, if one was named. */
@@ -30,7 +30,7 @@ const error = (code: string, { line }: Pick<Setting, "line">, problem: string, f
 });
 const warning = (...args: Parameters<typeof error>): Trap => ({ ...error(...args), level: "warning" });
 
-function* classTraps({ config, spark }: Scene): Iterable<Trap> {
+function* classTraps({ config, spark }: AnyResource): Iterable<Trap> {
   for (const job of config.jobs) {
     const { className, incremental, table } = job;
     if (is(job, "ETLBaseDelta")) {
@@ -62,7 +62,7 @@ function* classTraps({ config, spark }: Scene): Iterable<Trap> {
   }
 }
 
-function* catalogTraps({ config, sail }: Scene): Iterable<Trap> {
+function* catalogTraps({ config, sail }: AnyResource): Iterable<Trap> {
   const typeOf = (name: string) => sail?.catalogs.find((each) => each.name.toLowerCase() === name.toLowerCase())?.type;
   const unchecked = "Name the profile to check that: `sailctl bolt PROFILE --check`.";
   const writers = config.jobs.filter((job) => is(job, "ETLBase") && job.writes);
@@ -112,7 +112,7 @@ function pathTrap(what: string, path: Setting, sail: ProfileFacts | undefined): 
   );
 }
 
-function* pathTraps({ config, spark, sail }: Scene): Iterable<Trap> {
+function* pathTraps({ config, spark, sail }: AnyResource): Iterable<Trap> {
   const { jobs, flatfileLocation, outputLocation } = config;
   // pandas reads a spreadsheet on the client.
   const files = (job: BoltJob): Setting[] => job.inputs.filter(({ text }) => !/\.(xls[xmb]?|od[sft])$/i.test(text));
@@ -161,7 +161,7 @@ function* pathTraps({ config, spark, sail }: Scene): Iterable<Trap> {
 }
 
 /** Sail reads a path that does not exist as a table with no rows, which then replaces a good one. */
-function* inputTraps({ config, sail, exists }: Scene): Iterable<Trap> {
+function* inputTraps({ config, sail, exists }: AnyResource): Iterable<Trap> {
   const writerOf = (name: string) => config.jobs.find(({ table, writes }) => writes && table === name);
   for (const job of config.jobs.filter((each) => !is(each, ...ON_THE_CLIENT))) {
     for (const input of job.inputs) {
@@ -184,7 +184,7 @@ function* inputTraps({ config, sail, exists }: Scene): Iterable<Trap> {
 }
 
 /** A class in one of the project's own packages. Any other may be installed where bolt runs. */
-function* ownClassTraps({ config, exists }: Scene): Iterable<Trap> {
+function* ownClassTraps({ config, exists }: AnyResource): Iterable<Trap> {
   const root = dirname(dirname(config.file));
   for (const { table, className } of config.jobs) {
     const parts = className.text.split(".").slice(0, -1);
@@ -200,7 +200,7 @@ function* ownClassTraps({ config, exists }: Scene): Iterable<Trap> {
 }
 
 /** What goes wrong once bolt has a session on Sail. What a base class of the project's own does is taken on trust. */
-export function jobTraps(scene: Scene): Finding[] {
-  const traps = [classTraps, ownClassTraps, catalogTraps, pathTraps, inputTraps].flatMap((find) => [...find(scene)]);
-  return traps.sort((a, b) => (a.line ?? 0) - (b.line ?? 0)).map((trap) => ({ ...trap, file: scene.config.file }));
+export function jobTraps(resource: AnyResource): Finding[] {
+  const traps = [classTraps, ownClassTraps, catalogTraps, pathTraps, inputTraps].flatMap((find) => [...find(resource)]);
+  return traps.sort((a, b) => (a.line ?? 0) - (b.line ?? 0)).map((trap) => ({ ...trap, file: resource.config.file }));
 }

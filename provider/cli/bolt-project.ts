@@ -1,6 +1,6 @@
 import fs from "node:fs";
 import path from "node:path";
-import { readUserFile } from "../backends/user-files";
+import { readUserFile } from "../io/user-files";
 import { jobTraps } from "../bolt/job-traps";
 import { profileTraps } from "../bolt/profile-traps";
 import { type EtlConfig, type Finding, readEtlConfig } from "../bolt/project";

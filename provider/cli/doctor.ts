@@ -1,9 +1,9 @@
 import { execFile } from "node:child_process";
 import { promisify } from "node:util";
-import { type Settings, settingsFrom } from "../backends/settings";
-import { examineCluster, examineInputs } from "../control-plane/diagnostics/doctor";
-import { stackSettings } from "../control-plane/stack-settings";
-import { type Checkup, checkup, failed, isAtLeast, ok, type Verdict } from "../model/doctor-checks";
+import { type Settings, settingsFrom } from "../model/settings";
+import { checkCluster, checkClusterInputs } from "../control-plane/diagnostics/doctor";
+import { stackSettings } from "../model/settings/stack-config";
+import { type DoctorCheck, runCheck, failed, isAtLeast, ok, type CheckResult } from "../model/doctor-checks";
 import { hasCode, SailError } from "../model/errors";
 import { note, printJson } from "./output";
 import { type CommonFlags, findPlace, type Place } from "./place";
@@ -25,11 +25,11 @@ export interface DoctorFlags extends CommonFlags {
 const OLDEST_NODE = "22.19";
 const OLDEST_PULUMI = "3.216";
 
-function versionVerdict(version: string, oldest: string): Verdict {
+function versionVerdict(version: string, oldest: string): CheckResult {
   return isAtLeast(version, oldest) ? ok(version) : failed(`It is ${version}.`, `Install ${oldest} or later.`);
 }
 
-async function pulumiVerdict(): Promise<Verdict> {
+async function pulumiVerdict(): Promise<CheckResult> {
   const env = { ...process.env, PULUMI_SKIP_UPDATE_CHECK: "true" };
   return promisify(execFile)("pulumi", ["version"], { env, timeout: 60_000 }).then(
     ({ stdout }) => versionVerdict(stdout.trim(), OLDEST_PULUMI),
@@ -53,7 +53,7 @@ async function settingsOf(flags: CommonFlags): Promise<Settings> {
   return config ? stackSettings(config, note) : settingsFrom({ onProgress: note }, "waitTimeout");
 }
 
-async function examine(flags: DoctorFlags): Promise<Checkup[]> {
+async function examine(flags: DoctorFlags): Promise<DoctorCheck[]> {
   const { eks, region, nodeClass, nodeGroup, identity, imageMirror, team, python, dir } = flags;
   const isLocal = flags.local === true || python !== undefined || dir !== undefined;
   const isEks = [eks, region, nodeClass, nodeGroup, identity, imageMirror, team].some((flag) => flag !== undefined);
@@ -69,12 +69,12 @@ async function examine(flags: DoctorFlags): Promise<Checkup[]> {
       managementNodes: nodeGroup === undefined ? undefined : { nodeGroup, min: 1, desired: 1, max: 1 },
       teams: team,
     };
-    return examineInputs(inputs, await settingsOf(flags));
+    return checkClusterInputs(inputs, await settingsOf(flags));
   }
   const place: Place | undefined = isLocal ? undefined : await unlessNoStack(flags, findPlace(flags));
-  if (place) return examineCluster(place.site, place.cluster);
+  if (place) return checkCluster(place.context, place.cluster);
   if (!isLocal) note("Checking this machine for a local cluster. For EKS, pass --eks NAME.");
-  return examineInputs({ local: { python, dir } }, settingsFrom({}, "waitTimeout"));
+  return checkClusterInputs({ local: { python, dir } }, settingsFrom({}, "waitTimeout"));
 }
 
 const WORDS = { ok: "ok", warning: "WARNING", failed: "FAILED" };
@@ -83,8 +83,8 @@ export async function doctor(flags: DoctorFlags): Promise<void> {
   const progress = setInterval(() => note("Still checking..."), 15_000);
   const checks = (
     await Promise.all([
-      checkup("Node", () => Promise.resolve(versionVerdict(process.version, OLDEST_NODE))),
-      checkup("Pulumi", pulumiVerdict),
+      runCheck("Node", () => Promise.resolve(versionVerdict(process.version, OLDEST_NODE))),
+      runCheck("Pulumi", pulumiVerdict),
       examine(flags),
     ]).finally(() => clearInterval(progress))
   ).flat();

@@ -10,8 +10,8 @@ export interface DriftFlags extends CommonFlags {
 const DRIFT_FOUND = 2;
 
 export async function drift(flags: DriftFlags): Promise<void> {
-  const { site, cluster } = await findPlace(flags);
-  const report = await detectDrift(site, cluster);
+  const { context, cluster } = await findPlace(flags);
+  const report = await detectDrift(context, cluster);
   // Set first, since a reader such as `head` may end the process.
   if (!report.clean) process.exitCode = DRIFT_FOUND;
   if (flags.json || flags.format === "json") printJson(report);

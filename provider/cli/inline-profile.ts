@@ -30,6 +30,6 @@ async function readInputs(file: string): Promise<object> {
 }
 
 /** Saves the profile that a JSON file describes, under a name. */
-export async function saveProfileFrom({ site, cluster }: Place, name: string, file: string): Promise<Id<"profile">> {
-  return saveInlineProfile({ ...(await readInputs(file)), name, clusterId: formatId(cluster) }, site.settings);
+export async function saveProfileFrom({ context, cluster }: Place, name: string, file: string): Promise<Id<"profile">> {
+  return saveInlineProfile({ ...(await readInputs(file)), name, clusterId: formatId(cluster) }, context.settings);
 }

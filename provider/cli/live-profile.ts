@@ -1,10 +1,10 @@
-import { notFound, requireScene } from "../control-plane/records/lookup";
+import { notFound, requireResource } from "../control-plane/records/lookup";
 import { connect, type ConnectOptions, type OpenAddress } from "../control-plane/sessions/address";
 import { SailError } from "../model/errors";
 import { grantsOf } from "../model/aws/grants";
 import { formatId, sibling } from "../model/ids";
 import { factsOf, type ProfileFacts } from "../model/job-outputs/format";
-import type { SceneOf } from "../model/records";
+import type { Resource } from "../model/records";
 import { type CommonFlags, findNamed, openPlace } from "./place";
 
 export interface LiveProfile {
@@ -22,9 +22,9 @@ export async function liveProfile(name: string, flags: CommonFlags): Promise<Liv
     });
   });
   const id = await findNamed(place, "profile", name);
-  const record = (await place.site.tables.resources<"profile">().get(id))?.value;
+  const record = (await place.context.store.resources<"profile">().get(id))?.value;
   if (!record) throw notFound(id);
-  const granted = grantsOf((await requireScene(place.site, id, record)) as SceneOf<"profile">).map(
+  const granted = grantsOf((await requireResource(place.context, id, record)) as Resource<"profile">).map(
     ({ target, access }) => ({
       id: formatId(sibling(id, "target", target.key)),
       name: target.spec.name,
@@ -34,6 +34,6 @@ export async function liveProfile(name: string, flags: CommonFlags): Promise<Liv
   );
   return {
     facts: factsOf(formatId(id), { ...record.spec, clusterId: formatId(place.cluster) }, granted),
-    open: (options) => connect(place.site, id, options),
+    open: (options) => connect(place.context, id, options),
   };
 }

@@ -3,7 +3,7 @@ import { listIn } from "../control-plane/resources/listing";
 import { openNotebook } from "../control-plane/notebooks/address";
 import { notebookStatus, startNotebook, stopNotebook } from "../control-plane/notebooks";
 import type { NotebookSummary, WorkloadConfigSummary } from "../control-plane/resources/results";
-import { mapBounded } from "../backends/waiting";
+import { mapBounded } from "../io/waiting";
 import { parseId } from "../model/ids";
 import { note, printJson, printTable } from "./output";
 import { type CommonFlags, findNamed, openPlace } from "./place";
@@ -13,14 +13,14 @@ export interface NotebookFlags extends CommonFlags {
 }
 
 export async function list(flags: CommonFlags): Promise<void> {
-  const { site, cluster } = await openPlace(flags);
-  const notebooks = (await listIn(site, cluster, "notebook")) as NotebookSummary[];
+  const { context, cluster } = await openPlace(flags);
+  const notebooks = (await listIn(context, cluster, "notebook")) as NotebookSummary[];
   const all = await mapBounded(notebooks, 8, async (notebook) => ({
     ...notebook,
-    ...(await notebookStatus(site, parseId(notebook.id, "notebook"))),
+    ...(await notebookStatus(context, parseId(notebook.id, "notebook"))),
   }));
   if (flags.json) return printJson(all);
-  const profiles = (await listIn(site, cluster, "profile")) as WorkloadConfigSummary[];
+  const profiles = (await listIn(context, cluster, "profile")) as WorkloadConfigSummary[];
   const rows = all.map(({ name, profileId, state, runtime = "-" }) => ({
     NAME: name,
     PROFILE: profiles.find(({ id }) => id === profileId)?.name ?? "-",
@@ -32,7 +32,7 @@ export async function list(flags: CommonFlags): Promise<void> {
 
 export async function start(name: string, flags: CommonFlags): Promise<void> {
   const place = await openPlace(flags);
-  const status = await startNotebook(place.site, await findNamed(place, "notebook", name));
+  const status = await startNotebook(place.context, await findNamed(place, "notebook", name));
   if (flags.json) printJson(status);
   else console.log(`The notebook is running on runtime ${status.runtime}. \`sailctl notebooks open\` gives its URL.`);
 }
@@ -40,8 +40,8 @@ export async function start(name: string, flags: CommonFlags): Promise<void> {
 export async function open(name: string, flags: NotebookFlags): Promise<void> {
   const place = await openPlace(flags);
   const id = await findNamed(place, "notebook", name);
-  await startNotebook(place.site, id);
-  const address = await openNotebook(place.site, id, { port: flags.port });
+  await startNotebook(place.context, id);
+  const address = await openNotebook(place.context, id, { port: flags.port });
   const { isTunnel } = address;
   try {
     if (flags.json) printJson({ url: address.url, isTunnel });
@@ -56,7 +56,7 @@ export async function open(name: string, flags: NotebookFlags): Promise<void> {
 
 export async function stop(name: string, flags: CommonFlags): Promise<void> {
   const place = await openPlace(flags);
-  const status = await stopNotebook(place.site, await findNamed(place, "notebook", name));
+  const status = await stopNotebook(place.context, await findNamed(place, "notebook", name));
   if (flags.json) printJson(status);
   else console.log("The notebook is stopped. Its contents are kept.");
 }

@@ -1,8 +1,8 @@
-import { settingsFrom } from "../backends/settings";
+import { settingsFrom } from "../model/settings";
 import { reviveGateway } from "../control-plane/reconcile/revive";
-import { namesakes, notFound } from "../control-plane/records/lookup";
-import { openSite, type Site } from "../control-plane/context";
-import { stackSettings } from "../control-plane/stack-settings";
+import { recordsNamed, notFound } from "../control-plane/records/lookup";
+import { openContext, type ClusterContext } from "../control-plane/context";
+import { stackSettings } from "../model/settings/stack-config";
 import { quote, SailError } from "../model/errors";
 import { clusterOf, formatId, type Id, parseId, sibling, tryParseId } from "../model/ids";
 import { nameOf } from "../model/records";
@@ -19,7 +19,7 @@ export interface CommonFlags {
 
 /** The cluster that a command works on. */
 export interface Place {
-  readonly site: Site;
+  readonly context: ClusterContext;
   readonly cluster: Id<"cluster">;
 }
 
@@ -46,24 +46,24 @@ export async function findPlace(flags: CommonFlags): Promise<Place> {
   const settings = usesStack
     ? stackSettings(await configOf(flags.stack), note)
     : settingsFrom({ onProgress: note }, "waitTimeout");
-  return { site: await openSite(cluster.location, settings), cluster };
+  return { context: await openContext(cluster.location, settings), cluster };
 }
 
 /** It also starts a local gateway that has stopped. */
 export async function openPlace(flags: CommonFlags): Promise<Place> {
   const place = await findPlace(flags);
-  await reviveGateway(place.site, place.cluster);
+  await reviveGateway(place.context, place.cluster);
   return place;
 }
 
 /** Finds a resource of the cluster by its name or id. */
-export async function findNamed<K extends Kind>({ site, cluster }: Place, kind: K, name: string): Promise<Id<K>> {
+export async function findNamed<K extends Kind>({ context, cluster }: Place, kind: K, name: string): Promise<Id<K>> {
   const id = tryParseId(name);
   if (id && formatId(clusterOf(id)) === formatId(cluster)) return parseId(name, kind);
-  const [found] = await namesakes(site, kind, cluster.key, name);
+  const [found] = await recordsNamed(context, kind, cluster.key, name);
   if (found) return sibling(cluster, kind, found.key);
-  if (!(await site.tables.resources().get(cluster))) throw notFound(cluster);
-  const all = await site.tables.resources().list({ cluster: cluster.key, kind });
+  if (!(await context.store.resources().get(cluster))) throw notFound(cluster);
+  const all = await context.store.resources().list({ cluster: cluster.key, kind });
   const names = all.map(({ value }) => quote(nameOf(value))).sort();
   const more = names.length > NAMES_SHOWN ? `, and ${names.length - NAMES_SHOWN} more` : "";
   throw new SailError(`${descriptions[kind].subject}.not_found`, {

@@ -12,8 +12,8 @@ function sizeOf({ driver, worker }: WorkloadConfigSummary): string {
 }
 
 export async function list(flags: CommonFlags): Promise<void> {
-  const { site, cluster } = await openPlace(flags);
-  const all = (await listIn(site, cluster, "profile")) as WorkloadConfigSummary[];
+  const { context, cluster } = await openPlace(flags);
+  const all = (await listIn(context, cluster, "profile")) as WorkloadConfigSummary[];
   if (flags.json) return printJson(all);
   const rows = all.map((profile) => ({
     NAME: profile.name,
@@ -30,12 +30,12 @@ export async function list(flags: CommonFlags): Promise<void> {
 export async function deleteProfile(name: string, flags: CommonFlags): Promise<void> {
   const place = await openPlace(flags);
   const id = await findNamed(place, "profile", name);
-  const record = (await place.site.tables.resources().get(id))?.value;
+  const record = (await place.context.store.resources().get(id))?.value;
   if (record?.owner) {
     const problem = `${label(record)} belongs to ${ownerInWords(record)}.`;
     throw new SailError("workload_config.claimed", { problem, fix: "Remove it from that program." });
   }
-  await remove(place.site, id, record?.claim);
+  await remove(place.context, id, record?.claim);
   if (flags.json) printJson({ deleted: name });
   else console.log("The profile is deleted.");
 }

@@ -26,7 +26,7 @@ function exitCodeOf({ state, error, exitCode = 0 }: Run): number {
 }
 
 /** Streams a run's output, and exits as the run did. With --json, standard output is kept for the result. */
-async function follow({ site, cluster }: Place, id: string, { json }: RunFlags): Promise<void> {
+async function follow({ context, cluster }: Place, id: string, { json }: RunFlags): Promise<void> {
   for (const [signal, exitCode] of [
     ["SIGINT", 130],
     ["SIGTERM", 143],
@@ -36,7 +36,7 @@ async function follow({ site, cluster }: Place, id: string, { json }: RunFlags):
       process.exit(exitCode);
     });
   }
-  const run = await waitForRun(site, cluster, id, (text) => (json ? process.stderr : process.stdout).write(text));
+  const run = await waitForRun(context, cluster, id, (text) => (json ? process.stderr : process.stdout).write(text));
   if (json) printJson(run);
   else note(resultOf(run));
   process.exitCode = exitCodeOf(run);
@@ -45,7 +45,9 @@ async function follow({ site, cluster }: Place, id: string, { json }: RunFlags):
 export async function start(job: string, flags: RunFlags): Promise<void> {
   const place = await openPlace(flags);
   const askedAt = Date.now();
-  const run = await startRun(place.site, await findNamed(place, "job", job), { idempotencyKey: flags.idempotencyKey });
+  const run = await startRun(place.context, await findNamed(place, "job", job), {
+    idempotencyKey: flags.idempotencyKey,
+  });
   if (Date.parse(run.createdAt) < askedAt) note("This key has been used already, so no new run was started.");
   note(`Run ${run.id} of version ${run.version} of ${run.job}: ${run.state}.`);
   if (flags.wait) await follow(place, run.id, flags);
@@ -62,7 +64,7 @@ export async function start(job: string, flags: RunFlags): Promise<void> {
 export async function list(flags: RunFlags): Promise<void> {
   const place = await openPlace(flags);
   const runs = await listRuns(
-    place.site,
+    place.context,
     flags.job === undefined ? place.cluster : await findNamed(place, "job", flags.job),
   );
   if (flags.json) return printJson(runs);
@@ -83,8 +85,8 @@ export async function logs(id: string, flags: RunFlags): Promise<void> {
   const place = await openPlace(flags);
   if (flags.follow) return follow(place, id, flags);
   const [text, { error }] = [
-    await runLogs(place.site, place.cluster, id),
-    await describeRun(place.site, place.cluster, id),
+    await runLogs(place.context, place.cluster, id),
+    await describeRun(place.context, place.cluster, id),
   ];
   if (flags.json) return printJson({ lines: text ? text.replace(/\n$/, "").split("\n") : [], error });
   process.stdout.write(text);
@@ -93,10 +95,10 @@ export async function logs(id: string, flags: RunFlags): Promise<void> {
 }
 
 export async function cancel(ids: readonly string[], flags: CommonFlags): Promise<void> {
-  const { site, cluster } = await openPlace(flags);
+  const { context, cluster } = await openPlace(flags);
   const runs: Run[] = [];
   for (const id of ids) {
-    const run = await cancelRun(site, cluster, id);
+    const run = await cancelRun(context, cluster, id);
     runs.push(run);
     if (!flags.json)
       console.log(run.state === "cancelled" ? `Run ${id} is cancelled.` : `Run ${id} had ended already: ${run.state}.`);

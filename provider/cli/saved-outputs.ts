@@ -1,5 +1,5 @@
 import { buffer } from "node:stream/consumers";
-import { readUserFile } from "../backends/user-files";
+import { readUserFile } from "../io/user-files";
 import { messageOf, SailError } from "../model/errors";
 import { type JobProfile, profileIn } from "../model/job-outputs/format";
 import { decodeFile, placed } from "../model/text-files";

@@ -1,4 +1,4 @@
-import { mapBounded } from "../backends/waiting";
+import { mapBounded } from "../io/waiting";
 import { startSession } from "../control-plane/sessions/start";
 import type { SessionSummary } from "../control-plane/sessions/summary";
 import { closeSession, listSessions, sessionLogs } from "../control-plane/sessions";
@@ -27,12 +27,12 @@ function detailOf({ ending, steps, detail }: SessionSummary): string {
 }
 
 async function sessionsIn(place: Place, { profile, all: ended }: SessionFlags): Promise<SessionSummary[]> {
-  const all = await listSessions(place.site, place.cluster, { ended });
+  const all = await listSessions(place.context, place.cluster, { ended });
   if (profile === undefined) return all;
   const named = all.filter((session) => session.profile === profile);
   if (named.length > 0) return named;
   // Neither a misspelt name nor an id must pass for a profile that is unused.
-  const entry = await place.site.tables.resources<"profile">().get(await findNamed(place, "profile", profile));
+  const entry = await place.context.store.resources<"profile">().get(await findNamed(place, "profile", profile));
   return all.filter((session) => session.profile === entry?.value.spec.name);
 }
 
@@ -57,10 +57,10 @@ export async function start(profile: string, flags: SessionFlags): Promise<void>
     flags.inline === undefined
       ? await findNamed(place, "profile", profile)
       : await (await import("./inline-profile")).saveProfileFrom(place, profile, flags.inline);
-  const session = await startSession(place.site, id, { idleTimeout, closeDelay, maxDuration });
+  const session = await startSession(place.context, id, { idleTimeout, closeDelay, maxDuration });
   if (flags.json) return printJson(session);
   note(`Session ${session.id} is running on runtime ${session.runtime}.`);
-  if (place.site.backend.dialGateway) {
+  if (place.context.backend.dialGateway) {
     note(`From outside the cluster's network, use \`sailctl connect\` with --session ${session.id}.`);
   }
   warnOfProxy(connectionIn(session.sparkRemote)?.host);
@@ -73,7 +73,7 @@ export async function close(names: readonly string[], flags: SessionFlags): Prom
   }
   const place = await openPlace(flags);
   const closeOne = async (name: string): Promise<SessionSummary[]> => {
-    const sessions = await closeSession(place.site, place.cluster, name);
+    const sessions = await closeSession(place.context, place.cluster, name);
     if (!flags.json) for (const { id, runtime } of sessions) console.log(`Session ${id} on ${runtime} is closed.`);
     return sessions;
   };
@@ -84,8 +84,8 @@ export async function close(names: readonly string[], flags: SessionFlags): Prom
 }
 
 export async function logs(name: string, flags: SessionFlags): Promise<void> {
-  const { site, cluster } = await openPlace(flags);
-  const text = (await sessionLogs(site, cluster, name, { lines: flags.lines })).trimEnd();
+  const { context, cluster } = await openPlace(flags);
+  const text = (await sessionLogs(context, cluster, name, { lines: flags.lines })).trimEnd();
   if (flags.json) printJson({ lines: text ? text.split("\n") : [] });
   else if (text) console.log(text);
   else note("It has written nothing yet.");

@@ -1,7 +1,7 @@
 // Reads the Pulumi stack of the current folder, through the CLI, which knows the user's backend and login.
 import { execFile } from "node:child_process";
 import { promisify } from "node:util";
-import type { StackConfig } from "../control-plane/stack-settings";
+import type { StackConfig } from "../model/settings/stack-config";
 import { hasCode, messageOf, SailError } from "../model/errors";
 import { clusterOf, formatId, tryParseId } from "../model/ids";
 import { member } from "../model/json";

@@ -5,8 +5,8 @@ import { type CommonFlags, openPlace } from "./place";
 export type UsageFlags = CommonFlags & UsagePeriod;
 
 export async function usage(flags: UsageFlags): Promise<void> {
-  const { site, cluster } = await openPlace(flags);
-  const report = await usageOf(site, cluster, { since: flags.since, until: flags.until });
+  const { context, cluster } = await openPlace(flags);
+  const report = await usageOf(context, cluster, { since: flags.since, until: flags.until });
   if (flags.json) return printJson(report);
   const sum = (key: "runtimes" | "vcpuHours" | "gibHours"): number =>
     report.usage.reduce((total, row) => total + row[key], 0);

@@ -1,20 +1,20 @@
-import { loadCatalogue } from "../control-plane/diagnostics/yaml-file";
+import { loadYamlFile } from "../control-plane/diagnostics/yaml-file";
 import { sections, SECTIONS } from "../yaml/format";
 import { SailError } from "../model/errors";
 import { type FileProblem, placed } from "../model/text-files";
 import { note, printJson } from "./output";
 import type { CommonFlags } from "./place";
 
-interface Verdict {
+interface CheckResult {
   readonly file: string;
   /** The keys in each section. */
   readonly declares?: Record<string, string[]>;
   readonly problems: readonly FileProblem[];
 }
 
-function verdictOn(file: string): Verdict {
+function verdictOn(file: string): CheckResult {
   try {
-    const { cluster, entries, problems } = loadCatalogue(file);
+    const { cluster, entries, problems } = loadYamlFile(file);
     if (problems.length > 0) return { file, problems };
     const keys = sections.map((section) => [section, entries[section].map(({ key }) => key)] as const);
     return { file, declares: { cluster: cluster ? [cluster.key] : [], ...Object.fromEntries(keys) }, problems };

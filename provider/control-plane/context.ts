@@ -1,21 +1,21 @@
-import type { Backend, Store } from "../backends/backend";
+import type { Backend, DocumentStore } from "../backends/backend";
 import { withJobFiles } from "../backends/job-files";
-import type { Settings } from "../backends/settings";
+import type { Settings } from "../model/settings";
 import type { Id, Location } from "../model/ids";
 import type { ClusterSpec } from "../model/types.generated";
 import type { Owner } from "../model/records";
-import { Tables } from "./records/record-store";
+import { RecordStore } from "./records/record-store";
 
 /** One caller's way into one location. */
-export interface Site {
+export interface ClusterContext {
   readonly backend: Backend;
-  readonly tables: Tables;
+  readonly store: RecordStore;
   readonly settings: Settings;
 }
 
 // Each backend is loaded when it is first needed, so a laptop never loads the AWS SDK.
 
-async function openBackend(location: Location, settings: Settings, sweptCluster?: string): Promise<Backend> {
+async function openBackend(location: Location, settings: Settings, snapshotOf?: string): Promise<Backend> {
   if (location.type === "local") {
     const { openLocal } = await import("../backends/local/backend");
     return withJobFiles(openLocal(location, settings), async (uri) =>
@@ -23,9 +23,9 @@ async function openBackend(location: Location, settings: Settings, sweptCluster?
     );
   }
   const backend =
-    sweptCluster === undefined
+    snapshotOf === undefined
       ? await (await import("../backends/eks/backend")).openEks(location, settings)
-      : await (await import("../backends/eks/snapshot/backend")).sweepEks(location, sweptCluster, settings);
+      : await (await import("../backends/eks/snapshot/backend")).snapshotEks(location, snapshotOf, settings);
   return withJobFiles(backend, async (uri) =>
     (await import("../backends/eks/aws/workspace")).bucketWorkspace(uri, location, settings),
   );
@@ -40,7 +40,7 @@ export function writeCount(): number {
 
 function countingWrites(backend: Backend): Backend {
   const counted = <T>(write: Promise<T>): Promise<T> => write.finally(() => writes++);
-  const counting = (store: Store): Store => ({
+  const counting = (store: DocumentStore): DocumentStore => ({
     get: (address) => store.get(address),
     list: (query) => store.list(query),
     put: (...args) => counted(store.put(...args)),
@@ -48,30 +48,34 @@ function countingWrites(backend: Backend): Backend {
   });
   const overrides: Partial<Backend> = {
     records: counting(backend.records),
-    vault: counting(backend.vault),
+    secretStore: counting(backend.secretStore),
     apply: (...args) => counted(backend.apply(...args)),
     remove: (...args) => counted(backend.remove(...args)),
   };
   return Object.assign(Object.create(backend) as Backend, overrides);
 }
 
-function siteOn(backend: Backend, settings: Settings, warn = settings.progress): Site {
+function contextOn(backend: Backend, settings: Settings, warn = settings.progress): ClusterContext {
   const told = new Set<string>();
-  const tables = new Tables(backend, ({ error: { message } }) => {
+  const store = new RecordStore(backend, ({ error: { message } }) => {
     if (!told.has(message)) warn(`A record was left out. ${message}`);
     told.add(message);
   });
-  return { backend, tables, settings };
+  return { backend, store, settings };
 }
 
 /** `warn` is told once of each record that a list leaves out. By default that is reported like progress. */
-export async function openSite(location: Location, settings: Settings, warn?: Settings["progress"]): Promise<Site> {
-  return siteOn(countingWrites(await openBackend(location, settings)), settings, warn);
+export async function openContext(
+  location: Location,
+  settings: Settings,
+  warn?: Settings["progress"],
+): Promise<ClusterContext> {
+  return contextOn(countingWrites(await openBackend(location, settings)), settings, warn);
 }
 
 /** A site for reading a whole cluster with few calls. It reads each thing once, so it is for one pass and no write. */
-export async function openSweep({ location, key }: Id<"cluster">, settings: Settings): Promise<Site> {
-  return siteOn(await openBackend(location, settings, key), settings);
+export async function openSnapshot({ location, key }: Id<"cluster">, settings: Settings): Promise<ClusterContext> {
+  return contextOn(await openBackend(location, settings, key), settings);
 }
 
 /** Where the records of a cluster with these inputs belong. */

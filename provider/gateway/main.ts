@@ -2,34 +2,34 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { openOnThisMachine } from "../backends/local/gateway/host";
 import { localStores } from "../backends/local/files/store";
-import { Tables } from "../control-plane/records/record-store";
-import { endings, errorOf } from "../model/runtimes/stop-reasons";
+import { RecordStore } from "../control-plane/records/record-store";
+import { stopReasons, errorOf } from "../model/runtimes/stop-reasons";
 import { messageOf } from "../model/errors";
 import { type Id, parseId } from "../model/ids";
 import { startGateway } from "./gateway";
-import type { Keeper } from "./runtimes/manager";
+import type { RuntimeManager } from "./runtimes/manager";
 import { log, warn } from "./log";
 import { every } from "./pacing";
 
 const WATCH_CLUSTER_MS = 1000;
 const SAVE_ON_EXIT_MS = 2000;
 
-async function startLocal(id: Id<"cluster">, dir: string): Promise<Keeper> {
+async function startLocal(id: Id<"cluster">, dir: string): Promise<RuntimeManager> {
   const stores = localStores(dir);
-  const cluster = await new Tables(stores).resources<"cluster">().get(id);
-  if (!cluster) throw errorOf(endings.clusterGone);
+  const cluster = await new RecordStore(stores).resources<"cluster">().get(id);
+  if (!cluster) throw errorOf(stopReasons.clusterGone);
   const host = await openOnThisMachine(id, stores, cluster.value, __filename);
-  const keeper = await startGateway(id, host);
+  const manager = await startGateway(id, host);
   await host.announce();
   every(WATCH_CLUSTER_MS, "read the cluster's record", async () => {
     await host.trimLog();
     if (await stores.records.get(id)) return;
     // Nothing else would ever stop a process whose folder was deleted by hand.
     log("The cluster's record is gone, so its engines and its gateway stop");
-    await keeper.stopAll(endings.clusterGone);
+    await manager.stopAll(stopReasons.clusterGone);
     process.exit(0);
   });
-  return keeper;
+  return manager;
 }
 
 async function main(): Promise<void> {
@@ -37,14 +37,14 @@ async function main(): Promise<void> {
     process.argv.slice(2).find((argument) => /^(local|eks):/.test(argument)),
     "cluster",
   );
-  const keeper =
+  const manager =
     id.location.type === "local"
       ? await startLocal(id, id.location.dir)
       : await startGateway(id, await (await import("../backends/eks/gateway/host")).openInCluster(id));
   for (const signal of ["SIGTERM", "SIGINT"]) {
     process.once(signal, () => {
       log(`Exiting on ${signal}. Runtimes go on, and the next gateway takes them over`);
-      void Promise.race([keeper.save(), sleep(SAVE_ON_EXIT_MS)]).then(() => process.exit(0));
+      void Promise.race([manager.save(), sleep(SAVE_ON_EXIT_MS)]).then(() => process.exit(0));
     });
   }
 }

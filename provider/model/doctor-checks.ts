@@ -1,30 +1,30 @@
 import { asSailError } from "./errors";
 
 /** `warning` is for what `up` can do without, and for what could not be checked. */
-export interface Verdict {
+export interface CheckResult {
   readonly status: "ok" | "warning" | "failed";
   readonly detail: string;
   readonly fix?: string;
 }
 
 /** One thing that a cluster needs, and whether it is there. */
-export interface Checkup extends Verdict {
+export interface DoctorCheck extends CheckResult {
   readonly name: string;
 }
 
-export const ok = (detail: string): Verdict => ({ status: "ok", detail });
-export const warning = (detail: string, fix: string): Verdict => ({ status: "warning", detail, fix });
-export const failed = (detail: string, fix: string): Verdict => ({ status: "failed", detail, fix });
+export const ok = (detail: string): CheckResult => ({ status: "ok", detail });
+export const warning = (detail: string, fix: string): CheckResult => ({ status: "warning", detail, fix });
+export const failed = (detail: string, fix: string): CheckResult => ({ status: "failed", detail, fix });
 
 /** Being refused a look says nothing of the thing itself. */
 const MAY_NOT_LOOK = ["aws.denied", "kubernetes.forbidden"];
 
 /** An error ends one checkup and never the rest. Where the look is itself what is needed, any error is a failure. */
-export async function checkup(
+export async function runCheck(
   name: string,
-  look: () => Promise<Verdict>,
+  look: () => Promise<CheckResult>,
   { needsLook = false } = {},
-): Promise<Checkup> {
+): Promise<DoctorCheck> {
   try {
     return { name, ...(await look()) };
   } catch (error) {

@@ -10,7 +10,7 @@ export interface ObjectRef {
 }
 
 /** An object that should exist, in the form in which its backend observes it. */
-export interface Wanted extends ObjectRef {
+export interface WantedObject extends ObjectRef {
   /** `undefined` leaves the object as it is, because what it is made from is missing for now. */
   readonly state: object | undefined;
 }

@@ -85,7 +85,7 @@ export interface ResourceRecord<K extends Kind = Kind> extends Stored {
 }
 
 /** The secrets of one record. */
-export interface VaultEntry extends Stored {
+export interface SecretRecord extends Stored {
   readonly token?: { readonly value: string; readonly version: number };
   readonly sealed: Readonly<Record<string, Sealed>>;
 }
@@ -99,7 +99,7 @@ export interface Sealed {
 }
 
 /** A record with all that its objects depend on. */
-export interface SceneOf<K extends Kind> {
+export interface Resource<K extends Kind> {
   readonly kind: K;
   readonly id: Id<K>;
   readonly record: ResourceRecord<K>;
@@ -108,7 +108,7 @@ export interface SceneOf<K extends Kind> {
   readonly referenced: readonly ResourceRecord[];
 }
 
-export type Scene = { [K in Kind]: SceneOf<K> }[Kind];
+export type AnyResource = { [K in Kind]: Resource<K> }[Kind];
 
 export function isKind<K extends Kind>(record: ResourceRecord, kind: K): record is ResourceRecord & ResourceRecord<K> {
   return record.kind === kind;

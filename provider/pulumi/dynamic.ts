@@ -1,7 +1,7 @@
 // The subpath `pulumi-sail/provider`. Pulumi state holds a line that loads it and calls `dynamicProvider`,
 // so both names, and the kinds that it takes, are permanent.
 import type { dynamic } from "@pulumi/pulumi";
-import { type StackConfig, stackSettings } from "../control-plane/stack-settings";
+import { type StackConfig, stackSettings } from "../model/settings/stack-config";
 import { asSailError } from "../model/errors";
 import type { Kind } from "../model/types.generated";
 import { Hooks, PartialFailure } from "./hooks";

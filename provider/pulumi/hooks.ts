@@ -1,14 +1,14 @@
 import { createHash, randomUUID } from "node:crypto";
 import { gatewayBundle } from "../backends/gateway-bundle";
-import type { Settings } from "../backends/settings";
+import type { Settings } from "../model/settings";
 import { ownerInWords } from "../control-plane/reconcile/admission";
 import { checkContext, create, redeclare } from "../control-plane/resources/operations";
 import { refresh } from "../control-plane/resources/refresh";
 import { remove } from "../control-plane/reconcile/remove";
-import type { Remains, Report } from "../control-plane/resources/report";
+import type { Leftovers, Report } from "../control-plane/resources/report";
 import { UnfinishedError } from "../control-plane/reconcile/save";
 import { label } from "../control-plane/records/lookup";
-import { openSite } from "../control-plane/context";
+import { openContext } from "../control-plane/context";
 import { checkInputs } from "../schema/check";
 import { type Description, keysWhere, namesFiles } from "../schema/description";
 import { diffInputs } from "../schema/diff";
@@ -121,7 +121,7 @@ export class Hooks {
     const found = await refresh(id, this.settings);
     if (!found || !("record" in found)) return undefined;
     const { record } = found;
-    const cluster = await (await openSite(id.location, this.settings)).tables.resources().get(clusterOf(id));
+    const cluster = await (await openContext(id.location, this.settings)).store.resources().get(clusterOf(id));
     const hidden: HiddenInputs = {
       __owner: owner,
       __defaultTags: record.defaultTags,
@@ -140,10 +140,10 @@ export class Hooks {
 
   async delete(text: string, olds: Properties): Promise<void> {
     const id = parseId(text, this.kind);
-    await remove(await openSite(id.location, this.settings), id, String(olds.__claim));
+    await remove(await openContext(id.location, this.settings), id, String(olds.__claim));
   }
 
-  private readingOf(found: Report | Remains, olds: Properties, claim: string): Reading | undefined {
+  private readingOf(found: Report | Leftovers, olds: Properties, claim: string): Reading | undefined {
     if (!("record" in found)) return { state: this.stateOf(olds, { ...this.outputsIn(olds), ...found }, claim) };
 
     const drift = [...found.outputs.drift];

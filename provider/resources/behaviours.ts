@@ -4,7 +4,7 @@ import { grantsOf } from "../model/aws/grants";
 import { jobProblems } from "./job/overrides";
 import { destinationOf, libraryProblems } from "../model/libraries/problems";
 import { bucketStatements, keyStatements, ownerPolicy } from "../model/aws/policies";
-import { nameOf, type Scene, type SceneOf } from "../model/records";
+import { nameOf, type AnyResource, type Resource } from "../model/records";
 import { sparkRemote } from "../model/tokens";
 import type { Kind, Outputs, Readiness } from "../model/types.generated";
 import { isS3Uri, parseS3Uri } from "../model/uris";
@@ -20,8 +20,8 @@ interface Behaviour<K extends Kind> {
   /** The inputs that the objects of other records are made from. */
   readonly inherited: readonly string[];
   /** Problems that show only beside the other records. */
-  problems(scene: SceneOf<K>, isNew: boolean): Iterable<Problem>;
-  outputs(scene: SceneOf<K>, status: Status): Omit<Outputs[K], "drift">;
+  problems(resource: Resource<K>, isNew: boolean): Iterable<Problem>;
+  outputs(resource: Resource<K>, status: Status): Omit<Outputs[K], "drift">;
 }
 
 const behaviours: { [K in Kind]: Behaviour<K> } = {
@@ -61,17 +61,17 @@ const behaviours: { [K in Kind]: Behaviour<K> } = {
 
   profile: {
     inherited: [],
-    *problems(scene, isNew) {
-      if (isNew && scene.cluster.spec.teams.length === 0) {
+    *problems(resource, isNew) {
+      if (isNew && resource.cluster.spec.teams.length === 0) {
         yield {
           field: "clusterId",
-          problem: `The cluster ${quote(nameOf(scene.cluster))} has no teams, so nobody could use a profile on it.`,
+          problem: `The cluster ${quote(nameOf(resource.cluster))} has no teams, so nobody could use a profile on it.`,
           fix: 'Give the Cluster at least one, as in teams: ["data-eng"].',
         };
       }
-      const { spec } = scene.record;
-      yield* libraryProblems(spec.libraries, destinationOf(scene.cluster.spec, spec));
-      for (const { target, asked, access } of grantsOf(scene)) {
+      const { spec } = resource.record;
+      yield* libraryProblems(spec.libraries, destinationOf(resource.cluster.spec, spec));
+      for (const { target, asked, access } of grantsOf(resource)) {
         if (access.length === asked.length) continue;
         yield {
           field: "dataTargets",
@@ -97,6 +97,6 @@ const behaviours: { [K in Kind]: Behaviour<K> } = {
   notebook: { inherited: [], problems: () => [], outputs: () => ({}) },
 };
 
-export function behaviourOf<K extends Kind>(scene: SceneOf<K> | Scene): Behaviour<K> {
-  return behaviours[scene.kind as K];
+export function behaviourOf<K extends Kind>(resource: Resource<K> | AnyResource): Behaviour<K> {
+  return behaviours[resource.kind as K];
 }

@@ -9,7 +9,7 @@
 // `redact` is a filter for another program's output. Its first line of input is `{"secrets": [...]}`, and it copies
 // the rest without them. It has no status file, ignores SIGTERM and SIGINT, and ends with its input.
 import type { JobFile } from "../model/runtimes/job-files";
-import type { Ending } from "../model/runtimes/record";
+import type { StopReason } from "../model/runtimes/record";
 
 export const RUNNER_SCRIPT = "sail_runner.py";
 
@@ -111,7 +111,7 @@ export interface RunnerStatus {
    * `runtime.file_unavailable`, `run.invalid`, `notebook.restore_failed`, `notebook.save_failed`, `notebook.failed`
    * or `runner.crashed`. It holds no secret.
    */
-  readonly failure?: Ending;
+  readonly failure?: StopReason;
   /** With `ended`, if SIGTERM or SIGINT ended it. */
   readonly stopped?: true;
   /** From `fetch`: the SHA-256 of the names and contents of the files, and of the packages on this machine. */

@@ -3,14 +3,14 @@ import { referencesIn } from "../schema/description";
 import type { Problem } from "../model/errors";
 import { formatId, type Id, type Location, parseId, sibling } from "../model/ids";
 import { isObject, shortHash } from "../model/json";
-import type { Scene } from "../model/records";
+import type { AnyResource } from "../model/records";
 import { descriptions } from "../resources";
 import type { Kind } from "../model/types.generated";
 
 type Inputs = Record<string, unknown>;
 
 /** Stands in for the cluster of a catalogue that is only being checked, so that the rules across records apply to it. */
-export class ImaginedCluster {
+export class DeclaredCluster {
   readonly id: Id<"cluster">;
   private readonly records = new Map<string, object>();
 
@@ -43,9 +43,9 @@ export class ImaginedCluster {
       resolved: { workspaceUri: this.inputs?.eks && typeof bucket === "string" ? `s3://${bucket}` : "" },
     };
     const referenced = references.flatMap((each) => this.records.get(each.id) ?? []);
-    const scene = { kind, id, record, cluster, referenced } as unknown as Scene;
+    const resource = { kind, id, record, cluster, referenced } as unknown as AnyResource;
     // Which Glue catalog a job names depends on the real account and region.
-    const problems = [...behaviourOf(scene).problems(scene, true)].filter(({ field }) => field !== "catalogs");
+    const problems = [...behaviourOf(resource).problems(resource, true)].filter(({ field }) => field !== "catalogs");
     return [...ofInline.map((each) => ({ ...each, field: `profile.${each.field}` })), ...problems];
   }
 }

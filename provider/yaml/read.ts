@@ -10,7 +10,7 @@ import { closest, shapeProblems } from "../schema/shape";
 import type { FileProblem, Position } from "../model/text-files";
 import type { Kind } from "../model/types.generated";
 import { child, isEmpty, readYaml, type YamlEntry, type YamlMap, type YamlNode } from "./tree";
-import { ImaginedCluster } from "./cluster-checks";
+import { DeclaredCluster } from "./cluster-checks";
 import { entryFields, externalField, REFERRED_TO, type Section, SECTIONS, sections } from "./format";
 import { Reference, ValueReader, withIds } from "./values";
 
@@ -23,7 +23,7 @@ export interface Entry {
   readonly inputs: Inputs;
 }
 
-export interface CatalogueFile {
+export interface YamlFile {
   readonly cluster?: Entry;
   readonly entries: Readonly<Record<Section, readonly Entry[]>>;
   readonly external: readonly { readonly section: Section; readonly key: string; readonly at: Position }[];
@@ -68,7 +68,7 @@ function positionIn(positions: ReadonlyMap<string, Position>, path: string): Pos
 
 class CatalogueReader {
   private readonly known = new Map<string, Set<string>>();
-  private imagined = new ImaginedCluster(undefined);
+  private imagined = new DeclaredCluster(undefined);
   private clusterAt?: Position;
   /** Counts repeats too. */
   private reports = 0;
@@ -142,7 +142,7 @@ class CatalogueReader {
       reportAll(this.source.checkFile(file).map((problem) => ({ ...problem, field })));
     }
     if (kind === "cluster") {
-      this.imagined = new ImaginedCluster(this.reports === before ? inputs : undefined);
+      this.imagined = new DeclaredCluster(this.reports === before ? inputs : undefined);
     } else if (this.reports === before) {
       // The rule that a cluster needs teams speaks of an input that a catalogue does not have.
       for (const problem of imagined.add(kind, key, inputs)) {
@@ -166,7 +166,7 @@ class CatalogueReader {
     return new Map();
   }
 
-  private external(root: YamlMap): CatalogueFile["external"] {
+  private external(root: YamlMap): YamlFile["external"] {
     const written = root.entries.get("external");
     if (!written) return [];
     const { value, positions, reportAll } = this.value(externalField, written, "external");
@@ -184,7 +184,7 @@ class CatalogueReader {
   }
 
   /** Pulumi needs each resource's key to differ, and the cluster its name. An inline profile takes one of each. */
-  private checkNames(entries: CatalogueFile["entries"]): void {
+  private checkNames(entries: YamlFile["entries"]): void {
     const taken = new Map<string, Entry>();
     for (const section of sections) {
       for (const entry of entries[section]) {
@@ -216,7 +216,7 @@ class CatalogueReader {
     }
   }
 
-  read(root: YamlMap): Omit<CatalogueFile, "problems"> {
+  read(root: YamlMap): Omit<YamlFile, "problems"> {
     for (const [key, { at }] of root.entries) {
       if (TOP_LEVEL.includes(key) || key.startsWith("x-") || key === "$schema") continue;
       const guess = closest(key, TOP_LEVEL);
@@ -261,7 +261,7 @@ function rootMap(root: YamlNode | undefined, file: string, problems: FileProblem
 }
 
 /** Reads a catalogue, and finds every problem that shows without its cluster. */
-export function readCatalogue(text: string, source: Source): CatalogueFile {
+export function readYamlFile(text: string, source: Source): YamlFile {
   const { root, problems } = readYaml(text, source.file, "refuse");
   const catalogue = new CatalogueReader(source, problems).read(rootMap(root, source.file, problems));
   problems.sort((a, b) => (a.line ?? 0) - (b.line ?? 0) || (a.column ?? 0) - (b.column ?? 0));

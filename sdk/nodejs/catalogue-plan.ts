@@ -1,7 +1,7 @@
 import * as pulumi from "@pulumi/pulumi";
-import { CATALOGUE_INVALID, loadCatalogue } from "../../provider/control-plane/diagnostics/yaml-file";
+import { YAML_FILE_INVALID, loadYamlFile } from "../../provider/control-plane/diagnostics/yaml-file";
 import type { Section } from "../../provider/yaml/format";
-import type { CatalogueFile } from "../../provider/yaml/read";
+import type { YamlFile } from "../../provider/yaml/read";
 import { Reference, withIds } from "../../provider/yaml/values";
 import { quote, refuse, SailError } from "../../provider/model/errors";
 import { childPath, member, omit } from "../../provider/model/json";
@@ -23,7 +23,7 @@ function configured(key: string): pulumi.Output<string> | undefined {
 
 /** What the file needs from the program and the stack, and does not get. */
 function* unmetNeeds(
-  { cluster, external, entries }: CatalogueFile,
+  { cluster, external, entries }: YamlFile,
   args: CatalogueArgs,
 ): Iterable<Omit<FileProblem, "file">> {
   if ((cluster === undefined) === (args.clusterId === undefined)) {
@@ -49,15 +49,15 @@ function* unmetNeeds(
 
 export function planCatalogue(file: string, args: CatalogueArgs): CataloguePlan {
   if (typeof file !== "string") {
-    throw new SailError(CATALOGUE_INVALID, {
+    throw new SailError(YAML_FILE_INVALID, {
       problem: "The path is not a string.",
       fix: 'Write sail.fromYaml("catalogue.yaml").',
     });
   }
-  const catalogue = loadCatalogue(file);
-  refuse(CATALOGUE_INVALID, catalogue.problems.map(placed));
+  const catalogue = loadYamlFile(file);
+  refuse(YAML_FILE_INVALID, catalogue.problems.map(placed));
   refuse(
-    CATALOGUE_INVALID,
+    YAML_FILE_INVALID,
     [...unmetNeeds(catalogue, args)].map((need) => placed({ file, ...need })),
   );
 

@@ -23,10 +23,10 @@ export function followCluster(kind: string, clusterId: unknown): object | undefi
 async function revive(text: string): Promise<void> {
   const id = tryParseId(text);
   if (id?.location.type !== "local") return;
-  const { settingsFrom } = await import("../../provider/backends/settings");
-  const { openSite } = await import("../../provider/control-plane/context");
+  const { settingsFrom } = await import("../../provider/model/settings");
+  const { openContext } = await import("../../provider/control-plane/context");
   const { reviveGateway } = await import("../../provider/control-plane/reconcile/revive");
-  await reviveGateway(await openSite(id.location, settingsFrom({}, "waitTimeout")), id);
+  await reviveGateway(await openContext(id.location, settingsFrom({}, "waitTimeout")), id);
 }
 
 export function noteCluster(cluster: pulumi.CustomResource, inputs: Record<string, unknown>): void {

@@ -4,9 +4,8 @@ export * from "./job-outputs";
 export { ControlPlane } from "../../provider/control-plane";
 export { SailError } from "../../provider/model/errors";
 
-export type { AssumeRole, AwsSettings } from "../../provider/backends/settings";
+export type { AssumeRole, AwsSettings, ControlPlaneOptions } from "../../provider/model/settings";
 export type { NotebookStatus } from "../../provider/control-plane/notebooks";
-export type { ControlPlaneOptions } from "../../provider/control-plane/resources/resource-operations";
 export type {
   Changes,
   ClusterDetails,

@@ -92,15 +92,15 @@ print("seen", spark.range(1).select(F.udf(seen)("id")).first()[0])`,
     });
 
     it("has it back by the next look at a runtime", async () => {
-      const [site, id] = await fixture.library.open("cluster", fixture.cluster.id);
-      const runtime = await findRuntime(site, id.key, (await fixture.start(profile)).runtime);
+      const [context, id] = await fixture.library.open("cluster", fixture.cluster.id);
+      const runtime = await findRuntime(context, id.key, (await fixture.start(profile)).runtime);
       const gateways = [];
       const onLook = async () => {
         if (gateways.length === 0) await killLocalGateway(fixture.cluster);
         gateways.push(gatewaysOf(fixture.cluster).length);
       };
 
-      await watchRuntime(site, id, runtime, { onLook, isOver: () => gateways.length === 2, deadline: Infinity });
+      await watchRuntime(context, id, runtime, { onLook, isOver: () => gateways.length === 2, deadline: Infinity });
 
       expect(gateways).toEqual([0, 1]);
     });
@@ -187,8 +187,14 @@ os.kill(os.getpid(), 9)`);
       makeCertificates(certificates);
       await killLocalGateway(fixture.cluster);
       const [port, health] = await Promise.all([tryPort(0), tryPort(0)]);
-      const args = [require.resolve("../gateway/support/tls-gateway.ts"), fixture.cluster.id, certificates, port, health];
-      const gateway = spawn(process.execPath, ["--require", "tsx/cjs", ...args], { stdio: "ignore" });
+      const args = [
+        require.resolve("../gateway/support/tls-gateway.ts"),
+        fixture.cluster.id,
+        certificates,
+        port,
+        health,
+      ];
+      const gateway = spawn(process.execPath, ["--import", "tsx", ...args], { stdio: "ignore" });
       const exited = once(gateway, "exit");
       try {
         await waitFor("the gateway", async () => (await fetch(`http://127.0.0.1:${health}/healthz`)).ok);

@@ -103,7 +103,7 @@ class Stack {
   }
 
   /** After `up --refresh` the plan is empty, and the real objects are those that the program calls for. */
-  async converge() {
+  async reconcile() {
     await this.refresh();
     await this.up();
     // An edit of the cluster changes the outputs of its profiles, which only a refresh brings into the state.
@@ -218,7 +218,7 @@ function commandsOn(ground: Ground) {
     command("refresh", fc.constant(undefined), (stack) => stack.refresh()),
     command("up --refresh with", edit, async (stack, value) => {
       declare(stack, value);
-      await stack.converge();
+      await stack.reconcile();
     }),
     // It may meet what a hand change broke, or the cut. Either way it must say why, and do no lasting harm.
     command("up with", fc.tuple(edit, maybe(cut)), async (stack, [value, plan]) => {
@@ -244,9 +244,9 @@ for (const ground of grounds) {
         const stack = new Stack(ground, cluster, program);
         await stack.up();
         await fc.asyncModelRun(() => ({ model: {}, real: stack }), steps);
-        await stack.converge();
+        await stack.reconcile();
         stack.program = { cluster: stack.program.cluster };
-        await stack.converge();
+        await stack.reconcile();
         if (++runs % Math.ceil(numRuns / 5) === 0 && FULL) console.log(`      ${runs} of ${numRuns} runs`);
       });
       // A failed run leaves the cluster in no known state, so it is not shrunk.

@@ -4,8 +4,8 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { expect } from "expect";
 import { refresh } from "../../provider/control-plane/resources/refresh";
 import { detectDrift } from "../../provider/control-plane/diagnostics/drift";
-import { openSite } from "../../provider/control-plane/context";
-import { stackSettings } from "../../provider/control-plane/stack-settings";
+import { openContext } from "../../provider/control-plane/context";
+import { stackSettings } from "../../provider/model/settings/stack-config";
 import { tryParseId } from "../../provider/model/ids";
 import { callsOf, clearFaults, configure, injectFault, registryCalls, reset } from "../rig/control";
 import { CLUSTER } from "../rig/names";
@@ -72,7 +72,7 @@ faultSuite("when AWS, Kubernetes or the registry misbehaves", () => {
     },
     async "a check for drift"(settings) {
       const id = tryParseId(cluster.id);
-      const { resources, strays, checked } = await detectDrift(await openSite(id.location, settings), id);
+      const { resources, strays, checked } = await detectDrift(await openContext(id.location, settings), id);
       return { resources, checked, strays: strays.filter((stray) => stray.cluster === cluster.id) };
     },
   };

@@ -1,5 +1,5 @@
 import { expect } from "expect";
-import { ImaginedCluster } from "../../provider/yaml/cluster-checks";
+import { DeclaredCluster } from "../../provider/yaml/cluster-checks";
 import { checkInputs } from "../../provider/schema/check";
 import { descriptions } from "../../provider/resources";
 import { Hooks } from "../../provider/pulumi/hooks";
@@ -12,7 +12,7 @@ const image = "ghcr.io/acme/sail:py3.12";
 
 /** The problems of a profile and of a job on it, by themselves and then beside their cluster. */
 function problemsOn(clusterInputs, profile, job?) {
-  const cluster = new ImaginedCluster(clusterInputs);
+  const cluster = new DeclaredCluster(clusterInputs);
   const clusterId = cluster.idOf("profile", "p").replace(/\/profile\/.*/, "");
   const add = (kind, given) => {
     const { inputs, problems } = checkInputs(descriptions[kind], { name: "p", clusterId, ...given }, context);

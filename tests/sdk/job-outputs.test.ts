@@ -58,7 +58,7 @@ describe("jobOutputs and readJobOutputs", () => {
     expect(results).toMatchObject({
       unlisted: expect.stringContaining("Add that DataTarget to the targets"),
       ids: expect.stringContaining("not their ids"),
-      namesakes: expect.stringContaining('Two of the profiles are named "bare"'),
+      recordsNamed: expect.stringContaining('Two of the profiles are named "bare"'),
       ambiguous: expect.stringContaining('Name one of "eu", "us"'),
       ungranted: expect.stringContaining('no target "payroll". Choose from "lake"'),
     });

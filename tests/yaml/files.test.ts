@@ -2,13 +2,13 @@ import path from "node:path";
 import Ajv from "ajv";
 import { expect } from "expect";
 import { parse } from "yaml";
-import { loadCatalogue } from "../../provider/control-plane/diagnostics/yaml-file";
+import { loadYamlFile } from "../../provider/control-plane/diagnostics/yaml-file";
 import { folderWith, sailctlIn, windows } from "../support/jobs";
 import { codeBlock, readProjectFile } from "../support/docs";
 
 const EXAMPLE = readProjectFile("examples/catalogue/catalogue.yaml");
 
-const load = (content, more = {}) => loadCatalogue(path.join(folderWith({ "c.yaml": content, ...more }), "c.yaml"));
+const load = (content, more = {}) => loadYamlFile(path.join(folderWith({ "c.yaml": content, ...more }), "c.yaml"));
 const problemsOf = (content, more?) =>
   load(content, more).problems.map(
     ({ line, column, field = "", problem, fix }) => `${line}:${column} ${field}: ${problem} ${fix}`,

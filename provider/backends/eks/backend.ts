@@ -1,13 +1,13 @@
 import { hasCode } from "../../model/errors";
 import type { EksLocation, Id } from "../../model/ids";
-import type { ObjectRef, Observed, Wanted } from "../../model/objects";
-import type { Resolved, Scene, SceneOf } from "../../model/records";
+import type { ObjectRef, Observed, WantedObject } from "../../model/objects";
+import type { Resolved, AnyResource, Resource } from "../../model/records";
 import type { RuntimeRecord } from "../../model/runtimes/record";
 import type { EksSettingsSpec, Kind, Readiness } from "../../model/types.generated";
-import type { Backend, Occasion, Store } from "../backend";
+import type { Backend, ResolveReason, DocumentStore } from "../backend";
 import { gatewayBundle } from "../gateway-bundle";
-import type { Settings } from "../settings";
-import { waitUntil } from "../waiting";
+import type { Settings } from "../../model/settings";
+import { waitUntil } from "../../io/waiting";
 import { authorizeProfiles } from "./authorize";
 import { NodeGroupDriver } from "./aws/node-group";
 import { PodIdentityDriver } from "./aws/pod-identity";
@@ -36,16 +36,20 @@ export async function openEks(location: EksLocation, settings: Settings): Promis
 
 export class EksBackend implements Backend {
   readonly location: EksLocation;
-  readonly records: Store;
-  readonly vault: Store;
+  readonly records: DocumentStore;
+  readonly secretStore: DocumentStore;
   readonly widensAccess = widensAccess;
 
   constructor(protected readonly connection: Connection) {
     this.location = connection.location;
-    ({ records: this.records, vault: this.vault } = storesOf(connection));
+    ({ records: this.records, secretStore: this.secretStore } = storesOf(connection));
   }
 
-  async resolve(draft: Scene, previous: Resolved[Kind] | undefined, occasion: Occasion): Promise<Resolved[Kind]> {
+  async resolve(
+    draft: AnyResource,
+    previous: Resolved[Kind] | undefined,
+    occasion: ResolveReason,
+  ): Promise<Resolved[Kind]> {
     if (draft.kind === "cluster")
       return resolveCluster(this.connection, draft, previous as Resolved["cluster"], occasion);
     if (draft.kind === "profile")
@@ -53,21 +57,21 @@ export class EksBackend implements Backend {
     return {};
   }
 
-  authorize({ record }: SceneOf<"cluster">): Promise<void> {
+  authorize({ record }: Resource<"cluster">): Promise<void> {
     return authorizeProfiles(requireLive(this.connection).kube, record.spec.teams);
   }
 
-  readiness(cluster: SceneOf<"cluster">): Promise<Readiness> {
+  readiness(cluster: Resource<"cluster">): Promise<Readiness> {
     return clusterReadiness(this.connection, cluster);
   }
 
-  async desired(scene: Scene): Promise<Wanted[]> {
+  async desired(resource: AnyResource): Promise<WantedObject[]> {
     const { location } = this;
-    if (scene.kind === "cluster") return clusterObjects(scene, location, gatewayBundle());
-    if (scene.kind !== "profile") return [];
+    if (resource.kind === "cluster") return clusterObjects(resource, location, gatewayBundle());
+    if (resource.kind !== "profile") return [];
     const live = requireLive(this.connection);
-    const template = (await templateOf(live, scene))?.spec as NodeTemplate | undefined;
-    return profileObjects(scene, { location, issuer: live.issuer, template });
+    const template = (await templateOf(live, resource))?.spec as NodeTemplate | undefined;
+    return profileObjects(resource, { location, issuer: live.issuer, template });
   }
 
   owned(id: Id<Kind>): ObjectRef[] {
@@ -79,7 +83,7 @@ export class EksBackend implements Backend {
     return (await this.driverFor(object))?.observe(object, id);
   }
 
-  async apply(id: Id<Kind>, object: Wanted, observed: Observed | undefined): Promise<void> {
+  async apply(id: Id<Kind>, object: WantedObject, observed: Observed | undefined): Promise<void> {
     requireLive(this.connection);
     await (await this.driverFor(object))?.apply(object, observed, id);
   }
@@ -100,13 +104,13 @@ export class EksBackend implements Backend {
     return dialGateway(requireLive(this.connection).kube, cluster, path);
   }
 
-  async finish(scene: Scene): Promise<void> {
-    if (scene.kind !== "cluster") return;
+  async finish(resource: AnyResource): Promise<void> {
+    if (resource.kind !== "cluster") return;
     const { kube } = requireLive(this.connection);
-    await pruneGateway(kube, scene.id, gatewayBundle());
+    await pruneGateway(kube, resource.id, gatewayBundle());
     try {
       await waitUntil(this.connection.aws.settings, "", async () => {
-        const problem = await gatewayProblem(kube, scene);
+        const problem = await gatewayProblem(kube, resource);
         return problem?.passing ? `the gateway: ${problem.reason}` : undefined;
       });
     } catch (error) {

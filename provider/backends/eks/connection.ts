@@ -1,8 +1,8 @@
 import { EKS } from "@aws-sdk/client-eks";
 import { quote, SailError } from "../../model/errors";
 import type { EksLocation } from "../../model/ids";
-import type { Settings } from "../settings";
-import { Remembered, Shared } from "../waiting";
+import type { Settings } from "../../model/settings";
+import { Remembered, Shared } from "../../io/waiting";
 import { AwsSession, unless } from "./aws/session";
 import { KubeClient } from "./kube/client";
 import type { KubeObject } from "./kube/kinds";

@@ -1,10 +1,10 @@
 import type { Id } from "../../model/ids";
-import type { ObjectRef, Observed, Wanted } from "../../model/objects";
+import type { ObjectRef, Observed, WantedObject } from "../../model/objects";
 
 /** Observes and writes one kind of object. The methods mean what they do in `Backend`. */
 export interface Driver {
-  observe(object: ObjectRef & Partial<Wanted>, id: Id): Promise<Observed | undefined>;
-  apply(object: Wanted, observed: Observed | undefined, id: Id): Promise<void>;
+  observe(object: ObjectRef & Partial<WantedObject>, id: Id): Promise<Observed | undefined>;
+  apply(object: WantedObject, observed: Observed | undefined, id: Id): Promise<void>;
   /** Absent for what is never removed. */
   remove?(object: ObjectRef, id: Id): Promise<void>;
 }

@@ -1,6 +1,6 @@
 import { quote } from "../../model/errors";
 import { member } from "../../model/json";
-import type { SceneOf } from "../../model/records";
+import type { Resource } from "../../model/records";
 import type { Readiness } from "../../model/types.generated";
 import type { Connection, LiveCluster } from "./connection";
 import { hasStatus } from "./kube/client";
@@ -12,9 +12,9 @@ import { amiFamilyOf, nodeTags, type NodeTemplate } from "./objects/nodes";
 /** The node class that the cluster's nodes are copied from. */
 export function templateOf(
   live: LiveCluster,
-  scene: Pick<SceneOf<"cluster">, "cluster">,
+  resource: Pick<Resource<"cluster">, "cluster">,
 ): Promise<KubeObject | undefined> {
-  return live.readShared("EC2NodeClass", eksOf(scene).nodeClassFrom);
+  return live.readShared("EC2NodeClass", eksOf(resource).nodeClassFrom);
 }
 
 export async function hasKarpenter({ kube }: LiveCluster): Promise<boolean> {
@@ -27,9 +27,9 @@ export async function hasKarpenter({ kube }: LiveCluster): Promise<boolean> {
   }
 }
 
-async function nodeProblem(live: LiveCluster, scene: SceneOf<"cluster">): Promise<string | undefined> {
-  const name = quote(eksOf(scene).nodeClassFrom);
-  const template = await templateOf(live, scene);
+async function nodeProblem(live: LiveCluster, resource: Resource<"cluster">): Promise<string | undefined> {
+  const name = quote(eksOf(resource).nodeClassFrom);
+  const template = await templateOf(live, resource);
   const then = "then run `pulumi up --refresh`.";
   if (!template) {
     return (await hasKarpenter(live))
@@ -40,7 +40,7 @@ async function nodeProblem(live: LiveCluster, scene: SceneOf<"cluster">): Promis
   if (amiFamilyOf(spec).startsWith("windows")) {
     return `The node class ${name} launches Windows, and Sail needs Linux. Name another in eks.nodeClassFrom, ${then}`;
   }
-  const tags = Object.keys(nodeTags(scene, spec)).length;
+  const tags = Object.keys(nodeTags(resource, spec)).length;
   if (tags > MAX_TAGS) {
     return `With those of the node class ${name}, a node has ${tags} tags, and AWS leaves room for ${MAX_TAGS}. Remove some, ${then}`;
   }
@@ -51,9 +51,12 @@ async function nodeProblem(live: LiveCluster, scene: SceneOf<"cluster">): Promis
   return `Karpenter says that the node class ${name} is not ready: ${quote(member(ready, "message"))}. Correct it, ${then}`;
 }
 
-export async function clusterReadiness({ live, location }: Connection, scene: SceneOf<"cluster">): Promise<Readiness> {
+export async function clusterReadiness(
+  { live, location }: Connection,
+  resource: Resource<"cluster">,
+): Promise<Readiness> {
   if (!live) return { ready: false, reason: `The EKS cluster ${quote(location.clusterName)} is gone.` };
-  const [nodes, gateway] = await Promise.all([nodeProblem(live, scene), gatewayProblem(live.kube, scene)]);
+  const [nodes, gateway] = await Promise.all([nodeProblem(live, resource), gatewayProblem(live.kube, resource)]);
   const reason = nodes ?? gateway?.reason;
   return reason === undefined ? { ready: true } : { ready: false, reason };
 }

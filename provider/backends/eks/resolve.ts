@@ -1,8 +1,8 @@
 import { type Problem, quote, refuse, SailError } from "../../model/errors";
 import { defaultDatabaseName } from "../../model/aws/glue";
 import { defaultSailImage, gatewayImage, type ImagePin, pinnedName } from "../../model/images";
-import type { Resolved, SceneOf } from "../../model/records";
-import type { Occasion } from "../backend";
+import type { Resolved, Resource } from "../../model/records";
+import type { ResolveReason } from "../backend";
 import { policyExists } from "./aws/iam/managed-policies";
 import { NodeGroupDriver } from "./aws/node-group";
 import { type Connection, requireLive } from "./connection";
@@ -21,7 +21,7 @@ async function pinImage(
   { registry }: Connection,
   { source, isOwn }: ImageChoice,
   previous: ImagePin | undefined,
-  occasion: Occasion,
+  occasion: ResolveReason,
 ): Promise<ImagePin> {
   if (previous?.source === source) {
     if (occasion === "inherited") return previous;
@@ -49,13 +49,13 @@ async function missingPolicies({ aws }: Connection, field: string, arns: readonl
 
 export async function resolveCluster(
   connection: Connection,
-  scene: SceneOf<"cluster">,
+  resource: Resource<"cluster">,
   previous: Resolved["cluster"] | undefined,
-  occasion: Occasion,
+  occasion: ResolveReason,
 ): Promise<Resolved["cluster"]> {
   const { aws, location } = connection;
-  const { spec, key } = scene.record;
-  const { identity, permissionsBoundaryArn, imageMirror } = eksOf(scene);
+  const { spec, key } = resource.record;
+  const { identity, permissionsBoundaryArn, imageMirror } = eksOf(resource);
   const problems = await missingPolicies(
     connection,
     "eks.permissionsBoundaryArn",
@@ -69,7 +69,7 @@ export async function resolveCluster(
     });
   }
   refuse("cluster.invalid", problems);
-  awsTags(scene);
+  awsTags(resource);
   const bucket = workspaceBucketName(location, key, spec);
   const { BucketDriver } = await import("./aws/bucket");
   const [image] = await Promise.all([
@@ -88,7 +88,7 @@ export async function resolveCluster(
 
 async function describeInstances(
   { aws }: Connection,
-  { record }: SceneOf<"profile">,
+  { record }: Resource<"profile">,
   problems: Problem[],
 ): Promise<Resolved["profile"]["instances"]> {
   const { describeInstance } = await import("./aws/instances");
@@ -111,20 +111,23 @@ async function describeInstances(
 
 export async function resolveProfile(
   connection: Connection,
-  scene: SceneOf<"profile">,
+  resource: Resource<"profile">,
   previous: Resolved["profile"] | undefined,
-  occasion: Occasion,
+  occasion: ResolveReason,
 ): Promise<Resolved["profile"]> {
   const { location, registry } = connection;
-  const { spec } = scene.record;
+  const { spec } = resource.record;
   // Working out the role is what finds a profile past IAM's quotas.
-  roleState(scene, location, requireLive(connection).issuer);
-  const choice = { source: spec.image ?? defaultSailImage(eksOf(scene).imageMirror), isOwn: spec.image !== undefined };
+  roleState(resource, location, requireLive(connection).issuer);
+  const choice = {
+    source: spec.image ?? defaultSailImage(eksOf(resource).imageMirror),
+    isOwn: spec.image !== undefined,
+  };
   if (occasion === "inherited" && previous?.image?.source === choice.source) return previous;
 
   const problems: Problem[] = [];
   const [instances, image, missing] = await Promise.all([
-    describeInstances(connection, scene, problems),
+    describeInstances(connection, resource, problems),
     pinImage(connection, choice, previous?.image, occasion),
     missingPolicies(connection, "extraPolicyArns", spec.extraPolicyArns),
   ]);
@@ -141,5 +144,5 @@ export async function resolveProfile(
     });
   }
   refuse("workload_config.invalid", [...problems, ...missing]);
-  return { roleArn: roleArn(location, scene.id), image, instances };
+  return { roleArn: roleArn(location, resource.id), image, instances };
 }

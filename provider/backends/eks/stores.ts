@@ -1,9 +1,9 @@
 import type { Address } from "../../model/ids";
 import { objectName } from "../../model/objects";
 import type { Stored } from "../../model/records";
-import type { Store, Stores } from "../backend";
-import type { Settings } from "../settings";
-import { waitUntil } from "../waiting";
+import type { DocumentStore, DocumentStores } from "../backend";
+import type { Settings } from "../../model/settings";
+import { waitUntil } from "../../io/waiting";
 import { type Connection, requireLive } from "./connection";
 import type { KubeClient } from "./kube/client";
 import { KubeDriver } from "./kube/objects";
@@ -11,7 +11,7 @@ import { KubeStore } from "./kube/store";
 import { namespaceObject } from "./objects/cluster";
 
 /** A cluster's record is the first thing written, but it needs its namespace to stand in. */
-class RecordStore extends KubeStore {
+class ConfigMapStore extends KubeStore {
   private readonly objects: KubeDriver;
 
   constructor(
@@ -35,15 +35,16 @@ class RecordStore extends KubeStore {
   }
 }
 
-export function storesOf(connection: Connection): Stores {
+export function storesOf(connection: Connection): DocumentStores {
   const { live, aws } = connection;
-  if (live) return { records: new RecordStore(live.kube, aws.settings), vault: new KubeStore(live.kube, "Secret") };
+  if (live)
+    return { records: new ConfigMapStore(live.kube, aws.settings), secretStore: new KubeStore(live.kube, "Secret") };
   // The records went with the EKS cluster. What it left in IAM is found by id.
-  const gone: Store = {
+  const gone: DocumentStore = {
     get: () => Promise.resolve(undefined),
     list: () => Promise.resolve([]),
     put: (...args) => new KubeStore(requireLive(connection).kube, "ConfigMap").put(...args),
     delete: () => Promise.resolve(),
   };
-  return { records: gone, vault: gone };
+  return { records: gone, secretStore: gone };
 }

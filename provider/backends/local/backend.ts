@@ -5,11 +5,11 @@ import { messageOf } from "../../model/errors";
 import type { Id, LocalLocation, Location } from "../../model/ids";
 import { shortHash } from "../../model/json";
 import type { ObjectRef } from "../../model/objects";
-import type { Owner, Resolved, SceneOf } from "../../model/records";
+import type { Owner, Resolved, Resource } from "../../model/records";
 import type { LocalSettingsSpec } from "../../model/types.generated";
 import { RUNNER_STOP_SECONDS } from "../../runner/contract";
 import type { Backend } from "../backend";
-import type { Settings } from "../settings";
+import type { Settings } from "../../model/settings";
 import { explained } from "./files/disk";
 import { removeClusterFolder } from "./files/folders";
 import { ensureGateway, hasGateway, observeGateway, stopGateway, wantedGateway } from "./gateway/process";
@@ -44,7 +44,7 @@ async function gatewayPort(layout: Layout, previous: number | undefined): Promis
 }
 
 async function resolveCluster(
-  { id, record }: SceneOf<"cluster">,
+  { id, record }: Resource<"cluster">,
   previous: Resolved["cluster"] | undefined,
 ): Promise<Resolved["cluster"]> {
   const layout = layoutOf(id);

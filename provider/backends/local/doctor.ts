@@ -3,7 +3,7 @@ import fs from "node:fs/promises";
 import os from "node:os";
 import path from "node:path";
 import { promisify } from "node:util";
-import { type Checkup, checkup, failed, ok, type Verdict, warning } from "../../model/doctor-checks";
+import { type DoctorCheck, runCheck, failed, ok, type CheckResult, warning } from "../../model/doctor-checks";
 import { hasCode, messageOf, withoutPasswords } from "../../model/errors";
 import { member } from "../../model/json";
 import type { LocalSettingsSpec } from "../../model/types.generated";
@@ -29,7 +29,7 @@ async function nearest(folder: string): Promise<string> {
   return isMissing ? nearest(path.dirname(folder)) : folder;
 }
 
-async function folderVerdict(folder: string, needed: number, setting: string): Promise<Verdict> {
+async function folderVerdict(folder: string, needed: number, setting: string): Promise<CheckResult> {
   const existing = await nearest(folder);
   try {
     await fs.rmdir(await fs.mkdtemp(path.join(existing, ".pulumi-sail-")));
@@ -59,7 +59,7 @@ async function complaintOf(command: string, args: string[], cwd: string, index?:
 }
 
 /** Takes the steps of a first start as far as finding Sail, in a folder that is then removed. */
-async function installation({ executable }: Python, index: string | undefined): Promise<Checkup[]> {
+async function installation({ executable }: Python, index: string | undefined): Promise<DoctorCheck[]> {
   const folder = await fs.mkdtemp(path.join(os.tmpdir(), "pulumi-sail-doctor-"));
   const run = (command: string, ...args: string[]) => complaintOf(command, args, folder, index);
   try {
@@ -90,20 +90,20 @@ async function installation({ executable }: Python, index: string | undefined): 
 }
 
 /** What a local cluster needs of this machine. */
-export async function examineMachine(
+export async function checkMachine(
   { dir, python }: LocalSettingsSpec,
   index: string | undefined,
-): Promise<Checkup[]> {
+): Promise<DoctorCheck[]> {
   const found = findPython(python);
   const groups = await Promise.all([
-    checkup("Python", async () => ok(`${(await found).version} at ${(await found).executable}`)),
+    runCheck("Python", async () => ok(`${(await found).version} at ${(await found).executable}`)),
     found.then(
       (each) => installation(each, index),
       () => [],
     ),
-    checkup("Records", () => folderVerdict(dir ?? stateRoot(), RECORDS_NEED, "local.dir")),
-    checkup("Cache", () => folderVerdict(cacheRoot(), CACHE_NEEDS, "XDG_CACHE_HOME")),
-    checkup("Loopback", async () =>
+    runCheck("Records", () => folderVerdict(dir ?? stateRoot(), RECORDS_NEED, "local.dir")),
+    runCheck("Cache", () => folderVerdict(cacheRoot(), CACHE_NEEDS, "XDG_CACHE_HOME")),
+    runCheck("Loopback", async () =>
       (await tryPort(0)) ? ok(`${LOOPBACK} has free ports`) : Promise.reject(noFreePort()),
     ),
   ]);

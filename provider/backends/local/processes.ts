@@ -3,7 +3,7 @@ import { existsSync } from "node:fs";
 import fs from "node:fs/promises";
 import { promisify } from "node:util";
 import { hasCode } from "../../model/errors";
-import { mapBounded, waitUntil } from "../waiting";
+import { mapBounded, waitUntil } from "../../io/waiting";
 
 /** A process id may be reused, so a process is known by its arguments. A zombie has none. */
 export interface Process {

@@ -1,7 +1,7 @@
 import { isUnreadable } from "../../backends/documents";
-import type { Settings } from "../../backends/settings";
+import type { Settings } from "../../model/settings";
 import { requireValid } from "../../schema/check";
-import { type Checkup, checkup, failed, ok, warning } from "../../model/doctor-checks";
+import { type DoctorCheck, runCheck, failed, ok, warning } from "../../model/doctor-checks";
 import type { Id } from "../../model/ids";
 import { descriptions } from "../../resources";
 import type { ClusterSpec } from "../../model/types.generated";
@@ -9,30 +9,32 @@ import { recordsOf } from "../records/cluster-records";
 import { currentOf } from "../reconcile/commit";
 import { checkContext } from "../resources/operations";
 import { notFound } from "../records/lookup";
-import type { Site } from "../context";
+import type { ClusterContext } from "../context";
 
 /** The kinds of record that only reports read, and that `up` can do without. */
 const ONLY_REPORTED = ["history", "usage", "output"];
 
-async function examine(spec: ClusterSpec, settings: Settings, account?: string): Promise<Checkup[]> {
+async function checkSpec(spec: ClusterSpec, settings: Settings, account?: string): Promise<DoctorCheck[]> {
   const { eks, local = {}, teams, managementNodes, workspaceBucket, pipIndexUrl } = spec;
-  if (!eks) return (await import("../../backends/local/doctor")).examineMachine(local, pipIndexUrl);
+  if (!eks) return (await import("../../backends/local/doctor")).checkMachine(local, pipIndexUrl);
   const patient = { eks, teams, nodeGroup: managementNodes?.nodeGroup, workspaceBucket };
-  return (await import("../../backends/eks/doctor")).examineEks(patient, settings, account);
+  return (await import("../../backends/eks/doctor")).checkEks(patient, settings, account);
 }
 
 /** Checks what a Cluster with these inputs would need. It changes nothing. */
-export function examineInputs(given: object, settings: Settings): Promise<Checkup[]> {
+export function checkClusterInputs(given: object, settings: Settings): Promise<DoctorCheck[]> {
   const inputs = requireValid(descriptions.cluster, { name: "doctor", ...given }, checkContext(settings));
-  return examine(inputs as unknown as ClusterSpec, settings);
+  return checkSpec(inputs as unknown as ClusterSpec, settings);
 }
 
 /** One checkup for each record that cannot be read, or one for all if there is none. */
-async function examineRecords(site: Site, id: Id<"cluster">): Promise<Checkup[]> {
+async function checkRecords(context: ClusterContext, id: Id<"cluster">): Promise<DoctorCheck[]> {
   const name = "Stored records";
-  const reading = recordsOf(site, id);
-  const whole = await checkup(name, async () =>
-    ok((await reading).vault ? "all can be read" : "all can be read, but you may not check the cluster's Secrets"),
+  const reading = recordsOf(context, id);
+  const whole = await runCheck(name, async () =>
+    ok(
+      (await reading).secretStore ? "all can be read" : "all can be read, but you may not check the cluster's Secrets",
+    ),
   );
   const unreadable = whole.status === "ok" ? (await reading).unreadable : [];
   const each = unreadable.map(({ address, error: { problem, fix } }) => ({
@@ -42,20 +44,20 @@ async function examineRecords(site: Site, id: Id<"cluster">): Promise<Checkup[]>
   return each.length > 0 ? each : [whole];
 }
 
-async function examineNeeds(site: Site, id: Id<"cluster">): Promise<Checkup[]> {
-  const spec = (await currentOf(site, id))?.inputs as ClusterSpec | undefined;
+async function checkNeeds(context: ClusterContext, id: Id<"cluster">): Promise<DoctorCheck[]> {
+  const spec = (await currentOf(context, id))?.inputs as ClusterSpec | undefined;
   if (!spec) throw notFound(id);
   const { location } = id;
   return location.type === "eks"
-    ? examine(spec, site.settings, location.account)
-    : examine({ ...spec, local: { ...spec.local, dir: location.dir } }, site.settings);
+    ? checkSpec(spec, context.settings, location.account)
+    : checkSpec({ ...spec, local: { ...spec.local, dir: location.dir } }, context.settings);
 }
 
 /** The same for a Cluster that exists, and its records. */
-export async function examineCluster(site: Site, id: Id<"cluster">): Promise<Checkup[]> {
-  const needs = examineNeeds(site, id).catch((error: unknown) => {
+export async function checkCluster(context: ClusterContext, id: Id<"cluster">): Promise<DoctorCheck[]> {
+  const needs = checkNeeds(context, id).catch((error: unknown) => {
     if (!isUnreadable(error)) throw error;
     return [{ name: "Cluster", ...failed(`What it needs is not known. ${error.problem}`, error.fix) }];
   });
-  return (await Promise.all([needs, examineRecords(site, id)])).flat();
+  return (await Promise.all([needs, checkRecords(context, id)])).flat();
 }

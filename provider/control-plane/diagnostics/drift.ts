@@ -1,6 +1,6 @@
 import type { Entry, Tagged, Unreadable } from "../../backends/backend";
 import { isUnreadable } from "../../backends/documents";
-import { mapBounded } from "../../backends/waiting";
+import { mapBounded } from "../../io/waiting";
 import { hasCode, SailError } from "../../model/errors";
 import { clusterOf, formatId, type Id, isKey, sibling } from "../../model/ids";
 import { compareText, type Difference, same } from "../../model/json";
@@ -9,10 +9,10 @@ import { nameOf, type ResourceRecord } from "../../model/records";
 import { descriptions } from "../../resources";
 import type { Kind } from "../../model/types.generated";
 import { type ClusterRecords, recordsOf, resourcesOf } from "../records/cluster-records";
-import { survey } from "../reconcile/reconcile";
+import { findDrift } from "../reconcile/reconcile";
 import { recordDrift } from "../resources/report";
-import { clusterScene, notFound, sceneOf } from "../records/lookup";
-import { openSweep, type Site } from "../context";
+import { clusterResource, notFound, loadResource } from "../records/lookup";
+import { openSnapshot, type ClusterContext } from "../context";
 import { sealedInputs } from "../records/secret-store";
 
 export interface DriftedObject extends ObjectRef {
@@ -73,54 +73,54 @@ function isAt({ kind, key }: Pick<Id, "kind" | "key">): (record: Entry | Unreada
   return ({ address }) => address.kind === kind && address.key === key;
 }
 
-async function examine(
-  site: Site,
+async function checkSpec(
+  context: ClusterContext,
   id: Id<Kind>,
   record: ResourceRecord,
-  { resources, vault }: ClusterRecords,
+  { resources, secretStore }: ClusterRecords,
 ): Promise<Examined> {
-  const { backend } = site;
-  const resource = { type: descriptions[id.kind].name, name: nameOf(record), id: formatId(id) };
+  const { backend } = context;
+  const named = { type: descriptions[id.kind].name, name: nameOf(record), id: formatId(id) };
   const owned = backend.owned(id).map(objectName);
   const uncompared = (problem: string): Examined => ({
-    drifted: { ...resource, problems: [problem], objects: [] },
+    drifted: { ...named, problems: [problem], objects: [] },
     compared: 0,
     accounted: owned,
   });
   const needed = [clusterOf(id), ...record.references].find((other) => resources.unreadable.some(isAt(other)));
   if (needed) return uncompared(`It cannot be compared until the ${needed.kind} ${needed.key} can be read`);
-  const scene = await sceneOf(site, id, record);
-  if (!scene) return uncompared("The record of its cluster is missing");
+  const resource = await loadResource(context, id, record);
+  if (!resource) return uncompared("The record of its cluster is missing");
   let wanted;
   try {
-    wanted = await backend.desired(scene);
+    wanted = await backend.desired(resource);
   } catch (error) {
     // A record of the right shape may still hold a value that no release would have accepted.
     if (!(error instanceof SailError) || !hasCode(error, "value.invalid", "id.invalid")) throw error;
     return uncompared(`Its record, or one that it refers to, is damaged: ${error.problem.replace(/\.$/, "")}`);
   }
   const accounted = [...wanted.map(objectName), ...owned];
-  const secrets = vault?.entries.find(isAt(id))?.value;
-  const isKnown = vault && !vault.unreadable.some(isAt(id));
+  const secrets = secretStore?.entries.find(isAt(id))?.value;
+  const isKnown = secretStore && !secretStore.unreadable.some(isAt(id));
   const problems = recordDrift(
-    scene,
-    isKnown ? { hasLostSealed: !sealedInputs(record, secrets), vault: secrets } : undefined,
+    resource,
+    isKnown ? { hasLostSealed: !sealedInputs(record, secrets), secretStore: secrets } : undefined,
   );
   const unknown = wanted.filter(({ state }) => state === undefined);
   if (unknown.length > 0) {
-    const { reason = "" } = await backend.readiness(clusterScene(scene));
+    const { reason = "" } = await backend.readiness(clusterResource(resource));
     problems.push(`${unknown.map(objectName).join(", ")} cannot be compared. ${reason}`.replace(/\.\s*$/, ""));
   }
-  const objects = (await survey(site, id, wanted)).map(({ object, observed, drift }) => ({
+  const objects = (await findDrift(context, id, wanted)).map(({ object, observed, drift }) => ({
     ...drift.object,
     status: drift.status,
     widensAccess: backend.widensAccess?.(drift, object.state, observed?.state) ?? false,
     fields: drift.differences.map(shownDifference),
   }));
-  return { drifted: { ...resource, problems, objects }, compared: wanted.length - unknown.length, accounted };
+  return { drifted: { ...named, problems, objects }, compared: wanted.length - unknown.length, accounted };
 }
 
-async function hasRecord({ backend }: Site, id: Id): Promise<boolean> {
+async function hasRecord({ backend }: ClusterContext, id: Id): Promise<boolean> {
   try {
     return (await backend.records.get(id)) !== undefined;
   } catch (error) {
@@ -131,7 +131,7 @@ async function hasRecord({ backend }: Site, id: Id): Promise<boolean> {
 
 /** Another cluster's objects are its own business, unless it has no record: then no other report would name them. */
 async function straysAmong(
-  site: Site,
+  context: ClusterContext,
   cluster: Id<"cluster">,
   tagged: readonly Tagged[],
   accounted: ReadonlySet<string>,
@@ -140,35 +140,39 @@ async function straysAmong(
   const candidates = tagged.filter(({ object, partOf }) => !accounted.has(objectName(partOf ?? object)));
   const others = [...new Set(candidates.map((each) => each.cluster))].filter((key) => key !== cluster.key);
   const recorded = await mapBounded(others.filter(isKey), AT_ONCE, async (key) =>
-    (await hasRecord(site, idOf(key))) ? key : undefined,
+    (await hasRecord(context, idOf(key))) ? key : undefined,
   );
   return candidates
     .filter((each) => !recorded.includes(each.cluster))
     .map(({ object, cluster: key }) => ({
       ...object,
       cluster: formatId(idOf(key)),
-      widensAccess: site.backend.widensAccess?.({ object, status: "unwanted", differences: [] }) ?? false,
+      widensAccess: context.backend.widensAccess?.({ object, status: "unwanted", differences: [] }) ?? false,
     }));
 }
 
-async function sweep(site: Site, cluster: Id<"cluster">, records: ClusterRecords): Promise<DriftReport> {
-  const { resources: stored, vault, unreadable } = records;
+async function snapshot(
+  context: ClusterContext,
+  cluster: Id<"cluster">,
+  records: ClusterRecords,
+): Promise<DriftReport> {
+  const { resources: stored, secretStore, unreadable } = records;
   const [all, tagged = []] = await Promise.all([
     mapBounded(stored.entries, AT_ONCE, ({ value }) =>
-      examine(site, sibling(cluster, value.kind, value.key), value, records),
+      checkSpec(context, sibling(cluster, value.kind, value.key), value, records),
     ),
-    site.backend.tagged?.(cluster),
+    context.backend.tagged?.(cluster),
   ]);
   const idOf = ({ address }: Entry | Unreadable): Id<Kind> => sibling(cluster, address.kind as Kind, address.key);
   // What an unreadable record may own is no stray, or the report would advise deleting it.
   const accounted = [
     ...all.flatMap((one) => one.accounted),
-    ...stored.unreadable.flatMap((record) => site.backend.owned(idOf(record))).map(objectName),
+    ...stored.unreadable.flatMap((record) => context.backend.owned(idOf(record))).map(objectName),
   ];
   const ids = new Set([...stored.entries, ...stored.unreadable].map((record) => formatId(idOf(record))));
   const strays = [
-    ...(await straysAmong(site, cluster, tagged, new Set(accounted))),
-    ...(vault?.entries ?? [])
+    ...(await straysAmong(context, cluster, tagged, new Set(accounted))),
+    ...(secretStore?.entries ?? [])
       .map((entry) => formatId(idOf(entry)))
       .filter((id) => !ids.has(id))
       .map((name) => ({ kind: "Stored secrets", name, cluster: formatId(cluster), widensAccess: false })),
@@ -189,7 +193,7 @@ async function sweep(site: Site, cluster: Id<"cluster">, records: ClusterRecords
       problem,
       fix,
     })),
-    unchecked: vault ? [] : [NO_SECRETS],
+    unchecked: secretStore ? [] : [NO_SECRETS],
   };
 }
 
@@ -197,12 +201,12 @@ async function sweep(site: Site, cluster: Id<"cluster">, records: ClusterRecords
  * Compares all the records of a cluster with the real objects. It changes nothing. A deployment that runs at the same
  * time looks like drift, so a sweep that found some is made again if the records have moved since.
  */
-export async function detectDrift(direct: Site, cluster: Id<"cluster">): Promise<DriftReport> {
+export async function detectDrift(direct: ClusterContext, cluster: Id<"cluster">): Promise<DriftReport> {
   const versionsOf = (entries: Entry[]): string[] => entries.map(({ address, version }) => `${address.key} ${version}`);
   for (let count = 1; ; count++) {
-    const site = await openSweep(cluster, direct.settings);
-    const records = await recordsOf(site, cluster);
-    const report = await sweep(site, cluster, records);
+    const context = await openSnapshot(cluster, direct.settings);
+    const records = await recordsOf(context, cluster);
+    const report = await snapshot(context, cluster, records);
     if (report.clean || count === MAX_SWEEPS) return report;
     if (same(versionsOf(records.resources.entries), versionsOf(await resourcesOf(direct, cluster)))) return report;
     direct.settings.progress("The records changed during the check, so it is made again.");

@@ -1,15 +1,15 @@
 import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
-import { readUserFile } from "../../backends/user-files";
-import { type CatalogueFile, readCatalogue } from "../../yaml/read";
+import { readUserFile } from "../../io/user-files";
+import { type YamlFile, readYamlFile } from "../../yaml/read";
 import { asSailError, type Problem, quote } from "../../model/errors";
 import { MAX_FILE_BYTES } from "../../model/runtimes/job-files";
 import { checkRequirementsFile, decodeText } from "../../model/libraries/requirements";
 import { decodeFile } from "../../model/text-files";
 import { MAX_YAML_MIB } from "../../yaml/tree";
 
-export const CATALOGUE_INVALID = "catalogue.invalid";
+export const YAML_FILE_INVALID = "catalogue.invalid";
 
 function checkFile(file: string): readonly Problem[] {
   const unusable = (why: string, fix: string): Problem[] => [{ problem: `${quote(file)} ${why}.`, fix }];
@@ -30,10 +30,10 @@ function checkFile(file: string): readonly Problem[] {
 }
 
 /** Throws only if the file cannot be read as text. */
-export function loadCatalogue(file: string): CatalogueFile {
-  const { text } = decodeFile(readUserFile(file, MAX_YAML_MIB, CATALOGUE_INVALID), file, CATALOGUE_INVALID);
+export function loadYamlFile(file: string): YamlFile {
+  const { text } = decodeFile(readUserFile(file, MAX_YAML_MIB, YAML_FILE_INVALID), file, YAML_FILE_INVALID);
   const baseDir = path.resolve(path.dirname(file));
   // Any region will do for the check. The resource itself gets the stack's.
   const context = { baseDir, homeDir: os.homedir(), region: "us-east-1" };
-  return readCatalogue(text, { file, context, fromProgram: path.relative(process.cwd(), baseDir), checkFile });
+  return readYamlFile(text, { file, context, fromProgram: path.relative(process.cwd(), baseDir), checkFile });
 }

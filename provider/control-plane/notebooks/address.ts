@@ -10,7 +10,7 @@ import { runtimesUsing } from "../runtimes/users";
 import { label, notFound } from "../records/lookup";
 import { hashToken } from "../runtimes/keys";
 import { openTunnel } from "../sessions/tunnel";
-import type { Site } from "../context";
+import type { ClusterContext } from "../context";
 
 const LOOPBACK = "127.0.0.1";
 
@@ -34,20 +34,20 @@ async function dialLoopback(port = 0): Promise<Duplex> {
 
 /** Leads to a notebook that is running. With `port`, the address has that loopback port. */
 export async function openNotebook(
-  site: Site,
+  context: ClusterContext,
   id: Id<"notebook">,
   { port }: { readonly port?: number } = {},
 ): Promise<NotebookAddress> {
-  const record = (await site.tables.resources().get(id))?.value;
+  const record = (await context.store.resources().get(id))?.value;
   if (!record) throw notFound(id);
-  await reviveGateway(site, id);
-  const runtime = (await runtimesUsing(site.tables, id)).find((each) => each.serving && isServing(each));
+  await reviveGateway(context, id);
+  const runtime = (await runtimesUsing(context.store, id)).find((each) => each.serving && isServing(each));
   if (!runtime?.notebook) {
     const problem = `${label(record)} is not running.`;
     throw new SailError("notebook.not_running", { problem, fix: "`sailctl notebooks start` starts it." });
   }
   const { tokenHash, proxyPort } = runtime.notebook;
-  const token = (await site.tables.vault.get(id))?.value.token?.value;
+  const token = (await context.store.secretStore.get(id))?.value.token?.value;
   if (token === undefined || hashToken(token) !== tokenHash) {
     throw new SailError("notebook.token_replaced", {
       problem: `${label(record)} was started with a token that has been replaced since.`,
@@ -59,7 +59,7 @@ export async function openNotebook(
     return { url: urlAt(proxyPort), isTunnel: false, close: () => undefined };
   }
   const dial = (): Promise<Duplex> =>
-    site.backend.dialGateway?.(clusterOf(id), notebookPath(runtime.key)) ?? dialLoopback(proxyPort);
-  const tunnel = await openTunnel(dial, port, "notebook.invalid", site.settings);
+    context.backend.dialGateway?.(clusterOf(id), notebookPath(runtime.key)) ?? dialLoopback(proxyPort);
+  const tunnel = await openTunnel(dial, port, "notebook.invalid", context.settings);
   return { url: urlAt(tunnel.port), isTunnel: true, close: tunnel.close };
 }

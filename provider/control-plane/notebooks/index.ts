@@ -9,7 +9,7 @@ import { requireCluster, stopRuntime, watchRuntime } from "../runtimes/watch";
 import { notFound } from "../records/lookup";
 import { newRuntimeKey, runtimeAddress } from "../runtimes/keys";
 import { stepsOf, type StepSummary } from "../sessions/summary";
-import type { Site } from "../context";
+import type { ClusterContext } from "../context";
 import { startable } from "../runtimes/start";
 
 /** Whether a notebook runs. Its contents are there either way. */
@@ -39,46 +39,46 @@ export function statusOf(runtime: RuntimeRecord | undefined): NotebookStatus {
 }
 
 /** The active runtimes of a notebook. Of two that were asked for at once, the first is the one that counts. */
-async function runtimesOf(site: Site, id: Id<"notebook">): Promise<RuntimeRecord[]> {
-  const active = await runtimesUsing(site.tables, id);
+async function runtimesOf(context: ClusterContext, id: Id<"notebook">): Promise<RuntimeRecord[]> {
+  const active = await runtimesUsing(context.store, id);
   return active.sort((one, other) => one.createdAt - other.createdAt || compareText(one.key, other.key));
 }
 
-async function requireNotebook(site: Site, id: Id<"notebook">): Promise<void> {
-  await requireCluster(site, clusterOf(id));
-  if (!(await site.tables.resources().get(id))) throw notFound(id);
+async function requireNotebook(context: ClusterContext, id: Id<"notebook">): Promise<void> {
+  await requireCluster(context, clusterOf(id));
+  if (!(await context.store.resources().get(id))) throw notFound(id);
 }
 
-export async function notebookStatus(site: Site, id: Id<"notebook">): Promise<NotebookStatus> {
-  await requireNotebook(site, id);
-  return statusOf((await runtimesOf(site, id))[0]);
+export async function notebookStatus(context: ClusterContext, id: Id<"notebook">): Promise<NotebookStatus> {
+  await requireNotebook(context, id);
+  return statusOf((await runtimesOf(context, id))[0]);
 }
 
-async function request(site: Site, id: Id<"notebook">): Promise<RuntimeRecord> {
-  const { record, profile } = await startable(site, id);
+async function request(context: ClusterContext, id: Id<"notebook">): Promise<RuntimeRecord> {
+  const { record, profile } = await startable(context, id);
   const runtime = workloadRuntime(newRuntimeKey(id.key), record, profile, Date.now());
-  await site.tables.runtimes.put(runtimeAddress(id.cluster, runtime.key), runtime, undefined);
+  await context.store.runtimes.put(runtimeAddress(id.cluster, runtime.key), runtime, undefined);
   return runtime;
 }
 
 /** Starts a notebook unless it runs already, and returns once its server answers. */
-export async function startNotebook(site: Site, id: Id<"notebook">): Promise<NotebookStatus> {
-  await requireNotebook(site, id);
+export async function startNotebook(context: ClusterContext, id: Id<"notebook">): Promise<NotebookStatus> {
+  await requireNotebook(context, id);
   const cluster = clusterOf(id);
-  const active = await runtimesOf(site, id);
+  const active = await runtimesOf(context, id);
   // One that is stopping is still saving the contents that the next must start from.
   for (const leaving of active.filter((runtime) => !isServing(runtime)))
-    await stopRuntime(site, cluster, leaving, STOPPED);
-  const deadline = Date.now() + LAUNCH_TIMEOUT_SECONDS * 1000 + site.settings.waitMs;
+    await stopRuntime(context, cluster, leaving, STOPPED);
+  const deadline = Date.now() + LAUNCH_TIMEOUT_SECONDS * 1000 + context.settings.waitMs;
   const follow = (runtime: RuntimeRecord): Promise<RuntimeRecord> =>
-    watchRuntime(site, cluster, runtime, {
+    watchRuntime(context, cluster, runtime, {
       isOver: (latest) => latest.serving === true || !isServing(latest),
       deadline,
     });
 
-  let runtime = await follow(active.find(isServing) ?? (await request(site, id)));
+  let runtime = await follow(active.find(isServing) ?? (await request(context, id)));
   // The gateway refuses the later of two starts, and the earlier then serves both callers.
-  const other = runtime.ending && (await runtimesOf(site, id)).find(isServing);
+  const other = runtime.ending && (await runtimesOf(context, id)).find(isServing);
   if (other) runtime = await follow(other);
   if (runtime.ending)
     throw errorOf({ ...runtime.ending, problem: `The notebook could not start. ${runtime.ending.problem}` });
@@ -86,13 +86,15 @@ export async function startNotebook(site: Site, id: Id<"notebook">): Promise<Not
 }
 
 /** Returns the runtimes that it has stopped, once their compute is gone. */
-export async function stopRuntimesOf(site: Site, id: Id<"notebook">): Promise<RuntimeRecord[]> {
-  return Promise.all((await runtimesOf(site, id)).map((runtime) => stopRuntime(site, clusterOf(id), runtime, STOPPED)));
+export async function stopRuntimesOf(context: ClusterContext, id: Id<"notebook">): Promise<RuntimeRecord[]> {
+  return Promise.all(
+    (await runtimesOf(context, id)).map((runtime) => stopRuntime(context, clusterOf(id), runtime, STOPPED)),
+  );
 }
 
 /** The notebook is stopped even if this throws that its last changes could not be saved. */
-export async function stopNotebook(site: Site, id: Id<"notebook">): Promise<NotebookStatus> {
-  await requireNotebook(site, id);
-  for (const { ending } of await stopRuntimesOf(site, id)) if (ending?.code === SAVE_FAILED) throw errorOf(ending);
+export async function stopNotebook(context: ClusterContext, id: Id<"notebook">): Promise<NotebookStatus> {
+  await requireNotebook(context, id);
+  for (const { ending } of await stopRuntimesOf(context, id)) if (ending?.code === SAVE_FAILED) throw errorOf(ending);
   return statusOf(undefined);
 }

@@ -1,13 +1,13 @@
-import { mapBounded } from "../../backends/waiting";
+import { mapBounded } from "../../io/waiting";
 import { behaviourOf } from "../../resources/behaviours";
 import { referencesIn } from "../../schema/description";
 import { quote, refuse, SailError } from "../../model/errors";
 import { type Id, parseId, sibling } from "../../model/ids";
-import { isPending, nameOf, type ResourceRecord, type Scene } from "../../model/records";
+import { isPending, nameOf, type ResourceRecord, type AnyResource } from "../../model/records";
 import { descriptions } from "../../resources";
 import type { Kind } from "../../model/types.generated";
-import { dependentsOf, label, namesakes, notFound, requireScene } from "../records/lookup";
-import type { Site } from "../context";
+import { dependentsOf, label, recordsNamed, notFound, requireResource } from "../records/lookup";
+import type { ClusterContext } from "../context";
 
 export const AT_ONCE = 8;
 
@@ -27,17 +27,21 @@ export function nameTaken(holder: ResourceRecord, canAdopt: boolean): SailError 
 }
 
 /** Another record that has the name which this one is about to take. */
-export async function rivalFor(site: Site, id: Id<Kind>, record: ResourceRecord): Promise<ResourceRecord | undefined> {
+export async function sameNamed(
+  context: ClusterContext,
+  id: Id<Kind>,
+  record: ResourceRecord,
+): Promise<ResourceRecord | undefined> {
   if (!isPending(record, ["name"])) return undefined;
-  return (await namesakes(site, id.kind, id.cluster, nameOf(record))).find(({ key }) => key !== id.key);
+  return (await recordsNamed(context, id.kind, id.cluster, nameOf(record))).find(({ key }) => key !== id.key);
 }
 
 /** The error, unless the cluster and all that the inputs refer to exist and are staying. */
-export function referenceError(scene: Scene, inputs: object): SailError | undefined {
-  for (const { field, kind, id } of referencesIn(descriptions[scene.kind].inputs, inputs)) {
+export function referenceError(resource: AnyResource, inputs: object): SailError | undefined {
+  for (const { field, kind, id } of referencesIn(descriptions[resource.kind].inputs, inputs)) {
     const { key } = parseId(id, kind);
-    const record = [scene.cluster, ...scene.referenced].find((other) => other.kind === kind && other.key === key);
-    if (!record) return notFound(sibling(scene.id, kind, key), field);
+    const record = [resource.cluster, ...resource.referenced].find((other) => other.kind === kind && other.key === key);
+    if (!record) return notFound(sibling(resource.id, kind, key), field);
     if (record.deleting) {
       return new SailError(`${descriptions[record.kind].subject}.deleting`, {
         field,
@@ -50,21 +54,21 @@ export function referenceError(scene: Scene, inputs: object): SailError | undefi
 }
 
 /** The records whose objects are made from inputs of this one that have changed. */
-export async function heirsOf(site: Site, scene: Scene): Promise<ResourceRecord[]> {
-  const { inherited } = behaviourOf(scene);
-  if (inherited.length === 0 || !isPending(scene.record, inherited)) return [];
+export async function heirsOf(context: ClusterContext, resource: AnyResource): Promise<ResourceRecord[]> {
+  const { inherited } = behaviourOf(resource);
+  if (inherited.length === 0 || !isPending(resource.record, inherited)) return [];
   // A job's files can be uploaded only from where they are, so a job follows when it is itself written.
-  return (await dependentsOf(site, scene.id)).filter(({ kind }) => kind === "target" || kind === "profile");
+  return (await dependentsOf(context, resource.id)).filter(({ kind }) => kind === "target" || kind === "profile");
 }
 
 /** Refuses, before any write, a draft that another record could not follow: by passing IAM's quota, say. */
-export async function checkHeirs(site: Site, draft: Scene): Promise<void> {
-  await mapBounded(await heirsOf(site, draft), AT_ONCE, async (record) => {
-    const scene = await requireScene(site, sibling(draft.id, record.kind, record.key), record, draft.record);
+export async function checkHeirs(context: ClusterContext, draft: AnyResource): Promise<void> {
+  await mapBounded(await heirsOf(context, draft), AT_ONCE, async (record) => {
+    const resource = await requireResource(context, sibling(draft.id, record.kind, record.key), record, draft.record);
     try {
       // A profile's own problems are no bar: a target may be narrowed under an entry that asks for more.
-      if (scene.kind === "target") refuse("data_target.invalid", behaviourOf(scene).problems(scene, false));
-      await site.backend.resolve(scene, record.resolved, "inherited");
+      if (resource.kind === "target") refuse("data_target.invalid", behaviourOf(resource).problems(resource, false));
+      await context.backend.resolve(resource, record.resolved, "inherited");
     } catch (error) {
       if (!(error instanceof SailError)) throw error;
       throw new SailError(error.code, {

@@ -1,19 +1,19 @@
 import { randomUUID } from "node:crypto";
 import type { Entry } from "../../backends/backend";
-import { conflict } from "../../backends/waiting";
+import { conflict } from "../../io/waiting";
 import { behaviourOf } from "../../resources/behaviours";
 import { keysWhere, referencesIn } from "../../schema/description";
 import { diffInputs } from "../../schema/diff";
 import { hasCode, refuse } from "../../model/errors";
 import { clusterOf, type Id, parseId } from "../../model/ids";
 import { isWithin, omit, pick, same } from "../../model/json";
-import { FORMAT, type Owner, type ResourceRecord, type Scene, type VaultEntry } from "../../model/records";
+import { FORMAT, type Owner, type ResourceRecord, type AnyResource, type SecretRecord } from "../../model/records";
 import { descriptions } from "../../resources";
 import type { Kind } from "../../model/types.generated";
-import { checkHeirs, nameTaken, referenceError, rivalFor } from "./admission";
+import { checkHeirs, nameTaken, referenceError, sameNamed } from "./admission";
 import type { EditLock } from "./edit-lock";
-import { clusterScene, label, requireScene, sceneOf } from "../records/lookup";
-import type { Site } from "../context";
+import { clusterResource, label, requireResource, loadResource } from "../records/lookup";
+import type { ClusterContext } from "../context";
 import { sealedInputs, stageSealed, tokenVersionOf, withdrawSealed } from "../records/secret-store";
 
 /** What a record is to become. */
@@ -30,7 +30,7 @@ export interface Intent {
 export interface Current {
   readonly entry: Entry<ResourceRecord>;
   readonly inputs: Record<string, unknown>;
-  readonly vault: VaultEntry | undefined;
+  readonly secretStore: SecretRecord | undefined;
   readonly hasLostSealed: boolean;
 }
 
@@ -41,16 +41,16 @@ export interface Committed {
   readonly confirm?: () => Promise<void>;
 }
 
-export async function currentOf({ tables }: Site, id: Id<Kind>): Promise<Current | undefined> {
-  const entry = await tables.resources().get(id);
+export async function currentOf({ store }: ClusterContext, id: Id<Kind>): Promise<Current | undefined> {
+  const entry = await store.resources().get(id);
   if (!entry) return undefined;
   const hasSecrets = entry.value.sealedId !== undefined || tokenVersionOf(entry.value) !== undefined;
-  const vault = hasSecrets ? await tables.vault.get(id) : undefined;
-  const sealed = sealedInputs(entry.value, vault?.value);
-  if (!sealed && (await tables.resources().get(id))?.value.sealedId !== entry.value.sealedId) {
+  const secretStore = hasSecrets ? await store.secretStore.get(id) : undefined;
+  const sealed = sealedInputs(entry.value, secretStore?.value);
+  if (!sealed && (await store.resources().get(id))?.value.sealedId !== entry.value.sealedId) {
     throw conflict(label(entry.value));
   }
-  return { entry, inputs: { ...entry.value.spec, ...sealed }, vault: vault?.value, hasLostSealed: !sealed };
+  return { entry, inputs: { ...entry.value.spec, ...sealed }, secretStore: secretStore?.value, hasLostSealed: !sealed };
 }
 
 interface Draft {
@@ -103,46 +103,52 @@ function draftOf(
 }
 
 /** Every check that needs other records or the real world. It writes nothing. */
-async function admit(site: Site, id: Id<Kind>, draft: Draft, inputs: object, isNew: boolean): Promise<ResourceRecord> {
-  const [scene, rival] = await Promise.all([
-    requireScene(site, id, draft.record),
+async function admit(
+  context: ClusterContext,
+  id: Id<Kind>,
+  draft: Draft,
+  inputs: object,
+  isNew: boolean,
+): Promise<ResourceRecord> {
+  const [resource, rival] = await Promise.all([
+    requireResource(context, id, draft.record),
     // A create has just looked for its name.
-    isNew ? undefined : rivalFor(site, id, draft.record),
+    isNew ? undefined : sameNamed(context, id, draft.record),
   ]);
-  const refusal = rival ? nameTaken(rival, false) : referenceError(scene, inputs);
+  const refusal = rival ? nameTaken(rival, false) : referenceError(resource, inputs);
   if (refusal) throw refusal;
-  if (draft.isEdit) refuse(`${descriptions[id.kind].subject}.invalid`, behaviourOf(scene).problems(scene, isNew));
-  if (isNew && id.kind === "profile") await site.backend.authorize(clusterScene(scene));
-  const resolved = await site.backend.resolve(scene, draft.record.resolved, draft.isEdit ? "edited" : "repair");
+  if (draft.isEdit) refuse(`${descriptions[id.kind].subject}.invalid`, behaviourOf(resource).problems(resource, isNew));
+  if (isNew && id.kind === "profile") await context.backend.authorize(clusterResource(resource));
+  const resolved = await context.backend.resolve(resource, draft.record.resolved, draft.isEdit ? "edited" : "repair");
   const record = { ...draft.record, resolved };
-  await checkHeirs(site, { ...scene, record } as Scene);
+  await checkHeirs(context, { ...resource, record } as AnyResource);
   return record;
 }
 
 /** The second half of write-then-check: a deleter or a namesake that came at the same time is visible by now. */
 async function confirm(
-  site: Site,
+  context: ClusterContext,
   id: Id<Kind>,
   written: ResourceRecord,
   inputs: object,
   before?: ResourceRecord,
 ): Promise<void> {
-  const [scene, rival] = await Promise.all([sceneOf(site, id, written), rivalFor(site, id, written)]);
-  if (!rival && scene && !referenceError(scene, inputs)) return;
-  const table = site.tables.resources();
-  const entry = await table.get(id);
+  const [resource, rival] = await Promise.all([loadResource(context, id, written), sameNamed(context, id, written)]);
+  if (!rival && resource && !referenceError(resource, inputs)) return;
+  const collection = context.store.resources();
+  const entry = await collection.get(id);
   if (entry?.value.revision === written.revision) {
-    await (before ? table.put(id, before, entry.version) : table.delete(id, entry.version));
-    await withdrawSealed(site.tables, id, written.sealedId);
+    await (before ? collection.put(id, before, entry.version) : collection.delete(id, entry.version));
+    await withdrawSealed(context.store, id, written.sealedId);
   }
   // The next attempt meets the other writer's record before writing, unless that writer backed off too.
   throw conflict(label(written));
 }
 
 /** A cluster takes its folder or its namespace with it, and a write that comes too late fails as if denied. */
-async function isClusterLeaving({ tables }: Site, id: Id<Kind>): Promise<boolean> {
+async function isClusterLeaving({ store }: ClusterContext, id: Id<Kind>): Promise<boolean> {
   if (id.kind === "cluster") return false;
-  const cluster = await tables.resources().get(clusterOf(id));
+  const cluster = await store.resources().get(clusterOf(id));
   return cluster === undefined || cluster.value.deleting === "removing";
 }
 
@@ -151,7 +157,7 @@ async function isClusterLeaving({ tables }: Site, id: Id<Kind>): Promise<boolean
  * After `onWriting`, another error leaves it open whether the record was written.
  */
 export async function commit(
-  site: Site,
+  context: ClusterContext,
   id: Id<Kind>,
   current: Current | undefined,
   intent: Intent,
@@ -160,7 +166,7 @@ export async function commit(
   const before = current?.entry.value;
   const draft = draftOf(id, current, intent);
   const { sealed } = draft;
-  const admitted = await admit(site, id, draft, intent.inputs, !before);
+  const admitted = await admit(context, id, draft, intent.inputs, !before);
   // Unfinished work is taken over with a new revision, which its first writer, if still alive, can no longer undo.
   if (same(admitted, before) && !admitted.pending) return { record: admitted, sealed };
 
@@ -173,13 +179,13 @@ export async function commit(
   // A new record goes before its secrets, so that none is ever left with no record to delete it by.
   const staged = before && admitted.sealedId !== before.sealedId ? admitted.sealedId : undefined;
   try {
-    if (staged) await stageSealed(site.tables, id, staged, { base: before?.revision, values: sealed });
+    if (staged) await stageSealed(context.store, id, staged, { base: before?.revision, values: sealed });
     onWriting();
     const next = { ...admitted, revision: randomUUID(), mark };
-    const { value: record } = await site.tables.resources().put(id, next, base?.version);
-    return { record, sealed, confirm: () => confirm(site, id, record, intent.inputs, before) };
+    const { value: record } = await context.store.resources().put(id, next, base?.version);
+    return { record, sealed, confirm: () => confirm(context, id, record, intent.inputs, before) };
   } catch (error) {
-    if (hasCode(error, "record.conflict") && staged) await withdrawSealed(site.tables, id, staged);
-    throw (await isClusterLeaving(site, id).catch(() => false)) ? conflict(label(admitted)) : error;
+    if (hasCode(error, "record.conflict") && staged) await withdrawSealed(context.store, id, staged);
+    throw (await isClusterLeaving(context, id).catch(() => false)) ? conflict(label(admitted)) : error;
   }
 }

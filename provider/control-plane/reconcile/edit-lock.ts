@@ -1,5 +1,5 @@
 import type { Entry } from "../../backends/backend";
-import { conflict, waitUntil } from "../../backends/waiting";
+import { conflict, waitUntil } from "../../io/waiting";
 import { hasCode, SailError } from "../../model/errors";
 import type { Id } from "../../model/ids";
 import type { ResourceRecord } from "../../model/records";
@@ -8,7 +8,7 @@ import type { RuntimeRecord } from "../../model/runtimes/record";
 import { reviveGateway } from "./revive";
 import { runtimesUsing } from "../runtimes/users";
 import { label } from "../records/lookup";
-import type { Site } from "../context";
+import type { ClusterContext } from "../context";
 
 /** How long a mark counts, and so how long an editor that was killed can hold up new sessions. */
 const MARK_MS = 60_000;
@@ -32,15 +32,15 @@ export function listRuntimes(runtimes: readonly RuntimeRecord[]): string {
 }
 
 /** The runtimes that are still active once those on their way out have had a moment to go. */
-export async function lastingRuntimes(site: Site, id: Id): Promise<RuntimeRecord[]> {
-  let active = await runtimesUsing(site.tables, id);
+export async function lastingRuntimes(context: ClusterContext, id: Id): Promise<RuntimeRecord[]> {
+  let active = await runtimesUsing(context.store, id);
   // After a reboot, the records of local runtimes are stale until the gateway has looked at them.
-  const revived = active.length > 0 && (await reviveGateway(site, id));
-  const settings = { ...site.settings, waitMs: Math.min(site.settings.waitMs, STOPPING_MS) };
+  const revived = active.length > 0 && (await reviveGateway(context, id));
+  const settings = { ...context.settings, waitMs: Math.min(context.settings.waitMs, STOPPING_MS) };
   try {
     await waitUntil(settings, howToStop(id), async () => {
       const mayEnd = (): boolean => active.length > 0 && (revived || active.every(({ state }) => state === "stopping"));
-      if (mayEnd()) active = await runtimesUsing(site.tables, id);
+      if (mayEnd()) active = await runtimesUsing(context.store, id);
       return mayEnd() ? `runtimes to stop: ${listRuntimes(active)}` : undefined;
     });
   } catch (error) {
@@ -50,13 +50,18 @@ export async function lastingRuntimes(site: Site, id: Id): Promise<RuntimeRecord
 }
 
 /** Waits, for a bounded time, until a resource has no active runtime. `onPoll` runs before each look. */
-export function awaitRuntimes(site: Site, id: Id, what: string, onPoll?: () => Promise<void>): Promise<void> {
+export function awaitRuntimes(
+  context: ClusterContext,
+  id: Id,
+  what: string,
+  onPoll?: () => Promise<void>,
+): Promise<void> {
   const fix = `Nothing was taken from them. Run the command again once they have ended. ${howToStop(id)}`;
-  return waitUntil(site.settings, fix, async () => {
+  return waitUntil(context.settings, fix, async () => {
     await onPoll?.();
-    const active = await runtimesUsing(site.tables, id);
+    const active = await runtimesUsing(context.store, id);
     if (active.length === 0) return undefined;
-    await reviveGateway(site, id);
+    await reviveGateway(context, id);
     return `the runtimes of ${what} to end: ${listRuntimes(active)}`;
   });
 }
@@ -69,7 +74,7 @@ export class EditLock {
   private marked: Id | undefined;
 
   constructor(
-    private readonly site: Site,
+    private readonly context: ClusterContext,
     readonly markId: string,
   ) {}
 
@@ -84,7 +89,7 @@ export class EditLock {
     let entry = await this.mark(id, before, drains);
     const remainingMs = (): number => (entry.value.mark?.expiresAt ?? 0) - Date.now();
     if (drains) {
-      await awaitRuntimes(this.site, id, label(before), async () => {
+      await awaitRuntimes(this.context, id, label(before), async () => {
         if (remainingMs() < MARK_MS * 0.75) entry = await this.mark(id, before, drains);
       });
     } else {
@@ -96,7 +101,7 @@ export class EditLock {
 
   async release(): Promise<void> {
     if (!this.marked) return;
-    await this.site.tables
+    await this.context.store
       .resources()
       .mutate(this.marked, (current) =>
         current?.mark?.id === this.markId ? { ...current, mark: undefined } : undefined,
@@ -108,7 +113,7 @@ export class EditLock {
     const isUnchanged = (current?: ResourceRecord): current is ResourceRecord =>
       current?.revision === before.revision && current.deleting === before.deleting;
     this.marked = id;
-    const entry = await this.site.tables
+    const entry = await this.context.store
       .resources()
       .mutate(id, (current) => (isUnchanged(current) ? { ...current, mark } : undefined));
     if (!entry || !isUnchanged(entry.value)) throw conflict(label(before));
@@ -116,7 +121,7 @@ export class EditLock {
   }
 
   private async refuseIfActive(id: Id, record: ResourceRecord, fields: readonly string[]): Promise<void> {
-    const active = await lastingRuntimes(this.site, id);
+    const active = await lastingRuntimes(this.context, id);
     if (active.length === 0) return;
     throw new SailError(`${descriptions[record.kind].subject}.active`, {
       field: fields[0],

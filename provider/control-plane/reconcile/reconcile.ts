@@ -1,24 +1,35 @@
 import { randomUUID } from "node:crypto";
-import { conflict, retryOnConflict, waitUntil } from "../../backends/waiting";
+import { conflict, retryOnConflict, waitUntil } from "../../io/waiting";
 import { formatId, type Id } from "../../model/ids";
 import { same } from "../../model/json";
-import { compare, type ObjectDrift, objectName, type ObjectRef, type Observed, type Wanted } from "../../model/objects";
-import type { Scene } from "../../model/records";
+import {
+  compare,
+  type ObjectDrift,
+  objectName,
+  type ObjectRef,
+  type Observed,
+  type WantedObject,
+} from "../../model/objects";
+import type { AnyResource } from "../../model/records";
 import type { Kind } from "../../model/types.generated";
-import { requireScene } from "../records/lookup";
-import type { Site } from "../context";
+import { requireResource } from "../records/lookup";
+import type { ClusterContext } from "../context";
 
 const MAX_ROUNDS = 8;
 const LET_IT_GO = "Let its controller finish, then run the command again.";
 
 export interface Finding {
-  readonly object: Wanted;
+  readonly object: WantedObject;
   readonly observed: Observed | undefined;
   readonly drift: ObjectDrift;
 }
 
 /** Observes a record's objects and returns those that differ from `wanted`, in the order to fix them. Changes nothing. */
-export async function survey({ backend }: Site, id: Id<Kind>, wanted: readonly Wanted[]): Promise<Finding[]> {
+export async function findDrift(
+  { backend }: ClusterContext,
+  id: Id<Kind>,
+  wanted: readonly WantedObject[],
+): Promise<Finding[]> {
   const names = new Set(wanted.map(objectName));
   const unwanted = backend.owned(id).filter((object) => !names.has(objectName(object)));
   const objects = [
@@ -35,25 +46,25 @@ export async function survey({ backend }: Site, id: Id<Kind>, wanted: readonly W
   return findings.flat();
 }
 
-async function applyScene(site: Site, scene: Scene): Promise<void> {
-  const { backend, settings } = site;
-  const wanted = await backend.desired(scene);
+async function applyResource(context: ClusterContext, resource: AnyResource): Promise<void> {
+  const { backend, settings } = context;
+  const wanted = await backend.desired(resource);
   await retryOnConflict(async () => {
     let findings: Finding[] = [];
     // An object that is on its way out cannot be repaired, and a namespace takes its contents with it.
     await waitUntil(settings, LET_IT_GO, async () => {
-      findings = await survey(site, scene.id, wanted);
+      findings = await findDrift(context, resource.id, wanted);
       const leaving = findings.find(({ drift }) => drift.status === "terminating");
       return leaving && `the old ${objectName(leaving.object)} to finish being deleted`;
     });
     for (const { object, observed } of findings) {
-      await (object.state ? backend.apply(scene.id, object, observed) : backend.remove(scene.id, object));
+      await (object.state ? backend.apply(resource.id, object, observed) : backend.remove(resource.id, object));
     }
   });
 }
 
 /** Waits until none of a record's objects is on its way out, and says whether any was. */
-export async function awaitDepartures({ backend, settings }: Site, id: Id<Kind>): Promise<boolean> {
+export async function awaitDepartures({ backend, settings }: ClusterContext, id: Id<Kind>): Promise<boolean> {
   let hasWaited = false;
   for (const object of backend.owned(id)) {
     await waitUntil(settings, LET_IT_GO, async () => {
@@ -65,26 +76,26 @@ export async function awaitDepartures({ backend, settings }: Site, id: Id<Kind>)
   return hasWaited;
 }
 
-export async function tearDown({ backend }: Site, id: Id<Kind>): Promise<void> {
+export async function tearDown({ backend }: ClusterContext, id: Id<Kind>): Promise<void> {
   for (const object of backend.owned(id)) await retryOnConflict(() => backend.remove(id, object));
 }
 
 /** The scene to apply now, or `undefined` if no object should exist. */
-async function currentScene(site: Site, id: Id<Kind>): Promise<Scene | undefined> {
-  const entry = await site.tables.resources().get(id);
+async function currentResource(context: ClusterContext, id: Id<Kind>): Promise<AnyResource | undefined> {
+  const entry = await context.store.resources().get(id);
   if (!entry || entry.value.deleting === "removing") return undefined;
-  const scene = await requireScene(site, id, entry.value);
-  if (id.kind === "cluster") return scene;
-  const resolved = await site.backend.resolve(scene, entry.value.resolved, "inherited");
-  if (same(resolved, entry.value.resolved)) return scene;
-  const { value } = await site.tables
+  const resource = await requireResource(context, id, entry.value);
+  if (id.kind === "cluster") return resource;
+  const resolved = await context.backend.resolve(resource, entry.value.resolved, "inherited");
+  if (same(resolved, entry.value.resolved)) return resource;
+  const { value } = await context.store
     .resources()
     .put(id, { ...entry.value, resolved, revision: randomUUID() }, entry.version);
-  return { ...scene, record: value } as Scene;
+  return { ...resource, record: value } as AnyResource;
 }
 
-function revisionsOf(scene: Scene | undefined): string[] {
-  return scene ? [scene.record, scene.cluster, ...scene.referenced].map(({ revision }) => revision) : [];
+function revisionsOf(resource: AnyResource | undefined): string[] {
+  return resource ? [resource.record, resource.cluster, ...resource.referenced].map(({ revision }) => revision) : [];
 }
 
 /**
@@ -92,22 +103,22 @@ function revisionsOf(scene: Scene | undefined): string[] {
  * It rereads the records afterwards and goes round again if they moved, so that of two writers at work on one role,
  * the slower does not leave it as it was wanted earlier.
  */
-export async function converge(site: Site, id: Id<Kind>): Promise<Scene | undefined> {
-  const read = (): Promise<Scene | undefined> => retryOnConflict(() => currentScene(site, id));
-  let scene = await read();
+export async function reconcile(context: ClusterContext, id: Id<Kind>): Promise<AnyResource | undefined> {
+  const read = (): Promise<AnyResource | undefined> => retryOnConflict(() => currentResource(context, id));
+  let resource = await read();
   for (let round = 0; round < MAX_ROUNDS; round++) {
-    const applied = revisionsOf(scene);
+    const applied = revisionsOf(resource);
     try {
-      await (scene ? applyScene(site, scene) : tearDown(site, id));
+      await (resource ? applyResource(context, resource) : tearDown(context, id));
     } catch (error) {
       // Another writer may have caused the failure, and what this one has made so far may no longer be wanted.
-      const last = scene;
-      scene = await read().catch(() => last);
-      if (same(revisionsOf(scene), applied)) throw error;
+      const last = resource;
+      resource = await read().catch(() => last);
+      if (same(revisionsOf(resource), applied)) throw error;
       continue;
     }
-    scene = await read();
-    if (same(revisionsOf(scene), applied)) return scene;
+    resource = await read();
+    if (same(revisionsOf(resource), applied)) return resource;
   }
   throw conflict(formatId(id));
 }

@@ -3,21 +3,25 @@ import type { Id } from "../../model/ids";
 import { isKind, type ResourceRecord } from "../../model/records";
 import { descriptions } from "../../resources";
 import type { Kind } from "../../model/types.generated";
-import { conflict, retryOnConflict } from "../../backends/waiting";
+import { conflict, retryOnConflict } from "../../io/waiting";
 import { awaitRuntimes, howToStop, lastingRuntimes, listRuntimes } from "./edit-lock";
 import { stopRuntimesOf } from "../notebooks";
-import { converge, tearDown } from "./reconcile";
+import { reconcile, tearDown } from "./reconcile";
 import { runtimesUsing } from "../runtimes/users";
 import { label, usersOf } from "../records/lookup";
-import type { Site } from "../context";
+import type { ClusterContext } from "../context";
 
 const NAMED = 10;
 
 /** Why the record cannot be deleted now, if anything stands in the way. */
-async function obstacle(site: Site, id: Id<Kind>, record: ResourceRecord | undefined): Promise<SailError | undefined> {
+async function obstacle(
+  context: ClusterContext,
+  id: Id<Kind>,
+  record: ResourceRecord | undefined,
+): Promise<SailError | undefined> {
   const { name, subject } = descriptions[id.kind];
   const what = record ? label(record) : `The ${name} ${id.key}`;
-  const { entries, unreadable } = await usersOf(site, id);
+  const { entries, unreadable } = await usersOf(context, id);
   const dependents = entries.map(({ value }) => label(value));
   if (dependents.length > 0) {
     const more = dependents.length > NAMED ? ` and ${dependents.length - NAMED} more` : "";
@@ -32,7 +36,7 @@ async function obstacle(site: Site, id: Id<Kind>, record: ResourceRecord | undef
   }
   if (!record || !isKind(record, "profile")) return undefined;
   const usesSecrets = record.references.some(({ kind }) => kind === "secret");
-  const active = usesSecrets || record.spec.catalogs.length > 0 ? await lastingRuntimes(site, id) : [];
+  const active = usesSecrets || record.spec.catalogs.length > 0 ? await lastingRuntimes(context, id) : [];
   if (active.length === 0) return undefined;
   return new SailError(`${subject}.in_use`, {
     problem: `${what} has active runtimes that depend on its ${usesSecrets ? "secrets" : "catalogs"}: ${listRuntimes(active)}.`,
@@ -42,31 +46,31 @@ async function obstacle(site: Site, id: Id<Kind>, record: ResourceRecord | undef
 
 /** Moves a deletion on, unless someone has written the record since, which calls the deletion off. */
 async function setDeleting(
-  site: Site,
+  context: ClusterContext,
   id: Id<Kind>,
   seen: ResourceRecord,
   deleting: ResourceRecord["deleting"],
 ): Promise<void> {
-  const entry = await site.tables
+  const entry = await context.store
     .resources()
     .mutate(id, (current) => (current?.revision === seen.revision ? { ...current, deleting } : undefined));
   if (entry && entry.value.revision !== seen.revision) throw conflict(label(seen));
 }
 
 /** Deletes the secrets and then the record, unless someone has written the record since it was `seen`. */
-async function forget({ tables }: Site, id: Id<Kind>, seen: ResourceRecord | undefined): Promise<void> {
-  const secrets = await tables.vault.get(id).catch((error: unknown) => {
+async function forget({ store }: ClusterContext, id: Id<Kind>, seen: ResourceRecord | undefined): Promise<void> {
+  const secrets = await store.secretStore.get(id).catch((error: unknown) => {
     if (!hasCode(error, "record.corrupt")) throw error;
   });
-  const last = await tables.resources().get(id);
+  const last = await store.resources().get(id);
   if (last && last.value.revision !== seen?.revision) throw conflict(label(last.value));
-  if (secrets || last) await tables.vault.delete(id, secrets?.version);
+  if (secrets || last) await store.secretStore.delete(id, secrets?.version);
   if (!last) return;
   try {
-    await tables.resources().delete(id, last.version);
+    await store.resources().delete(id, last.version);
   } catch (error) {
     if (secrets && hasCode(error, "record.conflict")) {
-      await tables.vault.mutate(id, (current) => (current ? undefined : secrets.value));
+      await store.secretStore.mutate(id, (current) => (current ? undefined : secrets.value));
     }
     throw error;
   }
@@ -76,38 +80,38 @@ async function forget({ tables }: Site, id: Id<Kind>, seen: ResourceRecord | und
  * Deletes a resource: first its objects, last its record, so that a later call resumes one that was cut off.
  * With a `claim`, a record that another create has claimed since is left alone.
  */
-export function remove(site: Site, id: Id<Kind>, claim?: string): Promise<void> {
+export function remove(context: ClusterContext, id: Id<Kind>, claim?: string): Promise<void> {
   return retryOnConflict(async () => {
-    const record = (await site.tables.resources().get(id))?.value;
+    const record = (await context.store.resources().get(id))?.value;
     if (record && claim !== undefined && record.claim !== claim) return;
     if (record?.deleting !== "removing") {
-      const before = await obstacle(site, id, record);
+      const before = await obstacle(context, id, record);
       if (before) throw before;
       // This throws for an unreadable runtime, before the record is flagged and so closed to new sessions.
-      await runtimesUsing(site.tables, id);
+      await runtimesUsing(context.store, id);
       if (record) {
-        await setDeleting(site, id, record, "waiting");
+        await setDeleting(context, id, record, "waiting");
         // A writer that added a reference at the same time either shows up here, or sees our flag and backs off.
-        const after = await obstacle(site, id, record);
-        if (after) await setDeleting(site, id, record, undefined);
+        const after = await obstacle(context, id, record);
+        if (after) await setDeleting(context, id, record, undefined);
         if (after) throw after;
       }
       // A notebook has no end of its own to wait for, and stopping it loses nothing.
-      if (id.kind === "notebook") await stopRuntimesOf(site, { ...id, kind: "notebook" });
-      await awaitRuntimes(site, id, record ? label(record) : id.key);
-      if (record) await setDeleting(site, id, record, "removing");
+      if (id.kind === "notebook") await stopRuntimesOf(context, { ...id, kind: "notebook" });
+      await awaitRuntimes(context, id, record ? label(record) : id.key);
+      if (record) await setDeleting(context, id, record, "removing");
     }
     try {
-      await tearDown(site, id);
-      await forget(site, id, record);
+      await tearDown(context, id);
+      await forget(context, id, record);
     } catch (error) {
-      const latest = await site.tables
+      const latest = await context.store
         .resources()
         .get(id)
         .catch(() => undefined);
       if (!latest || latest.value.revision === record?.revision) throw error;
       // Whoever wrote the record meanwhile may have found objects in place that have been removed since.
-      await converge(site, id);
+      await reconcile(context, id);
       throw conflict(label(latest.value));
     }
   });

@@ -1,6 +1,6 @@
-import type { Document, Entry, Query, Store, Unreadable } from "../../backends/backend";
+import type { Document, Entry, Query, DocumentStore, Unreadable } from "../../backends/backend";
 import { checkDocument, requireReadable } from "../../backends/documents";
-import { retryOnConflict } from "../../backends/waiting";
+import { retryOnConflict } from "../../io/waiting";
 import type { Address } from "../../model/ids";
 import { plain } from "../../model/json";
 import type { Shape } from "./shapes";
@@ -14,9 +14,9 @@ export interface Scan<T> {
 export type OnLeftOut = (record: Unreadable) => void;
 
 /** A typed view of a store. It never returns, and so never lets anyone rewrite, a damaged record or a later format. */
-export class Table<T extends Stored> {
+export class Collection<T extends Stored> {
   constructor(
-    private readonly store: Store,
+    private readonly store: DocumentStore,
     private readonly shapeAt: (address: Address) => Shape,
     private readonly onLeftOut?: OnLeftOut,
     private readonly upgraded = (stored: T): T => stored,

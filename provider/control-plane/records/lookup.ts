@@ -1,10 +1,10 @@
 import { quote, SailError } from "../../model/errors";
 import type { Field } from "../../schema/fields";
 import { clusterOf, formatId, formatLocation, type Id, keyFor, sibling } from "../../model/ids";
-import { nameOf, type ResourceRecord, type Scene, type SceneOf } from "../../model/records";
+import { nameOf, type ResourceRecord, type AnyResource, type Resource } from "../../model/records";
 import { descriptions, kinds } from "../../resources";
 import type { Kind } from "../../model/types.generated";
-import type { Site } from "../context";
+import type { ClusterContext } from "../context";
 import type { Scan } from "./collection";
 
 /** Up to this many references are fetched one by one. More are cheaper as one list. */
@@ -24,15 +24,19 @@ export function notFound(id: Id, field?: string): SailError {
   });
 }
 
-async function referencedBy({ tables }: Site, id: Id, { references }: ResourceRecord): Promise<ResourceRecord[]> {
-  const table = tables.resources();
+async function referencedBy(
+  { store }: ClusterContext,
+  id: Id,
+  { references }: ResourceRecord,
+): Promise<ResourceRecord[]> {
+  const collection = store.resources();
   const listedKinds = references.length > FEW ? [...new Set(references.map(({ kind }) => kind))] : [];
-  const { entries } = await table.scanKinds(id.cluster, listedKinds);
+  const { entries } = await collection.scanKinds(id.cluster, listedKinds);
   // One that is not in the list is lost, or else cannot be read, which must not pass for a loss.
   const found = await Promise.all(
     references.map(
       async ({ kind, key }) =>
-        entries.find(({ value }) => value.kind === kind && value.key === key) ?? table.get(sibling(id, kind, key)),
+        entries.find(({ value }) => value.kind === kind && value.key === key) ?? collection.get(sibling(id, kind, key)),
     ),
   );
   return found.flatMap((entry) => entry?.value ?? []);
@@ -42,33 +46,33 @@ async function referencedBy({ tables }: Site, id: Id, { references }: ResourceRe
  * Reads all that a record's objects depend on. `undefined` means that its cluster's record is gone.
  * With a `draft` of another record, it is the scene as it would be once that is written.
  */
-export async function sceneOf(
-  site: Site,
+export async function loadResource(
+  context: ClusterContext,
   id: Id<Kind>,
   record: ResourceRecord,
   draft?: ResourceRecord,
-): Promise<Scene | undefined> {
+): Promise<AnyResource | undefined> {
   const known = [record, draft].find((each) => each?.kind === "cluster");
   const [cluster, stored] = await Promise.all([
-    known ? { value: known } : site.tables.resources<"cluster">().get(clusterOf(id)),
-    referencedBy(site, id, record),
+    known ? { value: known } : context.store.resources<"cluster">().get(clusterOf(id)),
+    referencedBy(context, id, record),
   ]);
   const referenced = stored.map((other) => (other.kind === draft?.kind && other.key === draft.key ? draft : other));
-  return cluster && ({ kind: id.kind, id, record, cluster: cluster.value, referenced } as Scene);
+  return cluster && ({ kind: id.kind, id, record, cluster: cluster.value, referenced } as AnyResource);
 }
 
-export async function requireScene(
-  site: Site,
+export async function requireResource(
+  context: ClusterContext,
   id: Id<Kind>,
   record: ResourceRecord,
   draft?: ResourceRecord,
-): Promise<Scene> {
-  const scene = await sceneOf(site, id, record, draft);
-  if (!scene) throw notFound(clusterOf(id), "clusterId");
-  return scene;
+): Promise<AnyResource> {
+  const resource = await loadResource(context, id, record, draft);
+  if (!resource) throw notFound(clusterOf(id), "clusterId");
+  return resource;
 }
 
-export function clusterScene({ id, cluster }: Pick<Scene, "id" | "cluster">): SceneOf<"cluster"> {
+export function clusterResource({ id, cluster }: Pick<AnyResource, "id" | "cluster">): Resource<"cluster"> {
   return { kind: "cluster", id: clusterOf(id), record: cluster, cluster, referenced: [] };
 }
 
@@ -82,9 +86,9 @@ function refersTo(id: Id<Kind>, { references }: ResourceRecord): boolean {
 }
 
 /** The records that refer to this one and can be read. For a cluster, that is all that it holds. */
-export async function dependentsOf({ tables }: Site, id: Id<Kind>): Promise<ResourceRecord[]> {
-  const table = tables.resources();
-  const lists = await Promise.all(kindsAfter(id.kind).map((kind) => table.list({ cluster: id.cluster, kind })));
+export async function dependentsOf({ store }: ClusterContext, id: Id<Kind>): Promise<ResourceRecord[]> {
+  const collection = store.resources();
+  const lists = await Promise.all(kindsAfter(id.kind).map((kind) => collection.list({ cluster: id.cluster, kind })));
   return lists.flatMap((entries) => entries.map(({ value }) => value)).filter((record) => refersTo(id, record));
 }
 
@@ -97,8 +101,8 @@ function canReferTo(kind: Kind, field: Field): boolean {
 }
 
 /** The same for a deletion, with the unreadable records that may refer to it. */
-export async function usersOf({ tables }: Site, id: Id<Kind>): Promise<Scan<ResourceRecord>> {
-  const { entries, unreadable } = await tables.resources().scanKinds(id.cluster, kindsAfter(id.kind));
+export async function usersOf({ store }: ClusterContext, id: Id<Kind>): Promise<Scan<ResourceRecord>> {
+  const { entries, unreadable } = await store.resources().scanKinds(id.cluster, kindsAfter(id.kind));
   return {
     entries: entries.filter(({ value }) => refersTo(id, value)),
     unreadable: unreadable.filter(({ address }) => canReferTo(id.kind, descriptions[address.kind as Kind].inputs)),
@@ -109,14 +113,14 @@ export async function usersOf({ tables }: Site, id: Id<Kind>): Promise<Scan<Reso
  * The records of one kind and name. Clusters share names across a location, and the rest within their cluster.
  * It throws if the name is that of an unreadable record.
  */
-export async function namesakes(
-  { tables, backend }: Site,
+export async function recordsNamed(
+  { store, backend }: ClusterContext,
   kind: Kind,
   cluster: string | undefined,
   name: string,
 ): Promise<ResourceRecord[]> {
   const home = kind === "cluster" ? undefined : cluster;
-  const { entries, unreadable } = await tables.resources().scan({ cluster: home, kind, group: name });
+  const { entries, unreadable } = await store.resources().scan({ cluster: home, kind, group: name });
   const found = entries.map(({ value }) => value).filter((record) => nameOf(record) === name);
   // Where the name is lost, the key still tells what the record was first called.
   const firstKey = keyFor(`${formatLocation(backend.location)}:${home ?? ""}`, kind, name, 0);

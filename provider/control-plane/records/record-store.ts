@@ -1,13 +1,13 @@
-import type { Stores } from "../../backends/backend";
+import type { DocumentStores } from "../../backends/backend";
 import { keysWhere } from "../../schema/description";
 import { withDefaults } from "../../schema/defaults";
 import { omit } from "../../model/json";
-import { outputShape, resourceShape, runtimeShape, usageShape, vaultShape } from "./shapes";
-import type { ResourceRecord, Stored, VaultEntry } from "../../model/records";
+import { outputShape, resourceShape, runtimeShape, usageShape, secretRecordShape } from "./shapes";
+import type { ResourceRecord, Stored, SecretRecord } from "../../model/records";
 import { descriptions } from "../../resources";
 import type { RuntimeRecord } from "../../model/runtimes/record";
 import type { Kind } from "../../model/types.generated";
-import { type OnLeftOut, Table } from "./collection";
+import { type OnLeftOut, Collection } from "./collection";
 import type { UsagePage } from "../usage/ledger";
 
 /** A record as this release would have written it, with the defaults of the inputs that are newer than it is. */
@@ -18,26 +18,26 @@ function withNewInputs<K extends Kind>(record: ResourceRecord<K>): ResourceRecor
 }
 
 /** All that is stored at one location. */
-export class Tables {
-  readonly vault: Table<VaultEntry>;
+export class RecordStore {
+  readonly secretStore: Collection<SecretRecord>;
   /** Their addresses have the kind `runtime`. */
-  readonly runtimes: Table<RuntimeRecord>;
+  readonly runtimes: Collection<RuntimeRecord>;
 
-  readonly usage: Table<UsagePage>;
+  readonly usage: Collection<UsagePage>;
   /** The last output of runs on EKS. Only the backend knows what is in them. */
-  readonly outputs: Table<Stored>;
+  readonly outputs: Collection<Stored>;
 
   constructor(
-    private readonly stores: Stores,
+    private readonly stores: DocumentStores,
     private readonly onLeftOut?: OnLeftOut,
   ) {
-    this.vault = new Table(stores.vault, vaultShape, onLeftOut);
-    this.usage = new Table(stores.records, usageShape, onLeftOut);
-    this.outputs = new Table(stores.records, outputShape, onLeftOut);
-    this.runtimes = new Table(stores.records, runtimeShape, onLeftOut);
+    this.secretStore = new Collection(stores.secretStore, secretRecordShape, onLeftOut);
+    this.usage = new Collection(stores.records, usageShape, onLeftOut);
+    this.outputs = new Collection(stores.records, outputShape, onLeftOut);
+    this.runtimes = new Collection(stores.records, runtimeShape, onLeftOut);
   }
 
-  resources<K extends Kind = Kind>(): Table<ResourceRecord<K>> {
-    return new Table<ResourceRecord<K>>(this.stores.records, resourceShape, this.onLeftOut, withNewInputs);
+  resources<K extends Kind = Kind>(): Collection<ResourceRecord<K>> {
+    return new Collection<ResourceRecord<K>>(this.stores.records, resourceShape, this.onLeftOut, withNewInputs);
   }
 }

@@ -94,7 +94,7 @@ export function resourceShape({ kind, key }: Address): Shape {
   });
 }
 
-export function vaultShape(): Shape {
+export function secretRecordShape(): Shape {
   return object({
     group: text,
     token: optional(object({ value: text, version: number })),

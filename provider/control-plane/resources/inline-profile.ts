@@ -1,10 +1,10 @@
 import { requireValid } from "../../schema/check";
 import { type Id, parseId } from "../../model/ids";
 import { descriptions } from "../../resources";
-import type { Settings } from "../../backends/settings";
+import type { Settings } from "../../model/settings";
 import { checkContext, create } from "./operations";
-import { namesakes } from "../records/lookup";
-import { openSite } from "../context";
+import { recordsNamed } from "../records/lookup";
+import { openContext } from "../context";
 
 /**
  * Saves a profile that was written in place. One of the same name that no stack owns is made to match, so that
@@ -13,8 +13,8 @@ import { openSite } from "../context";
 export async function saveInlineProfile(given: object, settings: Settings): Promise<Id<"profile">> {
   const inputs = requireValid(descriptions.profile, given, checkContext(settings));
   const cluster = parseId(inputs.clusterId, "cluster");
-  const site = await openSite(cluster.location, settings);
-  const [existing] = await namesakes(site, "profile", cluster.key, String(inputs.name));
+  const context = await openContext(cluster.location, settings);
+  const [existing] = await recordsNamed(context, "profile", cluster.key, String(inputs.name));
   const adopt = inputs.adopt === true || (existing !== undefined && !existing.owner);
   return parseId((await create("profile", { ...inputs, adopt }, { settings })).id, "profile");
 }

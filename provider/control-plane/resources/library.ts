@@ -1,4 +1,4 @@
-import type { Settings } from "../../backends/settings";
+import type { Settings } from "../../model/settings";
 import { requireValid } from "../../schema/check";
 import { keysWhere } from "../../schema/description";
 import { refuse, SailError } from "../../model/errors";
@@ -15,7 +15,7 @@ import { remove } from "../reconcile/remove";
 import { inspect, type Report } from "./report";
 import type { Reference } from "./results";
 import { notFound } from "../records/lookup";
-import { locate, openSite, type Site } from "../context";
+import { locate, openContext, type ClusterContext } from "../context";
 
 /** Like Node's own warnings, each is given once in a process. */
 const warned = new Set<string>();
@@ -31,8 +31,8 @@ export class Library {
   }
 
   async describe(kind: Kind, text: string): Promise<object> {
-    const [site, id] = await this.open(kind, text);
-    const found = await inspect(site, id);
+    const [context, id] = await this.open(kind, text);
+    const found = await inspect(context, id);
     if (!found || !("record" in found)) throw notFound(id);
     return this.details(found);
   }
@@ -47,7 +47,7 @@ export class Library {
     }
     const id = parseId(text, kind);
     if (!isObject(changes.profile)) return this.details(await amend(id, changes, this.settings));
-    const current = await currentOf(await openSite(id.location, this.settings), id);
+    const current = await currentOf(await openContext(id.location, this.settings), id);
     if (!current) throw notFound(id);
     const { profileId } = (await this.withProfileSaved(kind, {
       ...omit(current.inputs, ["profileId"]),
@@ -71,17 +71,17 @@ export class Library {
   async listClusters(place: object): Promise<object[]> {
     const given = { name: "any", ...pick(place ?? {}, ["local", "eks"]) };
     const inputs = requireValid(descriptions.cluster, given, checkContext(this.settings));
-    return plain(await listClusters(await this.siteAt(await locate(inputs, undefined, this.settings))));
+    return plain(await listClusters(await this.contextAt(await locate(inputs, undefined, this.settings))));
   }
 
-  async open<K extends Kind>(kind: K, text: string): Promise<[Site, Id<K>]> {
+  async open<K extends Kind>(kind: K, text: string): Promise<[ClusterContext, Id<K>]> {
     const id = parseId(text, kind);
-    return [await this.siteAt(id.location), id];
+    return [await this.contextAt(id.location), id];
   }
 
   /** A program that follows no progress must still learn that a list is not whole. */
-  private siteAt(location: Location): Promise<Site> {
-    return openSite(location, this.settings, (message) => {
+  private contextAt(location: Location): Promise<ClusterContext> {
+    return openContext(location, this.settings, (message) => {
       this.settings.progress(message);
       if (!warned.has(message)) process.emitWarning(message, "SailWarning");
       warned.add(message);

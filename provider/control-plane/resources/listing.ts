@@ -6,8 +6,8 @@ import { isActive, type RuntimeRecord } from "../../model/runtimes/record";
 import type { Kind } from "../../model/types.generated";
 import type { Reference } from "./results";
 import { isRuntimeOf, RUNNABLE } from "../runtimes/users";
-import { clusterScene, dependentsOf, notFound } from "../records/lookup";
-import type { Site } from "../context";
+import { clusterResource, dependentsOf, notFound } from "../records/lookup";
+import type { ClusterContext } from "../context";
 
 function referenceTo(home: Id, record: ResourceRecord): Reference {
   return {
@@ -21,16 +21,16 @@ function runtimeReference({ key }: { key: string }): Reference {
   return { type: "Runtime", id: key, name: key };
 }
 
-async function activeIn({ tables }: Site, cluster: string, group?: string): Promise<RuntimeRecord[]> {
-  return (await tables.runtimes.list({ cluster, kind: "runtime", group })).map(({ value }) => value).filter(isActive);
+async function activeIn({ store }: ClusterContext, cluster: string, group?: string): Promise<RuntimeRecord[]> {
+  return (await store.runtimes.list({ cluster, kind: "runtime", group })).map(({ value }) => value).filter(isActive);
 }
 
 /** What uses a resource: the records that refer to it and its active runtimes. */
-export async function referencesTo(site: Site, id: Id<Kind>): Promise<Reference[]> {
+export async function referencesTo(context: ClusterContext, id: Id<Kind>): Promise<Reference[]> {
   const [entry, dependents, runtimes] = await Promise.all([
-    site.tables.resources().get(id),
-    dependentsOf(site, id),
-    RUNNABLE.includes(id.kind) ? activeIn(site, id.cluster, id.kind === "profile" ? id.key : undefined) : [],
+    context.store.resources().get(id),
+    dependentsOf(context, id),
+    RUNNABLE.includes(id.kind) ? activeIn(context, id.cluster, id.kind === "profile" ? id.key : undefined) : [],
   ]);
   if (!entry) throw notFound(id);
   const own = runtimes.filter((runtime) => isRuntimeOf(id, runtime));
@@ -50,20 +50,24 @@ function byName(one: ResourceRecord, other: ResourceRecord): number {
   return compareText(nameOf(one), nameOf(other));
 }
 
-export async function listClusters({ tables, backend }: Site): Promise<object[]> {
-  const records = (await tables.resources().list({ kind: "cluster" })).map(({ value }) => value).sort(byName);
+export async function listClusters({ store, backend }: ClusterContext): Promise<object[]> {
+  const records = (await store.resources().list({ kind: "cluster" })).map(({ value }) => value).sort(byName);
   return records.map((record) => summaryOf(backend.location, record.key, record));
 }
 
 /** All records of a kind in a cluster, with what uses each, in a fixed number of requests. It reads no secret. */
-export async function listIn(site: Site, home: Id<"cluster">, kind: Exclude<Kind, "cluster">): Promise<object[]> {
-  const cluster = await site.tables.resources<"cluster">().get(home);
+export async function listIn(
+  context: ClusterContext,
+  home: Id<"cluster">,
+  kind: Exclude<Kind, "cluster">,
+): Promise<object[]> {
+  const cluster = await context.store.resources<"cluster">().get(home);
   if (!cluster) throw notFound(home);
   const isProfile = kind === "profile";
   const [all, active, readiness] = await Promise.all([
-    dependentsOf(site, home),
-    activeIn(site, home.cluster),
-    isProfile ? site.backend.readiness(clusterScene({ id: home, cluster: cluster.value })) : undefined,
+    dependentsOf(context, home),
+    activeIn(context, home.cluster),
+    isProfile ? context.backend.readiness(clusterResource({ id: home, cluster: cluster.value })) : undefined,
   ]);
   const records = all.filter((record) => record.kind === kind).sort(byName);
   return records.map((record) => {

@@ -1,8 +1,8 @@
 import { randomUUID } from "node:crypto";
 import os from "node:os";
 import path from "node:path";
-import type { Settings } from "../../backends/settings";
-import { conflict } from "../../backends/waiting";
+import type { Settings } from "../../model/settings";
+import { conflict } from "../../io/waiting";
 import { requireValid } from "../../schema/check";
 import { keysWhere, localFilesIn } from "../../schema/description";
 import { diffInputs } from "../../schema/diff";
@@ -18,8 +18,8 @@ import { currentOf, type Intent } from "../reconcile/commit";
 import { readLocalFiles } from "./local-files";
 import type { Report } from "./report";
 import { type Plan, save } from "../reconcile/save";
-import { label, namesakes, notFound } from "../records/lookup";
-import { locate, openSite, type Site } from "../context";
+import { label, recordsNamed, notFound } from "../records/lookup";
+import { locate, openContext, type ClusterContext } from "../context";
 
 /** Who writes. A Pulumi resource has an owner; a program that calls the library has none. */
 export interface Writer {
@@ -55,20 +55,20 @@ async function validate(
 
 /** The record of this name that the writer may resume, or else the first free key for the name. */
 async function findPlace(
-  site: Site,
+  context: ClusterContext,
   kind: Kind,
   cluster: string | undefined,
   inputs: Record<string, unknown>,
   owner?: Owner,
 ): Promise<Omit<Plan, "intent">> {
-  const { location } = site.backend;
+  const { location } = context.backend;
   const name = inputs.name as string;
   const idOf = (key: string): Id<Kind> => ({ location, cluster: cluster ?? key, kind, key });
-  const holders = await namesakes(site, kind, cluster, name);
+  const holders = await recordsNamed(context, kind, cluster, name);
   const held = holders.find((record) => owner && same(record.owner, owner)) ?? holders[0];
   for (let slot = 0; ; slot++) {
     const id = idOf(held?.key ?? keyFor(`${formatLocation(location)}:${cluster ?? ""}`, kind, name, slot));
-    const current = await currentOf(site, id);
+    const current = await currentOf(context, id);
     const record = current?.entry.value;
     if (record && record.group !== name && !held) continue;
     if (record && record.group !== name) throw conflict(label(record));
@@ -80,15 +80,15 @@ async function findPlace(
 export async function create(kind: Kind, given: unknown, { settings, owner }: Writer): Promise<Report> {
   const { inputs, files } = await validate(kind, given, { settings, owner });
   const home = kind === "cluster" ? undefined : parseId(inputs.clusterId, "cluster");
-  const site = await openSite(home?.location ?? (await locate(inputs, owner, settings)), settings);
+  const context = await openContext(home?.location ?? (await locate(inputs, owner, settings)), settings);
   const intent = {
     inputs,
     files,
     owner,
     claim: randomUUID(),
-    defaultTags: defaultTagsAt(site.backend.location, settings),
+    defaultTags: defaultTagsAt(context.backend.location, settings),
   };
-  return save(site, async () => ({ ...(await findPlace(site, kind, home?.cluster, inputs, owner)), intent }));
+  return save(context, async () => ({ ...(await findPlace(context, kind, home?.cluster, inputs, owner)), intent }));
 }
 
 /** Makes a resource what its Pulumi owner declares. A record that was lost is written again under its old key. */
@@ -100,10 +100,10 @@ export async function redeclare(
 ): Promise<Report> {
   const { subject } = descriptions[id.kind];
   const { inputs, files } = await validate(id.kind, given, { settings, owner });
-  const site = await openSite(id.location, settings);
+  const context = await openContext(id.location, settings);
   const intent = { inputs, files, owner, claim, defaultTags: defaultTagsAt(id.location, settings) };
-  return save(site, async () => {
-    const current = await currentOf(site, id);
+  return save(context, async () => {
+    const current = await currentOf(context, id);
     const record = current?.entry.value;
     if (record && record.claim !== claim && !same(record.owner, owner) && !inputs.adopt) {
       throw new SailError(`${subject}.claimed`, {
@@ -118,7 +118,7 @@ export async function redeclare(
 /** Changes some top-level inputs and keeps the rest, with the owner and claim. `null` resets an input. */
 export async function amend(id: Id<Kind>, changes: object, settings: Settings): Promise<Report> {
   const description = descriptions[id.kind];
-  const site = await openSite(id.location, settings);
+  const context = await openContext(id.location, settings);
   const immutable = (fields: string[]): void =>
     refuse(
       `${description.subject}.immutable`,
@@ -126,8 +126,8 @@ export async function amend(id: Id<Kind>, changes: object, settings: Settings): 
     );
   const given = Object.fromEntries(Object.entries(changes).filter(([, value]) => value !== undefined));
   if (id.kind === "profile" && (given.workloadType ?? "sail") !== "sail") immutable(["workloadType"]);
-  return save(site, async () => {
-    const current = await currentOf(site, id);
+  return save(context, async () => {
+    const current = await currentOf(context, id);
     if (!current) throw notFound(id);
     if ("clusterId" in current.inputs && (given.clusterId ?? current.inputs.clusterId) !== current.inputs.clusterId) {
       immutable(["clusterId"]);

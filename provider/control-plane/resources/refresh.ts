@@ -1,8 +1,8 @@
-import type { Settings } from "../../backends/settings";
+import type { Settings } from "../../model/settings";
 import { clusterOf, formatId, type Id } from "../../model/ids";
 import type { Kind } from "../../model/types.generated";
-import { inspect, type Remains, type Report } from "./report";
-import { openSite, openSweep, type Site, writeCount } from "../context";
+import { inspect, type Leftovers, type Report } from "./report";
+import { openContext, openSnapshot, type ClusterContext, writeCount } from "../context";
 
 /** Up to this many resources are cheaper to read one by one than with lists of the whole cluster. */
 const FEW = 4;
@@ -13,7 +13,7 @@ interface Pass {
   readonly seen: Set<string>;
   readonly writes: number;
   readonly until: number;
-  sweep?: Promise<Site>;
+  snapshot?: Promise<ClusterContext>;
 }
 
 const passes = new WeakMap<Settings, Map<string, Pass>>();
@@ -36,14 +36,14 @@ function passFor(id: Id, settings: Settings): Pass {
  * `inspect`, for a caller such as Pulumi that reads many resources and cannot say so beforehand. After the first few,
  * the rest of a pass share one sweep. That is never older than the pass, nor than any write of this process.
  */
-export async function refresh(id: Id<Kind>, settings: Settings): Promise<Report | Remains | undefined> {
+export async function refresh(id: Id<Kind>, settings: Settings): Promise<Report | Leftovers | undefined> {
   const pass = passFor(id, settings);
   if (id.location.type === "eks" && pass.seen.size > FEW) {
-    pass.sweep ??= openSweep(clusterOf(id), settings);
-    const found = await inspect(await pass.sweep, id);
+    pass.snapshot ??= openSnapshot(clusterOf(id), settings);
+    const found = await inspect(await pass.snapshot, id);
     // A sweep's lists are made at different moments, so a deployment under way could pass for drift or a loss.
     const isSettled = found && "record" in found && found.outputs.drift.length === 0;
     if (isSettled && pass.writes === writeCount()) return found;
   }
-  return inspect(await openSite(id.location, settings), id);
+  return inspect(await openContext(id.location, settings), id);
 }

@@ -1,4 +1,4 @@
-import { type AwsSettings, settingsFrom, type Settings } from "../../backends/settings";
+import { type ControlPlaneOptions, settingsFrom, type Settings } from "../../model/settings";
 import { asSailError } from "../../model/errors";
 import type {
   ClusterInputs,
@@ -10,15 +10,6 @@ import type {
 } from "../../model/types.generated";
 import type { Library } from "./library";
 import type * as results from "./results";
-
-export interface ControlPlaneOptions {
-  /** What to use in place of, or on top of, the standard AWS chain. */
-  readonly aws?: AwsSettings;
-  /** The bound of each wait, such as that for runtimes to end. Default: `"10m"`. */
-  readonly waitTimeout?: string;
-  /** Is told, every few seconds, what a long operation is waiting for. */
-  readonly onProgress?: (message: string) => void;
-}
 
 /** The half of `ControlPlane` that creates, reads, updates and deletes resources. */
 export class ResourceOperations {

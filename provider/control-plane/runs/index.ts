@@ -1,5 +1,5 @@
 import { createHash, randomUUID } from "node:crypto";
-import { endings } from "../../model/runtimes/stop-reasons";
+import { stopReasons } from "../../model/runtimes/stop-reasons";
 import { hasCode, quote, SailError } from "../../model/errors";
 import { clusterOf, type Id, isKey } from "../../model/ids";
 import { workloadRuntime } from "../../model/runtimes/overrides";
@@ -7,7 +7,7 @@ import type { RuntimeRecord } from "../../model/runtimes/record";
 import { allRuntimes, findRuntime, requireCluster, stopRuntime, watchRuntime } from "../runtimes/watch";
 import { runtimeAddress } from "../runtimes/keys";
 import { stepsOf, type StepSummary } from "../sessions/summary";
-import type { Site } from "../context";
+import type { ClusterContext } from "../context";
 import { startable } from "../runtimes/start";
 
 /** One run of a job. Times are ISO 8601. */
@@ -87,18 +87,22 @@ function runKey(jobKey: string, idempotencyKey: unknown = randomUUID()): string 
 }
 
 /** Asks for a run and returns at once. The gateway carries it out, whatever becomes of the caller. */
-export async function startRun(site: Site, id: Id<"job">, { idempotencyKey }: RunOptions = {}): Promise<Run> {
+export async function startRun(
+  context: ClusterContext,
+  id: Id<"job">,
+  { idempotencyKey }: RunOptions = {},
+): Promise<Run> {
   const key = runKey(id.key, idempotencyKey);
   const earlier = async (): Promise<RuntimeRecord | undefined> =>
-    idempotencyKey === undefined ? undefined : findRuntime(site, id.cluster, key);
+    idempotencyKey === undefined ? undefined : findRuntime(context, id.cluster, key);
   let runtime = await earlier();
   try {
     if (!runtime) {
-      const { record, profile } = await startable(site, id);
+      const { record, profile } = await startable(context, id);
       const requested = workloadRuntime(key, record, profile, Date.now());
       runtime =
         (await earlier()) ??
-        (await site.tables.runtimes.put(runtimeAddress(id.cluster, key), requested, undefined)).value;
+        (await context.store.runtimes.put(runtimeAddress(id.cluster, key), requested, undefined)).value;
     }
   } catch (error) {
     // A start with the same key may have taken the record, or the profile's last place, in the meantime.
@@ -108,9 +112,9 @@ export async function startRun(site: Site, id: Id<"job">, { idempotencyKey }: Ru
   return runOf(runtime as RunRecord);
 }
 
-async function requireRun(site: Site, cluster: Id<"cluster">, id: string): Promise<RunRecord> {
-  await requireCluster(site, cluster);
-  const runtime = typeof id === "string" && isKey(id) ? await findRuntime(site, cluster.key, id) : undefined;
+async function requireRun(context: ClusterContext, cluster: Id<"cluster">, id: string): Promise<RunRecord> {
+  await requireCluster(context, cluster);
+  const runtime = typeof id === "string" && isKey(id) ? await findRuntime(context, cluster.key, id) : undefined;
   if (isRun(runtime)) return runtime;
   throw new SailError("run.not_found", {
     problem: `There is no run ${quote(id)}.`,
@@ -119,21 +123,21 @@ async function requireRun(site: Site, cluster: Id<"cluster">, id: string): Promi
 }
 
 /** The runs that are active or remembered, oldest first. */
-export async function listRuns(site: Site, id: Id<"cluster"> | Id<"job">): Promise<Run[]> {
-  const runs = (await allRuntimes(site, clusterOf(id), true)).filter(isRun);
+export async function listRuns(context: ClusterContext, id: Id<"cluster"> | Id<"job">): Promise<Run[]> {
+  const runs = (await allRuntimes(context, clusterOf(id), true)).filter(isRun);
   return runs.filter(({ workload }) => id.kind === "cluster" || workload.key === id.key).map(runOf);
 }
 
-export async function describeRun(site: Site, cluster: Id<"cluster">, id: string): Promise<Run> {
-  return runOf(await requireRun(site, cluster, id));
+export async function describeRun(context: ClusterContext, cluster: Id<"cluster">, id: string): Promise<Run> {
+  return runOf(await requireRun(context, cluster, id));
 }
 
 /** Gives a function that passes on what the runner has written since its last call, also if that one failed midway. */
-function outputReader(site: Site, cluster: Id<"cluster">, onOutput: (text: string) => void) {
+function outputReader(context: ClusterContext, cluster: Id<"cluster">, onOutput: (text: string) => void) {
   let from = 0;
   return async (run: RuntimeRecord): Promise<void> => {
     for (let count = 0; count < MAX_READS; count++) {
-      const { text = "", next = from } = (await site.backend.runnerOutput?.(cluster, run, from)) ?? {};
+      const { text = "", next = from } = (await context.backend.runnerOutput?.(cluster, run, from)) ?? {};
       if (text) onOutput(text);
       if (next === from) break;
       from = next;
@@ -142,22 +146,22 @@ function outputReader(site: Site, cluster: Id<"cluster">, onOutput: (text: strin
 }
 
 /** What the runner has written so far, with the values of secrets hidden. */
-export async function runLogs(site: Site, cluster: Id<"cluster">, id: string): Promise<string> {
-  const run = await requireRun(site, cluster, id);
+export async function runLogs(context: ClusterContext, cluster: Id<"cluster">, id: string): Promise<string> {
+  const run = await requireRun(context, cluster, id);
   const parts: string[] = [];
-  await outputReader(site, cluster, (text) => parts.push(text))(run);
+  await outputReader(context, cluster, (text) => parts.push(text))(run);
   return parts.join("");
 }
 
 /** Returns once a run has its result, whatever that is. `onOutput` gets the runner's output from its beginning. */
 export async function waitForRun(
-  site: Site,
+  context: ClusterContext,
   cluster: Id<"cluster">,
   id: string,
   onOutput?: (text: string) => void,
 ): Promise<Run> {
-  const first = await requireRun(site, cluster, id);
-  const readOutput = onOutput && outputReader(site, cluster, onOutput);
+  const first = await requireRun(context, cluster, id);
+  const readOutput = onOutput && outputReader(context, cluster, onOutput);
   const onLook = async (run: RuntimeRecord): Promise<void> => {
     if (!readOutput || run.state === "starting") return;
     try {
@@ -165,14 +169,16 @@ export async function waitForRun(
     } catch (error) {
       // The run does not depend on us. While its gateway restarts, the output is only late.
       if (!(error instanceof SailError) || hasCode(error, "kubernetes.forbidden")) throw error;
-      if (run.state === "stopped") site.settings.progress(`The rest of the output cannot be read: ${error.message}`);
+      if (run.state === "stopped") context.settings.progress(`The rest of the output cannot be read: ${error.message}`);
     }
   };
-  const deadline = Math.max(first.expiresAt, Date.now()) + site.settings.waitMs;
-  return runOf((await watchRuntime(site, cluster, first, { isOver: () => false, deadline, onLook })) as RunRecord);
+  const deadline = Math.max(first.expiresAt, Date.now()) + context.settings.waitMs;
+  return runOf((await watchRuntime(context, cluster, first, { isOver: () => false, deadline, onLook })) as RunRecord);
 }
 
 /** Stops a run, and returns once its compute is gone. One that has its result keeps it. */
-export async function cancelRun(site: Site, cluster: Id<"cluster">, id: string): Promise<Run> {
-  return runOf((await stopRuntime(site, cluster, await requireRun(site, cluster, id), endings.cancelled)) as RunRecord);
+export async function cancelRun(context: ClusterContext, cluster: Id<"cluster">, id: string): Promise<Run> {
+  return runOf(
+    (await stopRuntime(context, cluster, await requireRun(context, cluster, id), stopReasons.cancelled)) as RunRecord,
+  );
 }

@@ -1,6 +1,6 @@
 import { createHmac } from "node:crypto";
 import type { Launch } from "../../backends/launcher";
-import { endings, errorOf, profileGone } from "../../model/runtimes/stop-reasons";
+import { stopReasons, errorOf, profileGone } from "../../model/runtimes/stop-reasons";
 import { quote, SailError } from "../../model/errors";
 import { type Id, parseId, sibling } from "../../model/ids";
 import { type LaunchInputs, launchPlan, secretIdsOf, type WorkloadInputs } from "../../model/runtimes/launch-plan";
@@ -8,7 +8,7 @@ import { isJob, type WorkloadRecord } from "../../model/runtimes/overrides";
 import { nameOf, type ResourceRecord } from "../../model/records";
 import type { RuntimeRecord } from "../../model/runtimes/record";
 import { formatToken } from "../../model/tokens";
-import type { Tables } from "../records/record-store";
+import type { RecordStore } from "../records/record-store";
 import { sealedInputs } from "../records/secret-store";
 
 function secretsLost(record: ResourceRecord): SailError {
@@ -18,26 +18,26 @@ function secretsLost(record: ResourceRecord): SailError {
   });
 }
 
-async function sealedOf(tables: Tables, home: Id, record: ResourceRecord): Promise<Record<string, unknown>> {
-  const vault =
-    record.sealedId === undefined ? undefined : await tables.vault.get(sibling(home, record.kind, record.key));
-  const sealed = sealedInputs(record, vault?.value);
+async function sealedOf(store: RecordStore, home: Id, record: ResourceRecord): Promise<Record<string, unknown>> {
+  const secretStore =
+    record.sealedId === undefined ? undefined : await store.secretStore.get(sibling(home, record.kind, record.key));
+  const sealed = sealedInputs(record, secretStore?.value);
   if (sealed) return sealed;
   throw secretsLost(record);
 }
 
-async function tokenOf(tables: Tables, home: Id, record: ResourceRecord): Promise<string> {
-  const token = (await tables.vault.get(sibling(home, record.kind, record.key)))?.value.token?.value;
+async function tokenOf(store: RecordStore, home: Id, record: ResourceRecord): Promise<string> {
+  const token = (await store.secretStore.get(sibling(home, record.kind, record.key)))?.value.token?.value;
   if (token) return token;
   throw secretsLost(record);
 }
 
 /** Read at each start, so a rotation needs no edit. Those that do not exist are left out. */
-async function secretValues(tables: Tables, home: Id, ids: readonly string[]): Promise<Map<string, string>> {
+async function secretValues(store: RecordStore, home: Id, ids: readonly string[]): Promise<Map<string, string>> {
   const values = new Map<string, string>();
   const read = async (id: string): Promise<void> => {
-    const entry = await tables.resources().get(sibling(home, "secret", parseId(id, "secret").key));
-    if (entry) values.set(id, String((await sealedOf(tables, home, entry.value)).value));
+    const entry = await store.resources().get(sibling(home, "secret", parseId(id, "secret").key));
+    if (entry) values.set(id, String((await sealedOf(store, home, entry.value)).value));
   };
   await Promise.all(ids.map(read));
   return values;
@@ -45,54 +45,54 @@ async function secretValues(tables: Tables, home: Id, ids: readonly string[]): P
 
 /** The job or the notebook of a runtime as it is now, if it has one and that still exists. */
 export async function readWorkload(
-  tables: Tables,
+  store: RecordStore,
   home: Id,
   { workload }: RuntimeRecord,
 ): Promise<WorkloadRecord | undefined> {
   if (!("key" in workload)) return undefined;
-  const entry = await tables.resources().get(sibling(home, workload.kind, workload.key));
+  const entry = await store.resources().get(sibling(home, workload.kind, workload.key));
   return entry?.value as WorkloadRecord | undefined;
 }
 
 async function workloadInputs(
-  tables: Tables,
+  store: RecordStore,
   home: Id,
   { key, createdAt }: RuntimeRecord,
   profile: ResourceRecord<"profile">,
   record: WorkloadRecord,
 ): Promise<WorkloadInputs> {
   // Derived, so that a start which is repeated gives the same one without its being stored.
-  const secret = createHmac("sha256", await tokenOf(tables, home, profile)).update(`${key} ${createdAt}`);
+  const secret = createHmac("sha256", await tokenOf(store, home, profile)).update(`${key} ${createdAt}`);
   const runnerToken = formatToken(key, secret.digest());
   if (isJob(record)) {
-    const { env } = (await sealedOf(tables, home, record)) as Pick<WorkloadInputs, "env">;
+    const { env } = (await sealedOf(store, home, record)) as Pick<WorkloadInputs, "env">;
     return { record, runnerToken, env };
   }
-  return { record, runnerToken, notebookToken: await tokenOf(tables, home, record) };
+  return { record, runnerToken, notebookToken: await tokenOf(store, home, record) };
 }
 
 /** Reads all that a runtime's start needs. Its job or notebook is read too, unless it is `given`. */
 export async function loadLaunch(
-  tables: Tables,
+  store: RecordStore,
   home: Id<"cluster">,
   runtime: RuntimeRecord,
   given?: WorkloadRecord,
 ): Promise<Launch> {
-  const record = given ?? (await readWorkload(tables, home, runtime));
+  const record = given ?? (await readWorkload(store, home, runtime));
   const [clusterEntry, profileEntry] = await Promise.all([
-    tables.resources<"cluster">().get(home),
-    tables.resources<"profile">().get(sibling(home, "profile", runtime.group)),
+    store.resources<"cluster">().get(home),
+    store.resources<"profile">().get(sibling(home, "profile", runtime.group)),
   ]);
-  if (!clusterEntry) throw errorOf(endings.clusterGone);
+  if (!clusterEntry) throw errorOf(stopReasons.clusterGone);
   if (!profileEntry) throw errorOf(profileGone);
   const [cluster, profile] = [clusterEntry.value, profileEntry.value];
   const [{ pipIndexUrl }, { env = {} }] = await Promise.all([
-    sealedOf(tables, home, cluster),
-    sealedOf(tables, home, profile),
+    sealedOf(store, home, cluster),
+    sealedOf(store, home, profile),
   ]);
   const sealed = { env, indexUrl: pipIndexUrl } as Pick<LaunchInputs, "env" | "indexUrl">;
-  const workload = record && (await workloadInputs(tables, home, runtime, profile, record));
+  const workload = record && (await workloadInputs(store, home, runtime, profile, record));
   const inputs = { runtime, cluster, profile, ...sealed, workload };
-  const secrets = await secretValues(tables, home, secretIdsOf(inputs));
+  const secrets = await secretValues(store, home, secretIdsOf(inputs));
   return { runtime, cluster, profile, plan: launchPlan({ ...inputs, secrets }) };
 }

@@ -1,4 +1,4 @@
-import { retry } from "../../backends/waiting";
+import { retry } from "../../io/waiting";
 import { errorOf, PASSING_REFUSALS, profileFull, refusalOf } from "../../model/runtimes/stop-reasons";
 import { hasCode, SailError } from "../../model/errors";
 import { clusterOf, type Id } from "../../model/ids";
@@ -6,8 +6,8 @@ import { activeMark, isKind, type ResourceRecord } from "../../model/records";
 import { isServing } from "../../model/runtimes/record";
 import { requireCluster } from "./watch";
 import { activeRuntimes } from "./active";
-import { clusterScene, label, notFound, requireScene } from "../records/lookup";
-import type { Site } from "../context";
+import { clusterResource, label, notFound, requireResource } from "../records/lookup";
+import type { ClusterContext } from "../context";
 
 /** Long enough for an editor's mark to expire. */
 export const EDIT_BACKOFF = { attempts: 60, firstMs: 200, maxMs: 2000 };
@@ -18,8 +18,8 @@ export interface Startable<K extends "job" | "notebook"> {
   readonly profile: ResourceRecord<"profile">;
 }
 
-async function lookOnce<K extends "job" | "notebook">(site: Site, id: Id<K>): Promise<Startable<K>> {
-  const record = (await site.tables.resources<K>().get(id))?.value;
+async function lookOnce<K extends "job" | "notebook">(context: ClusterContext, id: Id<K>): Promise<Startable<K>> {
+  const record = (await context.store.resources<K>().get(id))?.value;
   if (!record) throw notFound(id);
   const stored = record as ResourceRecord;
   if (record.deleting)
@@ -33,16 +33,16 @@ async function lookOnce<K extends "job" | "notebook">(site: Site, id: Id<K>): Pr
       fix: "Run `pulumi up` in its stack.",
     });
   }
-  const scene = await requireScene(site, id, stored);
-  const profile: ResourceRecord<"profile"> | undefined = scene.referenced.find((other) => isKind(other, "profile"));
+  const resource = await requireResource(context, id, stored);
+  const profile: ResourceRecord<"profile"> | undefined = resource.referenced.find((other) => isKind(other, "profile"));
   if (!profile)
     throw new SailError("workload_config.not_found", {
       problem: `The profile of ${label(stored)} is missing.`,
       fix: "`pulumi up --refresh` brings it back.",
     });
   const [active, { reason }] = await Promise.all([
-    activeRuntimes(site.tables, { ...id, kind: "profile", key: profile.key }),
-    site.backend.readiness(clusterScene(scene)),
+    activeRuntimes(context.store, { ...id, kind: "profile", key: profile.key }),
+    context.backend.readiness(clusterResource(resource)),
   ]);
   const isFull = active.filter(isServing).length >= profile.spec.maxRuntimes;
   const refusal = refusalOf(profile, undefined, Date.now()) ?? (isFull ? profileFull(profile) : undefined);
@@ -55,14 +55,17 @@ async function lookOnce<K extends "job" | "notebook">(site: Site, id: Id<K>): Pr
  * Reads a job or notebook with its profile, and refuses at once what could not start. An edit that is under way is
  * waited for. The gateway checks again once the runtime is written, which is what closes the race with an editor.
  */
-export async function startable<K extends "job" | "notebook">(site: Site, id: Id<K>): Promise<Startable<K>> {
-  await requireCluster(site, clusterOf(id));
+export async function startable<K extends "job" | "notebook">(
+  context: ClusterContext,
+  id: Id<K>,
+): Promise<Startable<K>> {
+  await requireCluster(context, clusterOf(id));
   let told = false;
   const isPassing = (error: unknown): boolean => {
     const passes = hasCode(error, UNSETTLED, ...PASSING_REFUSALS);
-    if (passes && !told) site.settings.progress("Waiting for an edit to finish");
+    if (passes && !told) context.settings.progress("Waiting for an edit to finish");
     told ||= passes;
     return passes;
   };
-  return retry(EDIT_BACKOFF, isPassing, () => lookOnce(site, id));
+  return retry(EDIT_BACKOFF, isPassing, () => lookOnce(context, id));
 }

@@ -4,7 +4,7 @@ import type { Address } from "../../model/ids";
 import { member } from "../../model/json";
 import { isActive, type RuntimeRecord } from "../../model/runtimes/record";
 import { historyAddress } from "./keys";
-import type { Tables } from "../records/record-store";
+import type { RecordStore } from "../records/record-store";
 
 const WORKLOADS = ["job", "notebook"];
 export const RUNNABLE = ["profile", ...WORKLOADS];
@@ -25,33 +25,37 @@ function stemOf(key: string): string {
 }
 
 /** The keys that a resource's runtimes may be named after: its own, and for a profile those of what may run on it. */
-async function namesFor(tables: Tables, { cluster, kind, key }: Address): Promise<string[]> {
+async function namesFor(store: RecordStore, { cluster, kind, key }: Address): Promise<string[]> {
   if (kind !== "profile") return [key];
-  const { entries, unreadable } = await tables.resources().scanKinds(cluster, WORKLOADS);
+  const { entries, unreadable } = await store.resources().scanKinds(cluster, WORKLOADS);
   const users = entries.filter(({ value }) => value.references.some((one) => one.kind === kind && one.key === key));
   return [key, ...[...users, ...unreadable].map(({ address }) => address.key)];
 }
 
 /** The first of these runtimes that may be the resource's and still active. Often only its key is left to go by. */
-async function suspectAmong(tables: Tables, address: Address, runtimes: Unreadable[]): Promise<Unreadable | undefined> {
+async function suspectAmong(
+  store: RecordStore,
+  address: Address,
+  runtimes: Unreadable[],
+): Promise<Unreadable | undefined> {
   if (runtimes.length === 0) return undefined;
-  const stems = (await namesFor(tables, address)).map(stemOf);
+  const stems = (await namesFor(store, address)).map(stemOf);
   for (const runtime of runtimes) {
     const { cluster, key } = runtime.address;
     const mayBeOurs = runtime.group === address.key || stems.includes(stemOf(key));
     // One that has ended is in the history too, since the gateway leaves an unreadable record where it is.
-    if (mayBeOurs && !(await tables.runtimes.get(historyAddress(cluster, key)))) return runtime;
+    if (mayBeOurs && !(await store.runtimes.get(historyAddress(cluster, key)))) return runtime;
   }
   return undefined;
 }
 
 /** The active runtimes of a resource. Most kinds have none. It throws if an unreadable record may be of one. */
-export async function runtimesUsing(tables: Tables, address: Address): Promise<RuntimeRecord[]> {
+export async function runtimesUsing(store: RecordStore, address: Address): Promise<RuntimeRecord[]> {
   const { cluster, kind, key } = address;
   if (!RUNNABLE.includes(kind)) return [];
   const group = kind === "profile" ? key : undefined;
-  const { entries, unreadable } = await tables.runtimes.scan({ cluster, kind: "runtime", group });
-  const suspect = await suspectAmong(tables, address, unreadable);
+  const { entries, unreadable } = await store.runtimes.scan({ cluster, kind: "runtime", group });
+  const suspect = await suspectAmong(store, address, unreadable);
   if (suspect) {
     const { code, problem, fix } = suspect.error;
     throw new SailError(code, { problem: `The ${kind} ${key} may have an active runtime. ${problem}`, fix });

@@ -1,39 +1,46 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { formatDuration } from "../../model/durations";
-import { endings } from "../../model/runtimes/stop-reasons";
+import { stopReasons } from "../../model/runtimes/stop-reasons";
 import { SailError } from "../../model/errors";
 import type { Id } from "../../model/ids";
-import { type Ending, type RuntimeRecord, stopping } from "../../model/runtimes/record";
+import { type StopReason, type RuntimeRecord, stopping } from "../../model/runtimes/record";
 import { reviveGateway } from "../reconcile/revive";
 import { notFound } from "../records/lookup";
 import { historyAddress, runtimeAddress } from "./keys";
 import { stepsOf } from "../sessions/summary";
-import type { Site } from "../context";
+import type { ClusterContext } from "../context";
 
 const MAX_POLL_MS = 1000;
 const REMIND_MS = 15_000;
 
 /** Throws unless the cluster exists. The records of a local one are stale while its gateway is down. */
-export async function requireCluster(site: Site, cluster: Id<"cluster">): Promise<void> {
-  if (!(await site.tables.resources().get(cluster))) throw notFound(cluster);
-  await reviveGateway(site, cluster);
+export async function requireCluster(context: ClusterContext, cluster: Id<"cluster">): Promise<void> {
+  if (!(await context.store.resources().get(cluster))) throw notFound(cluster);
+  await reviveGateway(context, cluster);
 }
 
 /** A runtime, active or remembered. In this order, one that is moving to the history is not missed. */
-export async function findRuntime({ tables }: Site, cluster: string, key: string): Promise<RuntimeRecord | undefined> {
+export async function findRuntime(
+  { store }: ClusterContext,
+  cluster: string,
+  key: string,
+): Promise<RuntimeRecord | undefined> {
   return (
-    (await tables.runtimes.get(runtimeAddress(cluster, key))) ??
-    (await tables.runtimes.get(historyAddress(cluster, key)))
+    (await store.runtimes.get(runtimeAddress(cluster, key))) ?? (await store.runtimes.get(historyAddress(cluster, key)))
   )?.value;
 }
 
 /** The active runtimes of a cluster, oldest first. With `withEnded`, also those that are remembered. */
-export async function allRuntimes(site: Site, cluster: Id<"cluster">, withEnded: boolean): Promise<RuntimeRecord[]> {
-  await requireCluster(site, cluster);
+export async function allRuntimes(
+  context: ClusterContext,
+  cluster: Id<"cluster">,
+  withEnded: boolean,
+): Promise<RuntimeRecord[]> {
+  await requireCluster(context, cluster);
   const byKey = new Map<string, RuntimeRecord>();
   // In this order, a runtime that is moving to the history is not missed.
   for (const kind of withEnded ? ["runtime", "history"] : ["runtime"]) {
-    for (const { value } of await site.tables.runtimes.list({ cluster: cluster.key, kind }))
+    for (const { value } of await context.store.runtimes.list({ cluster: cluster.key, kind }))
       byKey.set(value.key, value);
   }
   return [...byKey.values()].sort((one, other) => one.createdAt - other.createdAt);
@@ -49,7 +56,7 @@ export interface Watch {
 
 /** Follows a runtime and reports each step of its start with its time, until `isOver` or until it has stopped. */
 export async function watchRuntime(
-  site: Site,
+  context: ClusterContext,
   cluster: Id<"cluster">,
   first: RuntimeRecord,
   watch: Watch,
@@ -59,7 +66,7 @@ export async function watchRuntime(
   for (;;) {
     const steps = stepsOf(runtime, Date.now());
     for (const { step, seconds } of steps.slice(reported, -1)) {
-      if (step !== "running") site.settings.progress(`${step}: ${seconds.toFixed(1)}s`);
+      if (step !== "running") context.settings.progress(`${step}: ${seconds.toFixed(1)}s`);
     }
     reported = steps.length - 1;
     await watch.onLook?.(runtime);
@@ -74,14 +81,14 @@ export async function watchRuntime(
       });
     }
     if (Date.now() > remindAt) {
-      if (runtime.state !== "running") site.settings.progress(`Waiting for ${awaited}`);
+      if (runtime.state !== "running") context.settings.progress(`Waiting for ${awaited}`);
       remindAt = Date.now() + REMIND_MS;
     }
     // The workload's time runs on while its gateway is down.
-    await reviveGateway(site, cluster);
+    await reviveGateway(context, cluster);
     await sleep(Math.min(100 + (Date.now() - start) / 50, MAX_POLL_MS));
-    runtime = (await findRuntime(site, cluster.key, runtime.key)) ?? {
-      ...stopping(runtime, endings.recordLost, Date.now()),
+    runtime = (await findRuntime(context, cluster.key, runtime.key)) ?? {
+      ...stopping(runtime, stopReasons.recordLost, Date.now()),
       state: "stopped",
     };
   }
@@ -89,14 +96,17 @@ export async function watchRuntime(
 
 /** Asks the gateway to stop a runtime, and waits until its compute is gone. One that has ended is left as it is. */
 export async function stopRuntime(
-  site: Site,
+  context: ClusterContext,
   cluster: Id<"cluster">,
   runtime: RuntimeRecord,
-  ending: Ending,
+  ending: StopReason,
 ): Promise<RuntimeRecord> {
-  await site.tables.runtimes.mutate(
+  await context.store.runtimes.mutate(
     runtimeAddress(cluster.key, runtime.key),
     (current) => current && stopping(current, ending, Date.now()),
   );
-  return watchRuntime(site, cluster, runtime, { isOver: () => false, deadline: Date.now() + site.settings.waitMs });
+  return watchRuntime(context, cluster, runtime, {
+    isOver: () => false,
+    deadline: Date.now() + context.settings.waitMs,
+  });
 }

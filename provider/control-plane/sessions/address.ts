@@ -2,13 +2,13 @@ import { sessionEnded } from "../../model/runtimes/stop-reasons";
 import { quote, SailError } from "../../model/errors";
 import { clusterOf, type Id } from "../../model/ids";
 import type { Endpoint, ResourceRecord } from "../../model/records";
-import { endingOf } from "../../model/runtimes/record";
+import { stopReasonOf } from "../../model/runtimes/record";
 import { sparkRemote } from "../../model/tokens";
 import { reviveGateway } from "../reconcile/revive";
 import { label, notFound } from "../records/lookup";
 import { openTunnel } from "./tunnel";
 import { findSession } from ".";
-import type { Site } from "../context";
+import type { ClusterContext } from "../context";
 
 export interface ProfileAccess {
   readonly profile: ResourceRecord<"profile">;
@@ -33,16 +33,16 @@ export interface OpenAddress {
   close(): void;
 }
 
-export async function accessTo(site: Site, id: Id<"profile">): Promise<ProfileAccess> {
-  await reviveGateway(site, id);
-  const [profile, cluster, vault] = await Promise.all([
-    site.tables.resources<"profile">().get(id),
-    site.tables.resources<"cluster">().get(clusterOf(id)),
-    site.tables.vault.get(id),
+export async function accessTo(context: ClusterContext, id: Id<"profile">): Promise<ProfileAccess> {
+  await reviveGateway(context, id);
+  const [profile, cluster, secretStore] = await Promise.all([
+    context.store.resources<"profile">().get(id),
+    context.store.resources<"cluster">().get(clusterOf(id)),
+    context.store.secretStore.get(id),
   ]);
   if (!cluster) throw notFound(clusterOf(id));
   if (!profile) throw notFound(id);
-  const token = vault?.value.token?.value;
+  const token = secretStore?.value.token?.value;
   if (token) return { profile: profile.value, endpoint: cluster.value.resolved.endpoint, token };
   throw new SailError("record.secrets_lost", {
     problem: `The token of ${label(profile.value)} is missing.`,
@@ -55,9 +55,9 @@ export function remoteOf({ endpoint, token }: Omit<ProfileAccess, "profile">, se
   return `${sparkRemote(endpoint, token)}${sessionId === undefined ? "" : `;session_id=${sessionId}`}`;
 }
 
-async function openSessionId(site: Site, id: Id<"profile">, name: string): Promise<string> {
-  const { runtime, session = runtime.sessions.at(-1) } = await findSession(site, clusterOf(id), name);
-  const ending = session && endingOf(runtime, session);
+async function openSessionId(context: ClusterContext, id: Id<"profile">, name: string): Promise<string> {
+  const { runtime, session = runtime.sessions.at(-1) } = await findSession(context, clusterOf(id), name);
+  const ending = session && stopReasonOf(runtime, session);
   if (ending) throw sessionEnded(runtime, ending);
   if (session && runtime.group === id.key) return session.id;
   throw new SailError("session.not_found", {
@@ -68,17 +68,17 @@ async function openSessionId(site: Site, id: Id<"profile">, name: string): Promi
 
 /** The `sparkRemote` of a profile. Unless `direct`, it is a tunnel if the gateway is reachable only inside its cluster. */
 export async function connect(
-  site: Site,
+  context: ClusterContext,
   id: Id<"profile">,
   options: ConnectOptions & { direct?: boolean } = {},
 ): Promise<OpenAddress> {
-  const access = await accessTo(site, id);
-  const sessionId = options.session === undefined ? undefined : await openSessionId(site, id, options.session);
-  const dial = site.backend.dialGateway?.bind(site.backend, clusterOf(id));
+  const access = await accessTo(context, id);
+  const sessionId = options.session === undefined ? undefined : await openSessionId(context, id, options.session);
+  const dial = context.backend.dialGateway?.bind(context.backend, clusterOf(id));
   if (!dial || options.direct || (access.endpoint.useSsl && !options.tunnel)) {
     return { sparkRemote: remoteOf(access, sessionId), isTunnel: false, close: () => undefined };
   }
-  const { port, close } = await openTunnel(dial, options.port, "session.invalid", site.settings);
+  const { port, close } = await openTunnel(dial, options.port, "session.invalid", context.settings);
   const endpoint = { host: "127.0.0.1", port, useSsl: false };
   return { sparkRemote: remoteOf({ ...access, endpoint }, sessionId), isTunnel: true, close };
 }

@@ -1,15 +1,21 @@
-import { waitUntil } from "../../backends/waiting";
-import { endings } from "../../model/runtimes/stop-reasons";
+import { waitUntil } from "../../io/waiting";
+import { stopReasons } from "../../model/runtimes/stop-reasons";
 import { quote, SailError } from "../../model/errors";
 import type { Id } from "../../model/ids";
 import { redact } from "../../model/runtimes/launch-plan";
-import { hasRunner, type RuntimeRecord, type SessionRecord, stopping, withSessionClosed } from "../../model/runtimes/record";
+import {
+  hasRunner,
+  type RuntimeRecord,
+  type SessionRecord,
+  stopping,
+  withSessionClosed,
+} from "../../model/runtimes/record";
 import { reviveGateway } from "../reconcile/revive";
 import { allRuntimes } from "../runtimes/watch";
 import { runtimeAddress } from "../runtimes/keys";
 import { loadLaunch } from "../runtimes/launch";
 import { type SessionSummary, summaryOf } from "./summary";
-import type { Site } from "../context";
+import type { ClusterContext } from "../context";
 
 /** So much of a session's id may stand for it. */
 const SHORTEST_PREFIX = 4;
@@ -17,23 +23,23 @@ const DEFAULT_LOG_LINES = 200;
 
 /** The sessions that are open or still stopping, oldest first. With `ended`, also those that are remembered. */
 export async function listSessions(
-  site: Site,
+  context: ClusterContext,
   cluster: Id<"cluster">,
   { ended = false }: { readonly ended?: boolean } = {},
 ): Promise<SessionSummary[]> {
   // The sessions that a job or a notebook makes are its own affair.
-  const runtimes = (await allRuntimes(site, cluster, ended)).filter((runtime) => !hasRunner(runtime));
+  const runtimes = (await allRuntimes(context, cluster, ended)).filter((runtime) => !hasRunner(runtime));
   const all = runtimes.flatMap((runtime) => runtime.sessions.map((session) => summaryOf(runtime, session, Date.now())));
   return all.filter(({ state }) => ended || state !== "ended");
 }
 
 /** Finds a runtime by its key, or a session by its id or the start of that. */
 export async function findSession(
-  site: Site,
+  context: ClusterContext,
   cluster: Id<"cluster">,
   name: string,
 ): Promise<{ runtime: RuntimeRecord; session?: SessionRecord }> {
-  const runtimes = await allRuntimes(site, cluster, true);
+  const runtimes = await allRuntimes(context, cluster, true);
   const named = runtimes.find(({ key }) => key === name);
   if (named) return { runtime: named };
   const isMeant = ({ id }: SessionRecord): boolean =>
@@ -52,27 +58,31 @@ export async function findSession(
  * Closes a session, or a runtime with all its sessions, and returns them. If that stops the runtime, it waits until
  * the compute is gone. What has ended already is left as it is.
  */
-export async function closeSession(site: Site, cluster: Id<"cluster">, name: string): Promise<SessionSummary[]> {
-  const { runtime, session } = await findSession(site, cluster, name);
+export async function closeSession(
+  context: ClusterContext,
+  cluster: Id<"cluster">,
+  name: string,
+): Promise<SessionSummary[]> {
+  const { runtime, session } = await findSession(context, cluster, name);
   const address = runtimeAddress(cluster.key, runtime.key);
-  const ending = runtime.workload.kind === "job" ? endings.cancelled : endings.closed;
+  const ending = runtime.workload.kind === "job" ? stopReasons.cancelled : stopReasons.closed;
   const close = (current: RuntimeRecord): RuntimeRecord =>
     session
-      ? withSessionClosed(current, session.id, endings.closed, Date.now())
+      ? withSessionClosed(current, session.id, stopReasons.closed, Date.now())
       : stopping(current, ending, Date.now());
-  await site.tables.runtimes.mutate(address, (current) => current && close(current));
-  await waitUntil(site.settings, "It is still marked to stop. Check the cluster's readiness.", async () => {
-    if ((await site.tables.runtimes.get(address))?.value.state !== "stopping") return undefined;
-    await reviveGateway(site, cluster);
+  await context.store.runtimes.mutate(address, (current) => current && close(current));
+  await waitUntil(context.settings, "It is still marked to stop. Check the cluster's readiness.", async () => {
+    if ((await context.store.runtimes.get(address))?.value.state !== "stopping") return undefined;
+    await reviveGateway(context, cluster);
     return `${runtime.key} to stop`;
   });
-  const all = await listSessions(site, cluster, { ended: true });
+  const all = await listSessions(context, cluster, { ended: true });
   return all.filter((each) => each.runtime === runtime.key && (!session || each.id === session.id));
 }
 
 /** The last lines that the installer and the engine of a session's runtime wrote. */
 export async function sessionLogs(
-  site: Site,
+  context: ClusterContext,
   cluster: Id<"cluster">,
   name: string,
   { lines = DEFAULT_LOG_LINES }: { readonly lines?: number } = {},
@@ -84,11 +94,11 @@ export async function sessionLogs(
       fix: "Give a whole number above 0.",
     });
   }
-  const { runtime } = await findSession(site, cluster, name);
-  const logs = await site.backend.engineLogs?.(cluster, runtime, lines);
+  const { runtime } = await findSession(context, cluster, name);
+  const logs = await context.backend.engineLogs?.(cluster, runtime, lines);
   if (logs !== undefined) {
     // Sail quotes a setting that it cannot parse. A profile that is gone no longer says what was secret.
-    const launch = await loadLaunch(site.tables, cluster, runtime).catch(() => undefined);
+    const launch = await loadLaunch(context.store, cluster, runtime).catch(() => undefined);
     return redact(logs, launch?.plan ?? { secrets: [] });
   }
   if (!runtime.ending) return "";

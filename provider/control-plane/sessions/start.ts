@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { retry } from "../../backends/waiting";
+import { retry } from "../../io/waiting";
 import { durationSeconds } from "../../model/durations";
 import { errorOf, PASSING_REFUSALS, profileFull, refusalOf } from "../../model/runtimes/stop-reasons";
 import { LAUNCH_TIMEOUT_SECONDS } from "../../model/sail/engine-settings";
@@ -12,7 +12,7 @@ import { activeRuntimes } from "../runtimes/active";
 import { accessTo, remoteOf } from "./address";
 import { hashToken, newRuntimeKey, runtimeAddress } from "../runtimes/keys";
 import { type SessionSummary, summaryOf } from "./summary";
-import type { Site } from "../context";
+import type { ClusterContext } from "../context";
 import { EDIT_BACKOFF } from "../runtimes/start";
 
 /** Durations such as `"30m"`. The profile gives those that are left out. */
@@ -48,24 +48,28 @@ function* problemsOf(options: SessionOptions): Iterable<Problem> {
 }
 
 /** Reports each step as it ends, and returns the runtime once it has stopped starting. */
-function follow(site: Site, id: Id, first: RuntimeRecord): Promise<RuntimeRecord> {
+function follow(context: ClusterContext, id: Id, first: RuntimeRecord): Promise<RuntimeRecord> {
   const onLook = async ({ steps, createdAt, key }: RuntimeRecord): Promise<void> => {
     if (steps.length > 1 || Date.now() < createdAt + PICK_UP_MS) return;
-    await site.tables.runtimes.delete(runtimeAddress(id.cluster, key));
+    await context.store.runtimes.delete(runtimeAddress(id.cluster, key));
     throw new SailError("gateway.unreachable", {
       problem: "The cluster's gateway did not take up the session.",
       fix: "`sailctl profiles` shows whether the cluster is ready, and why not.",
     });
   };
   const deadline = first.createdAt + LAUNCH_TIMEOUT_SECONDS * 1000 + PICK_UP_MS;
-  return watchRuntime(site, clusterOf(id), first, { isOver: ({ state }) => state !== "starting", deadline, onLook });
+  return watchRuntime(context, clusterOf(id), first, { isOver: ({ state }) => state !== "starting", deadline, onLook });
 }
 
-async function attemptStart(site: Site, id: Id<"profile">, options: SessionOptions): Promise<StartedSession> {
-  const access = await accessTo(site, id);
+async function attemptStart(
+  context: ClusterContext,
+  id: Id<"profile">,
+  options: SessionOptions,
+): Promise<StartedSession> {
+  const access = await accessTo(context, id);
   const { profile } = access;
   // The gateway checks both again once the record is written, which is what closes the race with an editor.
-  const isFull = (await activeRuntimes(site.tables, id)).filter(isServing).length >= profile.spec.maxRuntimes;
+  const isFull = (await activeRuntimes(context.store, id)).filter(isServing).length >= profile.spec.maxRuntimes;
   const refusal = refusalOf(profile, undefined, Date.now()) ?? (isFull ? profileFull(profile) : undefined);
   if (refusal) throw errorOf(refusal);
 
@@ -73,9 +77,9 @@ async function attemptStart(site: Site, id: Id<"profile">, options: SessionOptio
   const session = newSession(randomUUID(), hashToken(access.token), lifetimes, Date.now());
   const draft = { key: newRuntimeKey(id.key), workload: { kind: "session" }, sessions: [session] } as const;
   const requested = newRuntime(draft, profile, lifetimes, Date.now());
-  await site.tables.runtimes.put(runtimeAddress(id.cluster, draft.key), requested, undefined);
+  await context.store.runtimes.put(runtimeAddress(id.cluster, draft.key), requested, undefined);
 
-  const runtime = await follow(site, id, requested);
+  const runtime = await follow(context, id, requested);
   if (runtime.ending) {
     throw errorOf({ ...runtime.ending, problem: `Runtime ${runtime.key} could not start. ${runtime.ending.problem}` });
   }
@@ -84,11 +88,11 @@ async function attemptStart(site: Site, id: Id<"profile">, options: SessionOptio
 
 /** Starts a session on a runtime of its own, and returns once Sail is ready. It goes on when the caller is gone. */
 export async function startSession(
-  site: Site,
+  context: ClusterContext,
   id: Id<"profile">,
   options: SessionOptions = {},
 ): Promise<StartedSession> {
   refuse("session.invalid", problemsOf(options));
   const isPassing = (error: unknown): boolean => hasCode(error, ...PASSING_REFUSALS);
-  return retry(EDIT_BACKOFF, isPassing, () => attemptStart(site, id, options));
+  return retry(EDIT_BACKOFF, isPassing, () => attemptStart(context, id, options));
 }

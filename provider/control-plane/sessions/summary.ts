@@ -1,4 +1,4 @@
-import { endingOf, type RuntimeRecord, type SessionRecord, type Step } from "../../model/runtimes/record";
+import { stopReasonOf, type RuntimeRecord, type SessionRecord, type Step } from "../../model/runtimes/record";
 
 export interface StepSummary {
   readonly step: Step;
@@ -43,7 +43,7 @@ function stateOf(runtime: RuntimeRecord, session: SessionRecord, now: number): S
 }
 
 export function summaryOf(runtime: RuntimeRecord, session: SessionRecord, now: number): SessionSummary {
-  const ending = endingOf(runtime, session);
+  const ending = stopReasonOf(runtime, session);
   return {
     id: session.id,
     profile: runtime.profileName,

@@ -2,7 +2,7 @@ import { once } from "node:events";
 import net from "node:net";
 import type { Duplex } from "node:stream";
 import { pipeline } from "node:stream/promises";
-import type { Settings } from "../../backends/settings";
+import type { Settings } from "../../model/settings";
 import { messageOf, SailError } from "../../model/errors";
 
 export interface Tunnel {

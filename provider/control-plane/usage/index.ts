@@ -3,7 +3,7 @@ import { quote, SailError } from "../../model/errors";
 import type { Id } from "../../model/ids";
 import { totalUsage, type Usage, usageEntry } from "../../model/runtimes/usage";
 import { requireCluster } from "../runtimes/watch";
-import type { Site } from "../context";
+import type { ClusterContext } from "../context";
 
 /** Each end is a date, an ISO 8601 time, or a duration before now. A date or a time with no zone is in UTC. */
 export interface UsagePeriod {
@@ -39,7 +39,11 @@ function timeOf(field: string, text: string, now: number): number {
 }
 
 /** The compute that each workload held in a period, counting runtimes that are still active. */
-export async function usageOf(site: Site, cluster: Id<"cluster">, period: UsagePeriod = {}): Promise<UsageReport> {
+export async function usageOf(
+  context: ClusterContext,
+  cluster: Id<"cluster">,
+  period: UsagePeriod = {},
+): Promise<UsageReport> {
   const now = Date.now();
   const since = Math.max(0, timeOf("since", period.since ?? "30d", now));
   const until = timeOf("until", period.until ?? "0s", now);
@@ -50,10 +54,10 @@ export async function usageOf(site: Site, cluster: Id<"cluster">, period: UsageP
       fix: "Give an earlier start.",
     });
   }
-  await requireCluster(site, cluster);
+  await requireCluster(context, cluster);
   // In this order, a runtime that is moving to the ledger is seen twice rather than not at all.
-  const active = await site.tables.runtimes.list({ cluster: cluster.key, kind: "runtime" });
-  const ended = (await site.tables.usage.list({ cluster: cluster.key, kind: "usage" })).flatMap(
+  const active = await context.store.runtimes.list({ cluster: cluster.key, kind: "runtime" });
+  const ended = (await context.store.usage.list({ cluster: cluster.key, kind: "usage" })).flatMap(
     ({ value }) => value.entries,
   );
   const entries = [...active.map(({ value }) => usageEntry(value, now)), ...ended];

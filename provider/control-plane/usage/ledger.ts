@@ -1,9 +1,9 @@
-import { retryOnConflict } from "../../backends/waiting";
+import { retryOnConflict } from "../../io/waiting";
 import type { Address } from "../../model/ids";
 import { FORMAT, type Stored } from "../../model/records";
 import type { RuntimeRecord } from "../../model/runtimes/record";
 import { type UsageEntry, usageEntry } from "../../model/runtimes/usage";
-import type { Tables } from "../records/record-store";
+import type { RecordStore } from "../records/record-store";
 
 export const USAGE_KEPT_DAYS = 400;
 export const DAY_MS = 24 * 3_600_000;
@@ -27,19 +27,19 @@ function freeKey(day: string, pages: readonly { readonly address: Address }[]): 
 }
 
 /** Adds a runtime that has stopped to the ledger, which outlasts the history. It can be repeated. */
-export async function recordUsage(tables: Tables, cluster: string, runtime: RuntimeRecord): Promise<void> {
+export async function recordUsage(store: RecordStore, cluster: string, runtime: RuntimeRecord): Promise<void> {
   const endedAt = runtime.endedAt ?? Date.now();
   const entry = usageEntry(runtime, endedAt);
   if (entry.spans.length === 0) return;
   const day = dayOf(endedAt);
   const isNewDay = await retryOnConflict(async () => {
-    const { entries: pages, unreadable } = await tables.usage.scan({ cluster, kind: "usage", group: day });
+    const { entries: pages, unreadable } = await store.usage.scan({ cluster, kind: "usage", group: day });
     const isThis = (other: UsageEntry): boolean =>
       other.runtime === entry.runtime && other.spans[0]?.[0] === entry.spans[0]?.[0];
     if (pages.some(({ value }) => value.entries.some(isThis))) return false;
     const open = pages.find(({ value }) => JSON.stringify(value).length < PAGE_BYTES);
     const address = open?.address ?? { cluster, kind: "usage", key: freeKey(day, [...pages, ...unreadable]) };
-    await tables.usage.put(
+    await store.usage.put(
       address,
       { format: FORMAT, group: day, entries: [...(open?.value.entries ?? []), entry] },
       open?.version,
@@ -48,7 +48,7 @@ export async function recordUsage(tables: Tables, cluster: string, runtime: Runt
   });
   if (!isNewDay) return;
   const oldest = dayOf(endedAt - USAGE_KEPT_DAYS * DAY_MS);
-  for (const { address, value, version } of await tables.usage.list({ cluster, kind: "usage" })) {
-    if (value.group < oldest) await tables.usage.delete(address, version);
+  for (const { address, value, version } of await store.usage.list({ cluster, kind: "usage" })) {
+    if (value.group < oldest) await store.usage.delete(address, version);
   }
 }

@@ -3,7 +3,7 @@ import http from "node:http";
 import http2, { type Http2SecureServer, type Http2Server } from "node:http2";
 import net from "node:net";
 import { type GatewayHost, notebookPath, type TlsFiles, TUNNEL_PROTOCOL } from "../../backends/launcher";
-import { retry } from "../../backends/waiting";
+import { retry } from "../../io/waiting";
 import { hasCode, SailError } from "../../model/errors";
 import { Reply } from "../protocol/grpc";
 import type { Health } from "../health";

@@ -1,8 +1,8 @@
 import type { IncomingHttpHeaders, ServerHttp2Stream } from "node:http2";
 import { notebookPath } from "../../backends/launcher";
-import { endings, sessionEnded } from "../../model/runtimes/stop-reasons";
+import { stopReasons, sessionEnded } from "../../model/runtimes/stop-reasons";
 import { SailError } from "../../model/errors";
-import { endingOf } from "../../model/runtimes/record";
+import { stopReasonOf } from "../../model/runtimes/record";
 import { CLOSE_COMMAND_PATH, TOKEN_HEADER } from "../../model/tokens";
 import { type Admission, type Credentials, credentialsOf } from "../sessions/admission";
 import { Calls } from "./calls";
@@ -10,7 +10,7 @@ import { CommandSessions } from "../sessions/command-sessions";
 import type { Context } from "../context";
 import { isDispensable } from "./exit-calls";
 import { Reply, TryAgain } from "../protocol/grpc";
-import type { Found, Keeper } from "../runtimes/manager";
+import type { Found, RuntimeManager } from "../runtimes/manager";
 import { warn } from "../log";
 import type { NotebookProxy } from "./notebook-proxy";
 import { encode } from "../protocol/protobuf";
@@ -35,11 +35,11 @@ export class Router {
 
   constructor(
     context: Context,
-    private readonly keeper: Keeper,
+    private readonly manager: RuntimeManager,
     private readonly admission: Admission,
   ) {
     this.calls = new Calls(context);
-    this.commands = new CommandSessions(keeper, admission);
+    this.commands = new CommandSessions(manager, admission);
   }
 
   handle(stream: ServerHttp2Stream, headers: IncomingHttpHeaders): void {
@@ -54,7 +54,7 @@ export class Router {
 
   /** The notebook that a path on the tunnel port leads to, while it serves. */
   notebookAt(path: string): NotebookProxy | undefined {
-    return this.keeper.live(path.slice(notebookPath("").length))?.notebook.proxy;
+    return this.manager.live(path.slice(notebookPath("").length))?.notebook.proxy;
   }
 
   private async route(reply: Reply, headers: IncomingHttpHeaders): Promise<void> {
@@ -71,7 +71,7 @@ export class Router {
     const query = method === "ExecutePlan" ? await Query.read(head) : undefined;
     if (query) this.calls.held.hold(query, sessionId, reply);
 
-    let found = this.keeper.find(sessionId);
+    let found = this.manager.find(sessionId);
     if (!found) {
       await this.admission.authenticate(credentials);
       if (!RELEASES.has(method))
@@ -81,14 +81,14 @@ export class Router {
 
     const session = found?.live?.sessions.get(sessionId);
     if (found?.live && session && method === "ReleaseSession") {
-      found.live.close(sessionId, endings.released);
+      found.live.close(sessionId, stopReasons.released);
       // An edit that follows spark.stop() must find the runtime stopping, not running.
       await found.live.record.save().catch((error: unknown) => warn("record the end of a session", error));
     } else if (found?.live && session) {
       return this.calls.serve({ reply, head, query }, found.live, session);
     } else if (found && !RELEASES.has(method)) {
-      const { runtime, session: ended } = this.keeper.find(sessionId) ?? found;
-      throw sessionEnded(runtime, endingOf(runtime, ended) ?? endings.closed);
+      const { runtime, session: ended } = this.manager.find(sessionId) ?? found;
+      throw sessionEnded(runtime, stopReasonOf(runtime, ended) ?? stopReasons.closed);
     }
     reply.succeed(encode({ 1: sessionId }));
   }

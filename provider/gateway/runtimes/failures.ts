@@ -1,7 +1,7 @@
 import type { Failure } from "../../backends/launcher";
 import { messageOf, SailError } from "../../model/errors";
 import { type LaunchPlan, redact } from "../../model/runtimes/launch-plan";
-import type { Ending } from "../../model/runtimes/record";
+import type { StopReason } from "../../model/runtimes/record";
 
 const MAX_OUTPUT_CHARACTERS = 1500;
 
@@ -14,7 +14,7 @@ export function startFailure(error: unknown): Failure {
 }
 
 /** A failure as it may be stored and shown. With no plan to tell what is secret, the output is left out. */
-export function endingFor({ output, ...failure }: Failure, plan: LaunchPlan | undefined): Ending {
+export function stopReasonFor({ output, ...failure }: Failure, plan: LaunchPlan | undefined): StopReason {
   if (!plan) return failure;
   const hidden = { secrets: [...plan.secrets, ...plan.sealed] };
   // An installer that explains its failure ends its output with that same explanation.

@@ -1,8 +1,8 @@
 // How a runtime's record follows what its launcher finds.
 import type { Inspection } from "../../backends/launcher";
-import { endings } from "../../model/runtimes/stop-reasons";
+import { stopReasons } from "../../model/runtimes/stop-reasons";
 import type { Instance } from "../../model/records";
-import { atStep, type Ending, type RuntimeRecord } from "../../model/runtimes/record";
+import { atStep, type StopReason, type RuntimeRecord } from "../../model/runtimes/record";
 import { withWorkerCount } from "../../model/runtimes/worker-counts";
 import type { RunnerStatus } from "../../runner/contract";
 
@@ -36,10 +36,13 @@ export function following(
 }
 
 /** Why a runtime ends, if its runner has. */
-export function runnerEnding({ workload }: RuntimeRecord, runner: RunnerStatus | undefined): Ending | undefined {
+export function runnerStopReason(
+  { workload }: RuntimeRecord,
+  runner: RunnerStatus | undefined,
+): StopReason | undefined {
   if (runner?.step !== "ended") return undefined;
   if (runner.failure) return runner.failure;
-  if (runner.stopped) return endings.runnerStopped;
-  if (workload.kind !== "job") return endings.serverClosed;
-  return runner.exitCode === 0 ? endings.succeeded : endings.runnerLost;
+  if (runner.stopped) return stopReasons.runnerStopped;
+  if (workload.kind !== "job") return stopReasons.serverClosed;
+  return runner.exitCode === 0 ? stopReasons.succeeded : stopReasons.runnerLost;
 }

@@ -20,8 +20,8 @@ export class History {
   constructor(private readonly context: Context) {}
 
   async load(): Promise<void> {
-    const { cluster, tables } = this.context;
-    const runtimes = (await tables.runtimes.list({ cluster: cluster.key, kind: "history" })).map(({ value }) => value);
+    const { cluster, store } = this.context;
+    const runtimes = (await store.runtimes.list({ cluster: cluster.key, kind: "history" })).map(({ value }) => value);
     for (const runtime of runtimes.sort((one, other) => (one.endedAt ?? 0) - (other.endedAt ?? 0))) {
       this.remember(runtime);
     }
@@ -37,12 +37,12 @@ export class History {
 
   /** Moves a record here. It can be repeated, and in between the record is in both places rather than neither. */
   async add(runtime: RuntimeRecord): Promise<void> {
-    const { cluster, tables } = this.context;
-    await tables.runtimes
+    const { cluster, store } = this.context;
+    await store.runtimes
       .mutate(historyAddress(cluster.key, runtime.key), (current) => (current ? undefined : runtime))
       .catch(unlessUnreadable);
-    const active = await tables.runtimes.get(runtimeAddress(cluster.key, runtime.key)).catch(unlessUnreadable);
-    if (active) await tables.runtimes.delete(active.address, active.version);
+    const active = await store.runtimes.get(runtimeAddress(cluster.key, runtime.key)).catch(unlessUnreadable);
+    if (active) await store.runtimes.delete(active.address, active.version);
     this.remember(runtime);
   }
 
@@ -60,14 +60,11 @@ export class History {
 
   /** Both records are read first, so that nothing of the runtime is deleted if either cannot be. */
   private async forget(runtime: RuntimeRecord): Promise<void> {
-    const { cluster, tables, launcher } = this.context;
+    const { cluster, store, launcher } = this.context;
     const address = historyAddress(cluster.key, runtime.key);
-    const [entry] = await Promise.all([
-      tables.runtimes.get(address),
-      tables.outputs.get({ ...address, kind: "output" }),
-    ]);
+    const [entry] = await Promise.all([store.runtimes.get(address), store.outputs.get({ ...address, kind: "output" })]);
     await launcher.forget?.(runtime);
-    if (entry) await tables.runtimes.delete(address, entry.version);
+    if (entry) await store.runtimes.delete(address, entry.version);
   }
 
   private remember(runtime: RuntimeRecord): void {

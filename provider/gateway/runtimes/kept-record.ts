@@ -1,8 +1,8 @@
 import type { Entry } from "../../backends/backend";
 import { isUnreadable } from "../../backends/documents";
-import { retryOnConflict } from "../../backends/waiting";
-import type { Table } from "../../control-plane/records/collection";
-import { endings } from "../../model/runtimes/stop-reasons";
+import { retryOnConflict } from "../../io/waiting";
+import type { Collection } from "../../control-plane/records/collection";
+import { stopReasons } from "../../model/runtimes/stop-reasons";
 import { hasCode, type SailError } from "../../model/errors";
 import { same } from "../../model/json";
 import { type RuntimeRecord, stopping } from "../../model/runtimes/record";
@@ -23,7 +23,7 @@ export class KeptRecord {
   private readonly turns = new Turns();
 
   constructor(
-    private readonly table: Table<RuntimeRecord>,
+    private readonly collection: Collection<RuntimeRecord>,
     private stored: Entry<RuntimeRecord>,
     private readonly onChange: () => void,
   ) {
@@ -58,7 +58,7 @@ export class KeptRecord {
         if (count === 0 || this.isDeleted) return;
         if (this.damage) throw this.damage;
         try {
-          this.stored = await this.table.put(this.stored.address, this.value, this.stored.version);
+          this.stored = await this.collection.put(this.stored.address, this.value, this.stored.version);
           this.unsaved = this.unsaved.slice(count);
         } catch (error) {
           if (hasCode(error, "record.conflict")) await this.read();
@@ -74,7 +74,7 @@ export class KeptRecord {
   }
 
   private async read(): Promise<void> {
-    const entry = await this.table.get(this.stored.address).catch((error: unknown) => {
+    const entry = await this.collection.get(this.stored.address).catch((error: unknown) => {
       if (isUnreadable(error)) this.damage = error;
       throw error;
     });
@@ -84,7 +84,7 @@ export class KeptRecord {
       this.value = this.unsaved.reduce((runtime, change) => change(runtime), entry.value);
     } else {
       this.isDeleted = true;
-      this.value = stopping(this.value, endings.recordLost, Date.now());
+      this.value = stopping(this.value, stopReasons.recordLost, Date.now());
     }
     this.onChange();
   }

@@ -1,5 +1,5 @@
-import { endings } from "../../model/runtimes/stop-reasons";
-import { type Ending, isServing } from "../../model/runtimes/record";
+import { stopReasons } from "../../model/runtimes/stop-reasons";
+import { type StopReason, isServing } from "../../model/runtimes/record";
 import type { Context } from "../context";
 import type { KeptRecord } from "./kept-record";
 import type { LiveSession } from "../sessions/live-session";
@@ -29,11 +29,11 @@ export class LiveNotebook {
   }
 
   /** Why it should stop, if nobody has used it for too long. A new gateway counts from its own start. */
-  idleEnding(sessions: Iterable<LiveSession>): Ending | undefined {
+  idleStopReason(sessions: Iterable<LiveSession>): StopReason | undefined {
     const { notebook } = this.record.value;
     if (!notebook || !this.proxy) return undefined;
     const activeAt = Math.max(this.proxy.activeAt, ...Array.from(sessions, (session) => session.activeAt));
-    return Date.now() > activeAt + notebook.idleMs ? endings.notebookIdle(notebook.idleMs) : undefined;
+    return Date.now() > activeAt + notebook.idleMs ? stopReasons.notebookIdle(notebook.idleMs) : undefined;
   }
 
   private async open(proxy: NotebookProxy): Promise<void> {

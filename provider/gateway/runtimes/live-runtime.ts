@@ -2,13 +2,13 @@ import { EventEmitter, once } from "node:events";
 import type { ClientHttp2Session } from "node:http2";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Entry } from "../../backends/backend";
-import { retry } from "../../backends/waiting";
-import { endings, sessionEnded } from "../../model/runtimes/stop-reasons";
+import { retry } from "../../io/waiting";
+import { stopReasons, sessionEnded } from "../../model/runtimes/stop-reasons";
 import { messageOf, SailError } from "../../model/errors";
 import type { LaunchPlan } from "../../model/runtimes/launch-plan";
 import {
-  type Ending,
-  endingOf,
+  type StopReason,
+  stopReasonOf,
   hasRunner,
   hasSessions,
   isWindingDown,
@@ -51,7 +51,7 @@ export class LiveRuntime {
     this.state = entry.value.state;
     this.attempts = entry.value.runner?.attempts ?? 0;
     this.isRunningStored = this.state === "running";
-    this.record = new KeptRecord(context.tables.runtimes, entry, () => this.follow());
+    this.record = new KeptRecord(context.store.runtimes, entry, () => this.follow());
     this.supervisor = new Supervisor(context, this.record);
     this.notebook = new LiveNotebook(context, this.record);
     this.follow();
@@ -87,12 +87,12 @@ export class LiveRuntime {
     return this.supervisor.launchPlan();
   }
 
-  stop(ending: Ending): void {
+  stop(ending: StopReason): void {
     const now = Date.now();
     this.record.change((runtime) => stopping(runtime, ending, now));
   }
 
-  close(sessionId: string, ending: Ending): void {
+  close(sessionId: string, ending: StopReason): void {
     const now = Date.now();
     this.record.change((runtime) => withSessionClosed(runtime, sessionId, ending, now));
   }
@@ -110,7 +110,7 @@ export class LiveRuntime {
       if (attempt > 0 || !wasStarting) await this.supervisor.verify();
       const { engine, ending } = this.value;
       const isOver = ending && !(isWindingDown(this.value) && (await this.supervisor.isEngineLeft()));
-      if (isOver || !engine) throw sessionEnded(this.value, ending ?? endings.engineGone);
+      if (isOver || !engine) throw sessionEnded(this.value, ending ?? stopReasons.engineGone);
       try {
         return await connectTo(engine);
       } catch (error) {
@@ -151,7 +151,9 @@ export class LiveRuntime {
       if (open.some((session) => session.id === id)) continue;
       const session = runtime.sessions.find((each) => each.id === id);
       this.sessions.delete(id);
-      live.end(sessionEnded(runtime, (session && endingOf(runtime, session)) ?? runtime.ending ?? endings.closed));
+      live.end(
+        sessionEnded(runtime, (session && stopReasonOf(runtime, session)) ?? runtime.ending ?? stopReasons.closed),
+      );
       this.release(id);
     }
     this.notebook.follow();
@@ -175,7 +177,8 @@ export class LiveRuntime {
   private tick(): void {
     const runtime = this.value;
     const { kind } = runtime.workload;
-    if (Date.now() >= runtime.expiresAt) this.stop((kind === "job" ? endings.timedOut : endings.expired)(runtime));
+    if (Date.now() >= runtime.expiresAt)
+      this.stop((kind === "job" ? stopReasons.timedOut : stopReasons.expired)(runtime));
     if (hasRunner(runtime)) this.watchRunner();
     // A session that was started ahead of its first client cannot be idle before it is ready.
     else if (runtime.state === "running" || kind === "connection") {
@@ -193,11 +196,11 @@ export class LiveRuntime {
     const { attempts = 0 } = this.value.runner ?? {};
     if (attempts > Math.max(this.attempts, 1)) {
       // An attempt that crashed has left its sessions open, and with them their workers.
-      for (const [id, session] of this.sessions) if (session.hasHadNoClientFor(0)) this.close(id, endings.deserted);
+      for (const [id, session] of this.sessions) if (session.hasHadNoClientFor(0)) this.close(id, stopReasons.deserted);
     }
     this.attempts = attempts;
     this.notebook.follow();
-    const ending = this.notebook.idleEnding(this.sessions.values());
+    const ending = this.notebook.idleStopReason(this.sessions.values());
     if (ending) this.stop(ending);
   }
 
@@ -205,10 +208,10 @@ export class LiveRuntime {
     const live = this.sessions.get(session.id);
     if (!live) return;
     const { activeAt } = live;
-    if (live.isIdleFor(session.idleMs)) this.close(session.id, endings.idle(session));
+    if (live.isIdleFor(session.idleMs)) this.close(session.id, stopReasons.idle(session));
     // A session that was started ahead is meant for one client after another.
     else if (live.hasStoppedSilently && this.value.workload.kind === "connection") {
-      this.close(session.id, endings.disconnected);
+      this.close(session.id, stopReasons.disconnected);
     } else if (activeAt > session.activeAt && Date.now() - session.activeAt >= recordingLagMs(session)) {
       this.record.change((runtime) => ({
         ...runtime,

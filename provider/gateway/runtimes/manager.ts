@@ -1,12 +1,18 @@
 import type { Entry } from "../../backends/backend";
 import { isUnreadable } from "../../backends/documents";
 import type { EngineRef } from "../../backends/launcher";
-import { retry, Shared } from "../../backends/waiting";
+import { retry, Shared } from "../../io/waiting";
 import { isRuntimeOf } from "../../control-plane/runtimes/users";
 import { recordUsage } from "../../control-plane/usage/ledger";
-import { endings, PASSING_REFUSALS, profileFull, refusalOf } from "../../model/runtimes/stop-reasons";
+import { stopReasons, PASSING_REFUSALS, profileFull, refusalOf } from "../../model/runtimes/stop-reasons";
 import { activeMark, type ResourceRecord } from "../../model/records";
-import { type Ending, hasRunner, isServing, type RuntimeRecord, type SessionRecord } from "../../model/runtimes/record";
+import {
+  type StopReason,
+  hasRunner,
+  isServing,
+  type RuntimeRecord,
+  type SessionRecord,
+} from "../../model/runtimes/record";
 import { type Context, readProfile } from "../context";
 import { Health } from "../health";
 import { History } from "./history";
@@ -33,7 +39,7 @@ function isRequest({ state, steps, runnerTokenHashes }: RuntimeRecord): boolean 
 }
 
 /** All the runtimes of a cluster. Nothing that is done for one of them waits for another. */
-export class Keeper {
+export class RuntimeManager {
   readonly health = new Health();
   readonly starts = new Starts();
   private readonly chores = new Shared<void>();
@@ -93,7 +99,7 @@ export class Keeper {
     return this.serving(key).length + starting.length + unknown.length >= spec.maxRuntimes;
   }
 
-  adopt(entry: Entry<RuntimeRecord>, refusal?: Ending): LiveRuntime {
+  adopt(entry: Entry<RuntimeRecord>, refusal?: StopReason): LiveRuntime {
     const live = new LiveRuntime(this.context, entry);
     log(`Runtime ${live.value.key} of profile ${live.value.group} is ${live.value.state}`);
     this.runtimes.set(live.value.key, live);
@@ -124,7 +130,7 @@ export class Keeper {
       this.begin(`look for an edit of the profile ${key}`, async () => {
         const profile = await readProfile(this.context, key);
         if (profile && !profile.deleting && activeMark(profile, Date.now())?.purpose !== "drain") return;
-        for (const live of this.serving(key)) for (const id of abandoned(live)) live.close(id, endings.abandoned);
+        for (const live of this.serving(key)) for (const id of abandoned(live)) live.close(id, stopReasons.abandoned);
       });
     }
   }
@@ -143,7 +149,7 @@ export class Keeper {
   }
 
   /** For a gateway that is about to exit for good. */
-  async stopAll(ending: Ending): Promise<void> {
+  async stopAll(ending: StopReason): Promise<void> {
     const all = [...this.runtimes.values()];
     for (const live of all) live.stop(ending);
     const engines = [...all.map(({ value }) => value), ...(await this.context.launcher.list())];
@@ -157,8 +163,8 @@ export class Keeper {
 
   /** The runtime records that can be read, oldest first. */
   private async list(): Promise<Entry<RuntimeRecord>[]> {
-    const { cluster, tables } = this.context;
-    const scan = () => tables.runtimes.scan({ cluster: cluster.key, kind: "runtime" });
+    const { cluster, store } = this.context;
+    const scan = () => store.runtimes.scan({ cluster: cluster.key, kind: "runtime" });
     const { entries, unreadable } = await this.health.watchList(scan);
     for (const { address, error } of unreadable) warn(`read the runtime ${address.key}`, error);
     this.unreadable = unreadable.map(({ address }) => address.key).filter((key) => !this.knows(key));
@@ -177,7 +183,7 @@ export class Keeper {
   private takeUp({ address, value }: Entry<RuntimeRecord>, { resumes }: { resumes: boolean }): void {
     const { key } = value;
     if (this.runtimes.has(key) || this.starts.has(key)) return;
-    const { runtimes } = this.context.tables;
+    const { runtimes } = this.context.store;
     this.start(value, async () => {
       // A start that was refused may have deleted its record since the list was made.
       const entry = await runtimes.get(address);
@@ -202,13 +208,15 @@ export class Keeper {
     return this.adopt(entry, this.refusalOf(entry.value, profile));
   }
 
-  private refusalOf(runtime: RuntimeRecord, profile: ResourceRecord<"profile"> | undefined): Ending | undefined {
+  private refusalOf(runtime: RuntimeRecord, profile: ResourceRecord<"profile"> | undefined): StopReason | undefined {
     const { workload } = runtime;
     const isTwin = ({ value }: LiveRuntime): boolean => workload.kind === "notebook" && isRuntimeOf(workload, value);
     if (
-      [...this.runtimes.values()].some((live) => isTwin(live) && live.value.ending?.code !== endings.notebookRuns.code)
+      [...this.runtimes.values()].some(
+        (live) => isTwin(live) && live.value.ending?.code !== stopReasons.notebookRuns.code,
+      )
     ) {
-      return endings.notebookRuns;
+      return stopReasons.notebookRuns;
     }
     const refusal = refusalOf(profile, runtime.profileRevision, Date.now());
     // The supervisor of a run or a notebook waits for an edit to finish.
@@ -220,12 +228,12 @@ export class Keeper {
   private async keep(live: LiveRuntime): Promise<void> {
     await live.run();
     const stopped = { ...live.value, state: "stopped", endedAt: Date.now() } as const;
-    const { cluster, tables } = this.context;
+    const { cluster, store } = this.context;
     // A runtime that is not archived holds up edits, which its usage is not worth.
     await retry(
       USAGE_BACKOFF,
       () => true,
-      () => recordUsage(tables, cluster.key, stopped),
+      () => recordUsage(store, cluster.key, stopped),
     ).catch((error: unknown) => warn(`record the usage of ${stopped.key}`, error));
     const archive = async (): Promise<void> => {
       await this.health.watch("archiving a runtime", () => this.history.add(stopped));

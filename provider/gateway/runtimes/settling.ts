@@ -6,16 +6,16 @@ import { quote } from "../../model/errors";
 import { parseId } from "../../model/ids";
 import type { WorkloadRecord } from "../../model/runtimes/overrides";
 import { activeMark, nameOf, type ResourceRecord } from "../../model/records";
-import type { Ending, RuntimeRecord } from "../../model/runtimes/record";
+import type { StopReason, RuntimeRecord } from "../../model/runtimes/record";
 import { type Context, readProfile } from "../context";
 
 export type Settled =
   | { readonly record: WorkloadRecord; readonly profile: ResourceRecord<"profile">; readonly obstacle?: undefined }
-  | { readonly obstacle: Ending; readonly isPassing: boolean };
+  | { readonly obstacle: StopReason; readonly isPassing: boolean };
 
 const UNSETTLED = "workload.unsettled";
 
-function obstacleIn(record: WorkloadRecord, runtime: RuntimeRecord): Ending | undefined {
+function obstacleIn(record: WorkloadRecord, runtime: RuntimeRecord): StopReason | undefined {
   const { kind, deleting, pending, spec } = record;
   const name = `The ${kind} ${quote(nameOf(record))}`;
   if (deleting) {
@@ -31,7 +31,7 @@ function obstacleIn(record: WorkloadRecord, runtime: RuntimeRecord): Ending | un
 /** Reads the records of a runtime that has a runner, after its own was written, and says what stands in its way. */
 export async function settle(context: Context, runtime: RuntimeRecord): Promise<Settled> {
   const [record, profile] = await Promise.all([
-    readWorkload(context.tables, context.cluster, runtime),
+    readWorkload(context.store, context.cluster, runtime),
     readProfile(context, runtime.group),
   ]);
   const { kind } = runtime.workload;

@@ -14,7 +14,7 @@ export async function stopEngine({ launcher }: Context, engine: EngineRef): Prom
 /** Stops an engine if the store says that it has no record. A record that cannot be read is still one. */
 export async function stopIfStray(context: Context, engine: EngineRef): Promise<void> {
   try {
-    if (await context.tables.runtimes.get(runtimeAddress(context.cluster.key, engine.key))) return;
+    if (await context.store.runtimes.get(runtimeAddress(context.cluster.key, engine.key))) return;
   } catch (error) {
     if (isUnreadable(error)) return;
     throw error;

@@ -1,13 +1,13 @@
 import { loadLaunch } from "../../control-plane/runtimes/launch";
-import { endings, SAVE_FAILED } from "../../model/runtimes/stop-reasons";
+import { stopReasons, SAVE_FAILED } from "../../model/runtimes/stop-reasons";
 import { LAUNCH_TIMEOUT_SECONDS } from "../../model/sail/engine-settings";
 import { SailError } from "../../model/errors";
 import type { LaunchPlan } from "../../model/runtimes/launch-plan";
-import { type Ending, hasRunner, isServing, type RuntimeRecord, stopping } from "../../model/runtimes/record";
+import { type StopReason, hasRunner, isServing, type RuntimeRecord, stopping } from "../../model/runtimes/record";
 import type { RunnerStatus } from "../../runner/contract";
 import type { Context } from "../context";
-import { endingFor, startFailure } from "./failures";
-import { following, runnerEnding } from "./following";
+import { stopReasonFor, startFailure } from "./failures";
+import { following, runnerStopReason } from "./following";
 import type { KeptRecord } from "./kept-record";
 import { warn } from "../log";
 import { Turns } from "../pacing";
@@ -57,7 +57,7 @@ export class Supervisor {
         if (runtime.state === "running") return Math.max(1, this.inspectedAt + everyMs - Date.now());
         return this.needsStart ? Math.max(launcher.pollMs, INSPECT_AWAITED_MS) : launcher.pollMs;
       } catch (error) {
-        const failure = endingFor(startFailure(error), this.plan);
+        const failure = stopReasonFor(startFailure(error), this.plan);
         warn(`look after the runtime ${runtime.key}`, failure.problem);
         this.failingSince ??= Date.now();
         const patienceMs = this.needsStart ? PATIENCE_MS.start : PATIENCE_MS.inspect;
@@ -84,15 +84,15 @@ export class Supervisor {
 
   /** What the engine was started with. After a restart of the gateway, it is what the engine would be given now. */
   async launchPlan(): Promise<LaunchPlan> {
-    const { tables, cluster } = this.context;
-    return (this.plan ??= (await loadLaunch(tables, cluster, this.record.value)).plan);
+    const { store, cluster } = this.context;
+    return (this.plan ??= (await loadLaunch(store, cluster, this.record.value)).plan);
   }
 
   private async advanceStart(): Promise<void> {
     const runtime = this.record.value;
     if (this.needsStart) {
-      const { tables, cluster, launcher } = this.context;
-      const launch = await (this.workload ? this.workload.prepare() : loadLaunch(tables, cluster, runtime));
+      const { store, cluster, launcher } = this.context;
+      const launch = await (this.workload ? this.workload.prepare() : loadLaunch(store, cluster, runtime));
       if (launch === undefined) return;
       if (launch !== "started") {
         this.plan = launch.plan;
@@ -103,7 +103,7 @@ export class Supervisor {
     }
     await this.inspect();
     const isLate = Date.now() > runtime.createdAt + LAUNCH_TIMEOUT_SECONDS * 1000;
-    if (isLate && this.record.value.state === "starting") this.end(endings.stuck(runtime));
+    if (isLate && this.record.value.state === "starting") this.end(stopReasons.stuck(runtime));
   }
 
   private async inspect(): Promise<void> {
@@ -112,17 +112,17 @@ export class Supervisor {
     const found = await this.context.launcher.inspect(runtime);
     const now = Date.now();
     this.record.change((current) => following(current, found, this.context.launcher.machine, now));
-    const result = runnerEnding(runtime, found.runner);
+    const result = runnerStopReason(runtime, found.runner);
     // A job fails when its engine does, and then the engine's failure is the one that explains it.
-    if (result && (result === endings.succeeded || found.status !== "failed")) this.end(result);
+    if (result && (result === stopReasons.succeeded || found.status !== "failed")) this.end(result);
     else if (found.status === "failed") {
-      this.end(endingFor(found.failure, await this.launchPlan().catch(() => undefined)));
+      this.end(stopReasonFor(found.failure, await this.launchPlan().catch(() => undefined)));
     } else if (found.status === "gone") {
       // No client has reached an engine that is still starting, so another can take its place.
       // A job that has begun may have had effects, so it is not begun again.
       const isUntouched = runtime.state === "starting" && !this.record.value.runner?.attempts;
       if (isUntouched && this.starts < MAX_STARTS) this.needsStart = true;
-      else this.end(endings.engineGone);
+      else this.end(stopReasons.engineGone);
     }
   }
 
@@ -131,7 +131,7 @@ export class Supervisor {
     if (failure?.code === SAVE_FAILED) this.record.change((runtime) => ({ ...runtime, ending: failure }));
   };
 
-  private end(ending: Ending): void {
+  private end(ending: StopReason): void {
     const now = Date.now();
     this.record.change((runtime) => stopping(runtime, ending, now));
   }

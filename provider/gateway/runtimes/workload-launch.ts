@@ -33,7 +33,7 @@ export class WorkloadLaunch {
 
   /** Gives nothing while an edit is under way, or if the start was refused. */
   async prepare(): Promise<Launch | "started" | undefined> {
-    const { tables, cluster, launcher } = this.context;
+    const { store, cluster, launcher } = this.context;
     const runtime = this.record.value;
     const settled = await settle(this.context, runtime);
     const isAsRecorded =
@@ -53,7 +53,7 @@ export class WorkloadLaunch {
     }
     this.waitingSince = undefined;
     this.record.change((current) => onLatest(current, settled.record, settled.profile));
-    const launch = await loadLaunch(tables, cluster, this.record.value, settled.record);
+    const launch = await loadLaunch(store, cluster, this.record.value, settled.record);
     const { runner, provided } = launch.plan;
     if (!runner || launch.profile.revision !== settled.profile.revision) return undefined;
     this.record.change((current) => withTokens(current, runner));

@@ -1,13 +1,20 @@
 import { timingSafeEqual } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
-import { retry } from "../../backends/waiting";
+import { retry } from "../../io/waiting";
 import { hashToken, newRuntimeKey, runtimeAddress } from "../../control-plane/runtimes/keys";
 import { errorOf, PASSING_REFUSALS, profileFull, profileGone, refusalOf } from "../../model/runtimes/stop-reasons";
 import { hasCode, SailError } from "../../model/errors";
-import { hasRunner, isServing, newRuntime, newSession, openSessions, type RuntimeRecord } from "../../model/runtimes/record";
+import {
+  hasRunner,
+  isServing,
+  newRuntime,
+  newSession,
+  openSessions,
+  type RuntimeRecord,
+} from "../../model/runtimes/record";
 import { profileKeyOf, TOKEN_HEADER } from "../../model/tokens";
 import { type Context, readProfile } from "../context";
-import type { Found, Keeper } from "../runtimes/manager";
+import type { Found, RuntimeManager } from "../runtimes/manager";
 import type { LiveRuntime } from "../runtimes/live-runtime";
 import { TurnsByKey } from "../pacing";
 import { openRunnerSession } from "./runner-sessions";
@@ -53,15 +60,15 @@ export class Admission {
 
   constructor(
     private readonly context: Context,
-    private readonly keeper: Keeper,
+    private readonly manager: RuntimeManager,
   ) {}
 
   /** Nothing is cached, so that a rotation takes effect at once. */
   async authenticate(credentials: Credentials): Promise<void> {
     if (this.runtimeOfRunner(credentials)) return;
     const { profileKey, tokenHash } = credentials;
-    const { cluster, tables } = this.context;
-    const read = () => tables.vault.get({ cluster: cluster.key, kind: "profile", key: profileKey });
+    const { cluster, store } = this.context;
+    const read = () => store.secretStore.get({ cluster: cluster.key, kind: "profile", key: profileKey });
     const token = (await retry(READ_BACKOFF, () => true, read))?.value.token?.value;
     if (token === undefined || !sameHash(hashToken(token), tokenHash)) throw wrongToken();
   }
@@ -81,10 +88,10 @@ export class Admission {
   async open(credentials: Credentials, sessionId: string, isWanted: () => boolean): Promise<Found> {
     const attempt = async (): Promise<Found | undefined> => {
       // An earlier gateway may have written this session's runtime.
-      await this.keeper.starts.withSession(sessionId)?.settled;
+      await this.manager.starts.withSession(sessionId)?.settled;
       // A client may send its first calls side by side.
-      if (!this.keeper.find(sessionId)) await this.place(credentials, sessionId);
-      return this.keeper.find(sessionId);
+      if (!this.manager.find(sessionId)) await this.place(credentials, sessionId);
+      return this.manager.find(sessionId);
     };
     for (const deadline = Date.now() + EDIT_WAIT_MS; ; await sleep(EDIT_POLL_MS)) {
       try {
@@ -101,20 +108,20 @@ export class Admission {
   }
 
   private runtimeOfRunner({ profileKey, tokenHash }: Credentials): LiveRuntime | undefined {
-    const live = this.keeper.live(profileKey);
+    const live = this.manager.live(profileKey);
     return live?.value.runnerTokenHashes?.some((hash) => sameHash(hash, tokenHash)) ? live : undefined;
   }
 
   private async place({ profileKey, tokenHash }: Credentials, sessionId: string): Promise<void> {
     const own = this.runtimeOfRunner({ profileKey, tokenHash });
     if (own) return openRunnerSession(own, sessionId, tokenHash);
-    const profile = await this.keeper.health.watch("reading a profile", () => readProfile(this.context, profileKey));
+    const profile = await this.manager.health.watch("reading a profile", () => readProfile(this.context, profileKey));
     const refusal = refusalOf(profile, undefined, Date.now());
     if (refusal || !profile) throw errorOf(refusal ?? profileGone);
     const session = newSession(sessionId, tokenHash, profile.spec, Date.now());
     const { endpointLimit } = profile.spec;
     // Nothing is awaited from here until a place is taken, so that no limit is overrun.
-    const serving = this.keeper.serving(profileKey).filter(({ record }) => record.isReadable);
+    const serving = this.manager.serving(profileKey).filter(({ record }) => record.isReadable);
     // The newest has the most of its maximum duration left.
     const shared = serving.findLast(
       ({ value }) => value.workload.kind === "connection" && openSessions(value).length < endpointLimit,
@@ -127,7 +134,7 @@ export class Admission {
       );
       return shared.record.save();
     }
-    const coming = this.keeper.starts
+    const coming = this.manager.starts
       .of(profileKey)
       .find(({ runtime, sessions }) => runtime.workload.kind === "connection" && sessions < endpointLimit);
     if (coming) {
@@ -135,20 +142,20 @@ export class Admission {
       await coming.settled;
       return this.place({ profileKey, tokenHash }, sessionId);
     }
-    if (this.keeper.isFull(profile)) throw errorOf(profileFull(profile));
+    if (this.manager.isFull(profile)) throw errorOf(profileFull(profile));
     const draft = { key: newRuntimeKey(profileKey), workload: { kind: "connection" }, sessions: [session] } as const;
     const runtime = newRuntime(draft, profile, profile.spec, Date.now());
-    return this.keeper.start(runtime, () => this.startRuntime(runtime));
+    return this.manager.start(runtime, () => this.startRuntime(runtime));
   }
 
   /** Writes the runtime and then rereads the profile, while an editor marks the profile and then lists runtimes. */
   private async startRuntime(runtime: RuntimeRecord): Promise<void> {
-    const { cluster, tables } = this.context;
+    const { cluster, store } = this.context;
     const address = runtimeAddress(cluster.key, runtime.key);
-    const entry = await tables.runtimes.put(address, runtime, undefined);
+    const entry = await store.runtimes.put(address, runtime, undefined);
     const refusal = refusalOf(await readProfile(this.context, runtime.group), runtime.profileRevision, Date.now());
-    if (!refusal) return void this.keeper.adopt(entry);
-    await tables.runtimes.delete(address);
+    if (!refusal) return void this.manager.adopt(entry);
+    await store.runtimes.delete(address);
     throw errorOf(refusal);
   }
 }

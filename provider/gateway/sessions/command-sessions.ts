@@ -1,10 +1,10 @@
 import type { IncomingHttpHeaders } from "node:http2";
-import { endings } from "../../model/runtimes/stop-reasons";
+import { stopReasons } from "../../model/runtimes/stop-reasons";
 import { SailError } from "../../model/errors";
 import { openSessions } from "../../model/runtimes/record";
 import { COMMAND_HEADER } from "../../model/tokens";
 import type { Admission, Credentials } from "./admission";
-import type { Found, Keeper } from "../runtimes/manager";
+import type { Found, RuntimeManager } from "../runtimes/manager";
 import { warn } from "../log";
 
 function commandIn(headers: IncomingHttpHeaders): string | undefined {
@@ -17,7 +17,7 @@ export class CommandSessions {
   private readonly opening = new Map<Promise<Found>, string>();
 
   constructor(
-    private readonly keeper: Keeper,
+    private readonly manager: RuntimeManager,
     private readonly admission: Admission,
   ) {}
 
@@ -46,11 +46,11 @@ export class CommandSessions {
     }
     // A command may be killed in the middle of its first call.
     await Promise.allSettled([...this.opening].filter(([, owner]) => owner === command).map(([claimed]) => claimed));
-    for (const live of this.keeper.serving(credentials.profileKey)) {
+    for (const live of this.manager.serving(credentials.profileKey)) {
       const own = openSessions(live.value).filter((session) => session.command === command);
       for (const session of own) {
         await this.admission.authorize(credentials, { runtime: live.value, session });
-        live.close(session.id, endings.deserted);
+        live.close(session.id, stopReasons.deserted);
       }
       // A job or an edit that follows the command must find the runtime stopping, not running.
       if (own.length > 0) await live.record.save();

@@ -1,4 +1,4 @@
-import { endings, sessionEnded } from "../../model/runtimes/stop-reasons";
+import { stopReasons, sessionEnded } from "../../model/runtimes/stop-reasons";
 import { SailError } from "../../model/errors";
 import { hasSessions } from "../../model/runtimes/record";
 import type { LiveRuntime } from "../runtimes/live-runtime";
@@ -12,7 +12,7 @@ export async function openRunnerSession(live: LiveRuntime, id: string, tokenHash
   if (ending && !hasSessions(live.value)) throw sessionEnded(live.value, ending);
   // A kernel that was restarted has left its session open, and with it its workers.
   for (const [other, session] of live.sessions) {
-    if (workload.kind === "notebook" && session.isDeserted) live.close(other, endings.deserted);
+    if (workload.kind === "notebook" && session.isDeserted) live.close(other, stopReasons.deserted);
   }
   if (live.sessions.size >= MAX_OPEN_SESSIONS) {
     throw new SailError("runtime.too_many_sessions", {

@@ -1,4 +1,4 @@
-import { isKind, type ResourceRecord, type SceneOf } from "../records";
+import { isKind, type ResourceRecord, type Resource } from "../records";
 import type { DataTargetSpec } from "../types.generated";
 
 export type Access = DataTargetSpec["access"][number];
@@ -11,7 +11,7 @@ export interface Grant {
   readonly access: readonly Access[];
 }
 
-export function grantsOf({ record, referenced }: SceneOf<"profile">): Grant[] {
+export function grantsOf({ record, referenced }: Resource<"profile">): Grant[] {
   const targets = referenced.filter((other) => isKind(other, "target"));
   return record.spec.dataTargets.flatMap((entry) => {
     const { id, access } = typeof entry === "string" ? { id: entry, access: undefined } : entry;

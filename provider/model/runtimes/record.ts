@@ -10,7 +10,7 @@ export type StartStep = "scheduling" | "adding capacity" | "pulling image" | "in
 export type Step = "requested" | StartStep | "running" | "stopping";
 
 /** Why a runtime or a session ended, in the words that its client is told. */
-export interface Ending extends Problem {
+export interface StopReason extends Problem {
   readonly code: string;
 }
 
@@ -36,7 +36,7 @@ export interface SessionRecord {
   readonly activeAt: number;
   /** The id that `sailctl connect` gave the command that opened it. */
   readonly command?: string;
-  readonly closed?: Ending & { readonly at: number };
+  readonly closed?: StopReason & { readonly at: number };
 }
 
 export interface NodeSize {
@@ -98,7 +98,7 @@ export interface RuntimeRecord extends Stored {
   /** Each change in the number of worker nodes that it holds. */
   readonly workers?: readonly (readonly [at: number, count: number])[];
   /** Set when it starts stopping. */
-  readonly ending?: Ending;
+  readonly ending?: StopReason;
   /** When the last of its compute was gone. */
   readonly endedAt?: number;
 }
@@ -182,7 +182,7 @@ export function atStep(runtime: RuntimeRecord, step: Step, now: number): Runtime
   return { ...runtime, steps: [...runtime.steps, { step, at: now }], detail: undefined };
 }
 
-function closing(runtime: RuntimeRecord, id: string, ending: Ending, now: number): RuntimeRecord {
+function closing(runtime: RuntimeRecord, id: string, ending: StopReason, now: number): RuntimeRecord {
   const sessions = runtime.sessions.map((session) =>
     session.id === id && !session.closed ? { ...session, closed: { ...ending, at: now } } : session,
   );
@@ -194,18 +194,18 @@ function closing(runtime: RuntimeRecord, id: string, ending: Ending, now: number
 }
 
 /** Asks for a stop. The first reason stands, and is that of every session that was still open. */
-export function stopping(runtime: RuntimeRecord, ending: Ending, now: number): RuntimeRecord {
+export function stopping(runtime: RuntimeRecord, ending: StopReason, now: number): RuntimeRecord {
   return isServing(runtime) ? { ...atStep(runtime, "stopping", now), state: "stopping", ending } : runtime;
 }
 
 /** Closes one session, and with the last one a runtime that has no runner. */
-export function withSessionClosed(runtime: RuntimeRecord, id: string, ending: Ending, now: number): RuntimeRecord {
+export function withSessionClosed(runtime: RuntimeRecord, id: string, ending: StopReason, now: number): RuntimeRecord {
   if (!hasSessions(runtime)) return runtime;
   const next = closing(runtime, id, ending, now);
   return openSessions(next).length > 0 || hasRunner(next) ? next : stopping(next, ending, now);
 }
 
 /** Why a session can no longer be used, if that is so. */
-export function endingOf(runtime: RuntimeRecord, session: SessionRecord): Ending | undefined {
+export function stopReasonOf(runtime: RuntimeRecord, session: SessionRecord): StopReason | undefined {
   return session.closed ?? runtime.ending;
 }

@@ -2,16 +2,16 @@
 import { formatDuration } from "../durations";
 import { quote, SailError } from "../errors";
 import { activeMark, nameOf, type ResourceRecord } from "../records";
-import type { Ending, RuntimeRecord, SessionRecord } from "./record";
+import type { StopReason, RuntimeRecord, SessionRecord } from "./record";
 
-function ending(code: string, problem: string, fix = ""): Ending {
+function ending(code: string, problem: string, fix = ""): StopReason {
   return { code, problem, fix };
 }
 
 /** The code with which a notebook's runner reports that its last changes did not reach the workspace. */
 export const SAVE_FAILED = "notebook.save_failed";
 
-export const endings = {
+export const stopReasons = {
   released: ending("session.released", "Its client stopped it."),
   disconnected: ending("session.released", "Its client closed its connection, which is how Spark 3 stops a session."),
   closed: ending("session.closed", "It was closed on request, with sailctl or the library."),
@@ -36,35 +36,35 @@ export const endings = {
   serverClosed: ending("notebook.stopped", "The notebook was shut down.", "`sailctl notebooks start` starts it again."),
   notebookRuns: ending("notebook.running", "The notebook is running already.", "`sailctl notebooks open` opens it."),
 
-  notebookIdle: (idleMs: number): Ending =>
+  notebookIdle: (idleMs: number): StopReason =>
     ending(
       "notebook.idle",
       `The notebook was idle for ${formatDuration(idleMs / 1000)}.`,
       "`sailctl notebooks start` starts it again. Raise idleTimeout or closeDelay to keep it longer.",
     ),
 
-  timedOut: ({ createdAt, expiresAt }: RuntimeRecord): Ending =>
+  timedOut: ({ createdAt, expiresAt }: RuntimeRecord): StopReason =>
     ending(
       "run.timed_out",
       `The run was stopped after ${formatDuration((expiresAt - createdAt) / 1000)}.`,
       "Raise the job's timeout, and the profile's maxDuration if that is the shorter.",
     ),
 
-  idle: ({ idleMs }: SessionRecord): Ending =>
+  idle: ({ idleMs }: SessionRecord): StopReason =>
     ending(
       "session.idle",
       `It was idle for ${formatDuration(idleMs / 1000)}.`,
       "Raise idleTimeout or closeDelay to keep sessions longer.",
     ),
 
-  expired: ({ createdAt, expiresAt }: RuntimeRecord): Ending =>
+  expired: ({ createdAt, expiresAt }: RuntimeRecord): StopReason =>
     ending(
       "runtime.max_duration",
       `Its runtime reached its maximum duration of ${formatDuration((expiresAt - createdAt) / 1000)}.`,
       "Raise maxDuration for longer work.",
     ),
 
-  stuck: ({ steps, detail }: RuntimeRecord): Ending =>
+  stuck: ({ steps, detail }: RuntimeRecord): StopReason =>
     ending(
       "runtime.start_timeout",
       `Its runtime did not get past the step "${steps.at(-1)?.step}" in time${detail ? `: ${detail}` : "."}`,
@@ -73,7 +73,7 @@ export const endings = {
 };
 
 /** What a client of a session that has ended is told. */
-export function sessionEnded(runtime: RuntimeRecord, { code, field, problem, fix }: Ending): SailError {
+export function sessionEnded(runtime: RuntimeRecord, { code, field, problem, fix }: StopReason): SailError {
   const verb = runtime.steps.some(({ step }) => step === "running") ? "has ended" : "could not start";
   return new SailError(code, {
     field,
@@ -90,7 +90,7 @@ export function refusalOf(
   profile: ResourceRecord<"profile"> | undefined,
   revision: string | undefined,
   now: number,
-): Ending | undefined {
+): StopReason | undefined {
   if (!profile) return profileGone;
   const name = `Profile ${quote(nameOf(profile))}`;
   const purpose = activeMark(profile, now)?.purpose;
@@ -110,7 +110,7 @@ export function refusalOf(
 
 export const profileGone = ending("workload_config.not_found", "The profile was deleted.", "Use another profile.");
 
-export function profileFull(profile: ResourceRecord<"profile">): Ending {
+export function profileFull(profile: ResourceRecord<"profile">): StopReason {
   return ending(
     "workload_config.full",
     `Profile ${quote(nameOf(profile))} already has all the runtimes that it may (maxRuntimes: ${profile.spec.maxRuntimes}).`,
@@ -118,6 +118,6 @@ export function profileFull(profile: ResourceRecord<"profile">): Ending {
   );
 }
 
-export function errorOf({ code, ...problem }: Ending): SailError {
+export function errorOf({ code, ...problem }: StopReason): SailError {
   return new SailError(code, problem);
 }

@@ -1,4 +1,4 @@
-import { pluginKey, type StackConfig } from "../../control-plane/stack-settings";
+import { pluginKey, type StackConfig } from "../../model/settings/stack-config";
 import { field, type Fields } from "../../schema/fields";
 import { member } from "../../model/json";
 import type { Properties } from "../wire";

@@ -1,6 +1,6 @@
-import type { Settings } from "../../backends/settings";
-import { namesakes } from "../../control-plane/records/lookup";
-import { openSite } from "../../control-plane/context";
+import type { Settings } from "../../model/settings";
+import { recordsNamed } from "../../control-plane/records/lookup";
+import { openContext } from "../../control-plane/context";
 import { asSailError, type Problem } from "../../model/errors";
 import { parseId } from "../../model/ids";
 import { isObject, member, omit, pick, UNKNOWN } from "../../model/json";
@@ -156,6 +156,6 @@ export class WorkloadHooks extends Hooks {
 
   private async hasProfileNamed(clusterId: unknown, name: string): Promise<boolean> {
     const { location, key } = parseId(clusterId, "cluster");
-    return (await namesakes(await openSite(location, this.settings), "profile", key, name)).length > 0;
+    return (await recordsNamed(await openContext(location, this.settings), "profile", key, name)).length > 0;
   }
 }

@@ -1,5 +1,5 @@
 import { AsyncLocalStorage } from "node:async_hooks";
-import type { Settings } from "../../backends/settings";
+import type { Settings } from "../../model/settings";
 
 /** One call of the engine, for one resource. */
 export interface Operation {

@@ -1,4 +1,4 @@
-import type { Settings } from "../../backends/settings";
+import type { Settings } from "../../model/settings";
 import { filesNamedBy } from "../../control-plane/resources/local-files";
 import { notFound } from "../../control-plane/records/lookup";
 import { namesFiles } from "../../schema/description";

@@ -1,9 +1,8 @@
 import fs from "node:fs";
-import path from "node:path";
 import type { handleUnaryCall, UntypedServiceImplementation } from "@grpc/grpc-js";
 import { PluginInfo } from "@pulumi/pulumi/proto/plugin_pb";
 import * as rpc from "@pulumi/pulumi/proto/provider_pb";
-import { stackSettings } from "../../control-plane/stack-settings";
+import { stackSettings } from "../../model/settings/stack-config";
 import { asSailError } from "../../model/errors";
 import { member } from "../../model/json";
 import { PartialFailure } from "../hooks";
@@ -18,7 +17,7 @@ import { redact, reveal } from "./secrets";
 import { identify, type Identity } from "./urn";
 
 function packageFile(name: string): string {
-  return fs.readFileSync(path.join(__dirname, "..", "..", "..", "..", name), "utf8");
+  return fs.readFileSync(require.resolve(`pulumi-sail/${name}`), "utf8");
 }
 
 export function pluginVersion(): string {

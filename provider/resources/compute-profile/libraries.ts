@@ -1,7 +1,12 @@
 import { type Problem, quote } from "../../model/errors";
 import { field } from "../../schema/fields";
 import { requirementLines } from "../../model/libraries/requirement-lines";
-import { checkRequirementsFile, normalizeLibraryUri, parseRequirement, withoutHashes } from "../../model/libraries/requirements";
+import {
+  checkRequirementsFile,
+  normalizeLibraryUri,
+  parseRequirement,
+  withoutHashes,
+} from "../../model/libraries/requirements";
 import { satisfies } from "@renovatebot/pep440";
 import type { LibrariesSpec } from "../../model/types.generated";
 import { normalizePackageName } from "../../model/versions";

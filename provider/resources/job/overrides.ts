@@ -1,11 +1,11 @@
 import { type Problem, quote } from "../../model/errors";
 import { glueCatalogs, gluePrefix } from "../../model/aws/glue";
 import { destinationOf, libraryProblems, wheelProblems } from "../../model/libraries/problems";
-import { isKind, nameOf, type ResourceRecord, type SceneOf } from "../../model/records";
+import { isKind, nameOf, type ResourceRecord, type Resource } from "../../model/records";
 import { sailKnowsCatalogs } from "../compute-profile/sail-version";
 
 /** What is wrong with a job's overrides, given its profile. */
-export function* jobProblems({ id, record: { spec }, cluster, referenced }: SceneOf<"job">): Iterable<Problem> {
+export function* jobProblems({ id, record: { spec }, cluster, referenced }: Resource<"job">): Iterable<Problem> {
   const profile: ResourceRecord<"profile"> | undefined = referenced.find((other) => isKind(other, "profile"));
   if (!profile) return;
   const { libraries, wheel, catalogs, defaultCatalog } = spec;

@@ -2,7 +2,7 @@ import * as aws from "@pulumi/aws";
 import * as eks from "@pulumi/eks";
 import * as kubernetes from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
-import { stackSettings } from "../../../provider/control-plane/stack-settings";
+import { stackSettings } from "../../../provider/model/settings/stack-config";
 import type { EksPrincipalArgs } from "./args";
 import type { Network } from "./network";
 import type { Scope } from "./scope";

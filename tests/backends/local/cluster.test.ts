@@ -12,7 +12,14 @@ import { deleteAll, failureOf, localCluster, withEnv } from "../../support/place
 import { scratchFolder } from "../../support/setup";
 import { killSparkClients, SparkClient } from "../../support/spark";
 import { ONE } from "../../gateway/support/fixture";
-import { gatewaysOf, killLocalGateway, layout, localPlace, processesOf, recordFile } from "../../gateway/support/local-place";
+import {
+  gatewaysOf,
+  killLocalGateway,
+  layout,
+  localPlace,
+  processesOf,
+  recordFile,
+} from "../../gateway/support/local-place";
 import { startIndex } from "../../gateway/support/package-index";
 
 describe("the processes and folder of a local cluster", () => {

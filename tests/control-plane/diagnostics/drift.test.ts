@@ -2,7 +2,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { expect } from "expect";
 import { refresh } from "../../../provider/control-plane/resources/refresh";
-import { stackSettings } from "../../../provider/control-plane/stack-settings";
+import { stackSettings } from "../../../provider/model/settings/stack-config";
 import { parseId } from "../../../provider/model/ids";
 import { ControlPlane } from "../../../sdk/nodejs";
 import { awsCalls, injectFault, kubeCalls, reset, resetLogs } from "../../rig/control";

@@ -1,6 +1,6 @@
 import { mock } from "node:test";
 import { expect } from "expect";
-import { settingsFrom } from "../../../provider/backends/settings";
+import { settingsFrom } from "../../../provider/model/settings";
 import { detectDrift } from "../../../provider/control-plane/diagnostics/drift";
 import { Library } from "../../../provider/control-plane/resources/library";
 import { ControlPlane } from "../../../sdk/nodejs";

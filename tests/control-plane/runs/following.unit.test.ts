@@ -1,5 +1,5 @@
 import { expect } from "expect";
-import { settingsFrom } from "../../../provider/backends/settings";
+import { settingsFrom } from "../../../provider/model/settings";
 import { waitForRun } from "../../../provider/control-plane/runs";
 import { SailError } from "../../../provider/model/errors";
 
@@ -7,9 +7,9 @@ describe("following a run", () => {
   it("repeats nothing when the gateway is lost between two reads", async () => {
     const record = { key: "run", workload: { kind: "job" }, createdAt: 0, expiresAt: 0, steps: [], state: "running" };
     let reads = 0;
-    const site = {
+    const context = {
       settings: settingsFrom({}, "waitTimeout"),
-      tables: { resources: () => ({ get: async () => ({}) }), runtimes: { get: async () => ({ value: record }) } },
+      store: { resources: () => ({ get: async () => ({}) }), runtimes: { get: async () => ({ value: record }) } },
       backend: {
         async runnerOutput(_cluster, _run, from) {
           if (++reads === 2) throw new SailError("gateway.unreachable", { problem: "It is restarting.", fix: "" });
@@ -19,7 +19,7 @@ describe("following a run", () => {
       },
     };
     let output = "";
-    await waitForRun(site, { location: { type: "eks" }, key: "main" }, "run", (text) => (output += text));
+    await waitForRun(context, { location: { type: "eks" }, key: "main" }, "run", (text) => (output += text));
     expect(output).toBe("abc");
   });
 });

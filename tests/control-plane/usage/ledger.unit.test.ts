@@ -1,6 +1,6 @@
 import { expect } from "expect";
 import { localStores } from "../../../provider/backends/local/files/store";
-import { Tables } from "../../../provider/control-plane/records/record-store";
+import { RecordStore } from "../../../provider/control-plane/records/record-store";
 import { recordUsage } from "../../../provider/control-plane/usage/ledger";
 import { totalUsage, usageEntry } from "../../../provider/model/runtimes/usage";
 import { scratchFolder } from "../../support/setup";
@@ -74,16 +74,16 @@ describe("usage", () => {
   });
 
   it("is recorded once however often a restarted gateway tries, and dropped after 400 days", async () => {
-    const tables = new Tables(localStores(scratchFolder()));
-    await tables.resources().put({ cluster: "main", kind: "cluster", key: "main" }, { format: 1 }, undefined);
+    const store = new RecordStore(localStores(scratchFolder()));
+    await store.resources().put({ cluster: "main", kind: "cluster", key: "main" }, { format: 1 }, undefined);
     const kept = async () =>
-      (await tables.usage.list({ cluster: "main", kind: "usage" })).flatMap(({ value }) =>
+      (await store.usage.list({ cluster: "main", kind: "usage" })).flatMap(({ value }) =>
         value.entries.map((entry) => entry.runtime),
       );
-    await Promise.all(["a", "a", "b"].map((key) => recordUsage(tables, "main", runtime(key))));
-    await recordUsage(tables, "main", runtime("c", 400 * 24 * HOUR));
+    await Promise.all(["a", "a", "b"].map((key) => recordUsage(store, "main", runtime(key))));
+    await recordUsage(store, "main", runtime("c", 400 * 24 * HOUR));
     expect((await kept()).sort()).toEqual(["a", "b", "c"]);
-    await recordUsage(tables, "main", runtime("d", 401 * 24 * HOUR));
+    await recordUsage(store, "main", runtime("d", 401 * 24 * HOUR));
     expect((await kept()).sort()).toEqual(["c", "d"]);
   });
 });

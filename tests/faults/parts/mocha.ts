@@ -39,7 +39,7 @@ export async function listParts(pattern: string): Promise<Part[]> {
   const placed = tests.map(({ passed, file, part }) => ({
     title: passed,
     file,
-    ...(file.startsWith("tests/fuzz/") ? { name: file, needsRig: false } : (part ?? { name: file, needsRig: true })),
+    ...(file.endsWith(".fuzz.test.ts") ? { name: file, needsRig: false } : (part ?? { name: file, needsRig: true })),
   }));
   return [...Map.groupBy(placed, ({ file, name }) => file + name).values()].map((own) => {
     const [{ name, file, needsRig }] = own;

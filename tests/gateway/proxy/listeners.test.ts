@@ -4,12 +4,12 @@ import http from "node:http";
 import path from "node:path";
 import { expect } from "expect";
 import { ControlPlane } from "../../../sdk/nodejs";
-import { settingsFrom } from "../../../provider/backends/settings";
+import { settingsFrom } from "../../../provider/model/settings";
 import { tryPort } from "../../../provider/backends/local/ports";
 import { openNotebook } from "../../../provider/control-plane/notebooks/address";
 import { startNotebook, stopNotebook } from "../../../provider/control-plane/notebooks";
 import { connect } from "../../../provider/control-plane/sessions/address";
-import { openSite } from "../../../provider/control-plane/context";
+import { openContext } from "../../../provider/control-plane/context";
 import { parseId } from "../../../provider/model/ids";
 import { makeCertificates } from "../../rig/support/certificates";
 import { waitFor } from "../../rig/support/wait";
@@ -24,20 +24,20 @@ describe("a gateway with TLS and a tunnel port", () => {
   let cluster, profile, gateway, client: SparkClient, port: number, tunnelPort: number;
   const attempt = (remote: string) => `spark = connect("${remote}")\nvalue = ${ONE}\nspark.stop()\nvalue`;
 
-  async function siteWithTunnel() {
-    const site = await openSite(parseId(cluster.id, "cluster").location, settingsFrom({}, "waitTimeout"));
+  async function contextWithTunnel() {
+    const context = await openContext(parseId(cluster.id, "cluster").location, settingsFrom({}, "waitTimeout"));
     const headers = { connection: "Upgrade", upgrade: "sail-tunnel" };
     // The cluster's own gateway has to stay down.
-    site.backend.desired = async () => [];
-    site.backend.owned = () => [];
-    site.backend.readiness = async () => ({ ready: true });
-    site.backend.dialGateway = async (_cluster, path) => {
+    context.backend.desired = async () => [];
+    context.backend.owned = () => [];
+    context.backend.readiness = async () => ({ ready: true });
+    context.backend.dialGateway = async (_cluster, path) => {
       const request = http.get({ host: "127.0.0.1", port: tunnelPort, path, headers });
       const [, socket, head] = await once(request, "upgrade");
       socket.unshift(head);
       return socket;
     };
-    return site;
+    return context;
   }
 
   before(async () => {
@@ -48,8 +48,14 @@ describe("a gateway with TLS and a tunnel port", () => {
     profile = await plane.createWorkloadConfig({ name: "etl", clusterId: cluster.id });
     await killLocalGateway(cluster);
     [port, tunnelPort] = await Promise.all([tryPort(0), tryPort(0)]);
-    const args = [path.join(__dirname, "tls-gateway.ts"), cluster.id, certificates, `${port}`, `${tunnelPort}`];
-    gateway = spawn(process.execPath, ["--require", "tsx/cjs", ...args], { stdio: ["ignore", "ignore", "inherit"] });
+    const args = [
+      path.join(__dirname, "../support/tls-gateway.ts"),
+      cluster.id,
+      certificates,
+      `${port}`,
+      `${tunnelPort}`,
+    ];
+    gateway = spawn(process.execPath, ["--import", "tsx", ...args], { stdio: ["ignore", "ignore", "inherit"] });
     await waitFor("the gateway", async () => (await fetch(`http://127.0.0.1:${tunnelPort}/healthz`)).ok);
   });
 
@@ -79,22 +85,22 @@ describe("a gateway with TLS and a tunnel port", () => {
 
   it("leads to a notebook through the tunnel", async function () {
     this.timeout(180_000);
-    const site = await siteWithTunnel();
+    const context = await contextWithTunnel();
     const notebook = await plane.createNotebook({ name: "n", clusterId: cluster.id, profileId: profile.id });
     const id = parseId(notebook.id, "notebook");
-    await startNotebook(site, id);
+    await startNotebook(context, id);
 
-    const address = await openNotebook(site, id);
+    const address = await openNotebook(context, id);
 
     const { headers } = await fetch(address.url, { redirect: "manual" }).finally(() => address.close());
-    await stopNotebook(site, id);
+    await stopNotebook(context, id);
     expect([address.isTunnel, headers.has("set-cookie")]).toEqual([true, true]);
   });
 
   it("serves a loopback port that is forwarded through the tunnel", async () => {
-    const [site, id] = [await siteWithTunnel(), parseId(profile.id, "profile")];
+    const [context, id] = [await contextWithTunnel(), parseId(profile.id, "profile")];
 
-    const address = await connect(site, id);
+    const address = await connect(context, id);
 
     expect(address.isTunnel).toBe(true);
     expect(await client.run(attempt(address.sparkRemote)).finally(() => address.close())).toBe(1);

@@ -38,15 +38,15 @@ describe("jobs and notebooks on a local gateway", function () {
 
   /** Writes what asks for a run, as a caller does whose checks came just before an edit. */
   async function request(job, markOn) {
-    const [{ tables }, id] = await library.open("job", job.id);
+    const [{ store }, id] = await library.open("job", job.id);
     const profileId = parseId(profile.id, "profile");
-    const [record, { value }] = [await tables.resources().get(id), await tables.resources().get(profileId)];
-    const edit = (change) => tables.resources().mutate(profileId, (current) => ({ ...current, ...change }));
+    const [record, { value }] = [await store.resources().get(id), await store.resources().get(profileId)];
+    const edit = (change) => store.resources().mutate(profileId, (current) => ({ ...current, ...change }));
     await edit({ mark: { id: "m", purpose: markOn, expiresAt: Date.now() + 60_000 } });
     const runtime = workloadRuntime(uniqueName("run"), record.value, value, Date.now());
     const address = runtimeAddress(id.cluster, runtime.key);
-    await tables.runtimes.put(address, runtime, undefined);
-    return { id: runtime.key, edit, detail: async () => (await tables.runtimes.get(address)).value.detail };
+    await store.runtimes.put(address, runtime, undefined);
+    return { id: runtime.key, edit, detail: async () => (await store.runtimes.get(address)).value.detail };
   }
 
   beforeEach(async () => (profile = await fixture.profile()));

@@ -4,9 +4,9 @@ import path from "node:path";
 import { expect } from "expect";
 import { ControlPlane } from "../../../sdk/nodejs";
 import { tryPort } from "../../../provider/backends/local/ports";
-import { settingsFrom } from "../../../provider/backends/settings";
+import { settingsFrom } from "../../../provider/model/settings";
 import { newRuntimeKey, runtimeAddress } from "../../../provider/control-plane/runtimes/keys";
-import { openSite } from "../../../provider/control-plane/context";
+import { openContext } from "../../../provider/control-plane/context";
 import { parseId } from "../../../provider/model/ids";
 import { newRuntime, newSession } from "../../../provider/model/runtimes/record";
 import { waitFor } from "../../rig/support/wait";
@@ -28,7 +28,7 @@ const PATIENCE = "timeout=90";
 
 describe("a gateway whose store is slow to answer", () => {
   const plane = new ControlPlane();
-  let cluster, tables, gateway, port: number, client: SparkClient;
+  let cluster, store, gateway, port: number, client: SparkClient;
   let [capped, other, late, shared] = [];
 
   async function heard(word: string) {
@@ -38,7 +38,7 @@ describe("a gateway whose store is slow to answer", () => {
   const begin = ({ connection }) => `begin("sc://127.0.0.1:${port}/;x-sail-token=${connection.token}")`;
   const runtimesOf = async ({ id }) => {
     const { cluster: key, key: group } = parseId(id, "profile");
-    return (await tables.runtimes.list({ cluster: key, kind: "runtime", group })).map(({ value }) => value);
+    return (await store.runtimes.list({ cluster: key, kind: "runtime", group })).map(({ value }) => value);
   };
 
   /** Returns once the call that `cause` leads to is stuck. */
@@ -56,12 +56,12 @@ describe("a gateway whose store is slow to answer", () => {
   /** Asks for a runtime by its record, as `sailctl` does. */
   async function request(profile) {
     const id = parseId(profile.id, "profile");
-    const { value } = await tables.resources().get(id);
+    const { value } = await store.resources().get(id);
     const sessions = [newSession(uniqueName("session"), "none", value.spec, Date.now())];
     const draft = { key: newRuntimeKey(id.key), workload: { kind: "session" }, sessions };
     const address = runtimeAddress(id.cluster, draft.key);
-    await tables.runtimes.put(address, newRuntime(draft, value, value.spec, Date.now()), undefined);
-    return async () => (await tables.runtimes.get(address)).value.steps.length > 1;
+    await store.runtimes.put(address, newRuntime(draft, value, value.spec, Date.now()), undefined);
+    return async () => (await store.runtimes.get(address)).value.steps.length > 1;
   }
 
   before(async () => {
@@ -73,10 +73,10 @@ describe("a gateway whose store is slow to answer", () => {
     late = await create("late", {});
     shared = await create("shared", { maxRuntimes: 1, endpointLimit: 2 });
     await killLocalGateway(cluster);
-    ({ tables } = await openSite(parseId(cluster.id, "cluster").location, settingsFrom({}, "waitTimeout")));
+    ({ store } = await openContext(parseId(cluster.id, "cluster").location, settingsFrom({}, "waitTimeout")));
     port = await tryPort(0);
-    gateway = fork(path.join(__dirname, "stalling-gateway.ts"), [cluster.id, `${port}`], {
-      execArgv: ["--require", "tsx/cjs"],
+    gateway = fork(path.join(__dirname, "../support/stalling-gateway.ts"), [cluster.id, `${port}`], {
+      execArgv: ["--import", "tsx"],
       stdio: ["ignore", "ignore", "inherit", "ipc"],
     });
     await Promise.all([waitFor("the gateway", health, 90_000), client.run(BEGIN)]);

@@ -1,6 +1,6 @@
 import { ControlPlane } from "../../../sdk/nodejs";
 import { Library } from "../../../provider/control-plane/resources/library";
-import { settingsFrom } from "../../../provider/backends/settings";
+import { settingsFrom } from "../../../provider/model/settings";
 import { connect } from "../../../provider/control-plane/sessions/address";
 import { startSession } from "../../../provider/control-plane/sessions/start";
 import { closeSession, listSessions, sessionLogs } from "../../../provider/control-plane/sessions";

@@ -1,6 +1,6 @@
 import { expect } from "expect";
 import { parseStatus } from "../../../provider/backends/runner-tasks";
-import { endingFor } from "../../../provider/gateway/runtimes/failures";
+import { stopReasonFor } from "../../../provider/gateway/runtimes/failures";
 import { launchPlan, secretIdsOf } from "../../../provider/model/runtimes/launch-plan";
 import { workloadRuntime } from "../../../provider/model/runtimes/overrides";
 import { withWorkerCount } from "../../../provider/model/runtimes/worker-counts";
@@ -71,7 +71,7 @@ describe("the plan of a run", () => {
   it("keeps even a literal of env out of the failure that its record holds", () => {
     const failure = { code: "runtime.lost", problem: "It ended.", fix: "", output: "bad value hush-hush" };
 
-    expect(endingFor(failure, planFor({ env: { A: "hush-hush" } })).problem).toContain("bad value ***");
+    expect(stopReasonFor(failure, planFor({ env: { A: "hush-hush" } })).problem).toContain("bad value ***");
   });
 
   it("ends at the job's timeout or the profile's maximum duration, whichever is first", () => {

@@ -1,7 +1,7 @@
 import { type BucketLocationConstraint, S3 } from "@aws-sdk/client-s3";
 import { quote, SailError } from "../../../model/errors";
 import { type EksLocation, formatId, type Id } from "../../../model/ids";
-import type { ObjectRef, Observed, Wanted } from "../../../model/objects";
+import type { ObjectRef, Observed, WantedObject } from "../../../model/objects";
 import { OWNER_TAG } from "../../../model/aws/tags";
 import type { Driver } from "../driver";
 import type { BucketState } from "../objects/cluster";
@@ -26,7 +26,7 @@ export class BucketDriver implements Driver {
     this.s3 = aws.client(S3, { followRegionRedirects: true });
   }
 
-  async observe({ name, state }: ObjectRef & Partial<Wanted>): Promise<Observed | undefined> {
+  async observe({ name, state }: ObjectRef & Partial<WantedObject>): Promise<Observed | undefined> {
     const { aws, s3 } = this;
     if (!(await this.exists(name))) return undefined;
     if (!(state as BucketState | undefined)?.tags) return { state: {} };
@@ -45,7 +45,7 @@ export class BucketDriver implements Driver {
     return { state: { tags: tagMap(tagging?.TagSet), blocksPublicAccess } satisfies BucketState };
   }
 
-  async apply({ name: Bucket, state }: Wanted, observed: Observed | undefined, id: Id): Promise<void> {
+  async apply({ name: Bucket, state }: WantedObject, observed: Observed | undefined, id: Id): Promise<void> {
     const { aws, s3 } = this;
     const { region } = this.location;
     if (!observed) {

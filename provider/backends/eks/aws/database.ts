@@ -1,5 +1,5 @@
 import { type Database, Glue } from "@aws-sdk/client-glue";
-import type { ObjectRef, Observed, Wanted } from "../../../model/objects";
+import type { ObjectRef, Observed, WantedObject } from "../../../model/objects";
 import type { Driver } from "../driver";
 import type { DatabaseState } from "../objects/cluster";
 import { type AwsSession, unless } from "./session";
@@ -19,7 +19,10 @@ export class DatabaseDriver implements Driver {
     this.glue = aws.client(Glue);
   }
 
-  async observe({ name: Name, state: wanted }: ObjectRef & Partial<Wanted>): Promise<ObservedDatabase | undefined> {
+  async observe({
+    name: Name,
+    state: wanted,
+  }: ObjectRef & Partial<WantedObject>): Promise<ObservedDatabase | undefined> {
     const database = (
       await unless(
         GONE,
@@ -34,7 +37,7 @@ export class DatabaseDriver implements Driver {
     };
   }
 
-  async apply({ name: Name, state }: Wanted, observed: Observed | undefined): Promise<void> {
+  async apply({ name: Name, state }: WantedObject, observed: Observed | undefined): Promise<void> {
     const { aws, glue } = this;
     const { location, parameters } = state as DatabaseState;
     const CreateTableDefaultPermissions = (observed as ObservedDatabase | undefined)?.permissions;

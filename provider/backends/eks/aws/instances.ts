@@ -1,6 +1,6 @@
 import { type _InstanceType, DescribeInstanceTypesCommand, EC2Client } from "@aws-sdk/client-ec2";
 import type { Instance } from "../../../model/records";
-import { Remembered } from "../../waiting";
+import { Remembered } from "../../../io/waiting";
 import { type AwsSession, unless } from "./session";
 
 const ARCHITECTURES: Readonly<Record<string, Instance["architecture"]>> = { x86_64: "amd64", arm64: "arm64" };

@@ -1,8 +1,8 @@
 import { randomUUID } from "node:crypto";
 import { EKS, type Nodegroup } from "@aws-sdk/client-eks";
 import { quote, SailError } from "../../../model/errors";
-import type { ObjectRef, Observed, Wanted } from "../../../model/objects";
-import { waitUntil } from "../../waiting";
+import type { ObjectRef, Observed, WantedObject } from "../../../model/objects";
+import { waitUntil } from "../../../io/waiting";
 import type { Driver } from "../driver";
 import type { NodeGroupState } from "../objects/cluster";
 import { type AwsSession, unless } from "./session";
@@ -20,14 +20,14 @@ export class NodeGroupDriver implements Driver {
     this.eks = aws.client(EKS);
   }
 
-  async observe({ name, state }: ObjectRef & Partial<Wanted>): Promise<Observed | undefined> {
+  async observe({ name, state }: ObjectRef & Partial<WantedObject>): Promise<Observed | undefined> {
     const group = await this.describe(name);
     if (!group) return undefined;
     const { minSize, maxSize, desiredSize } = group.scalingConfig ?? {};
     return { state: { min: minSize, max: maxSize, desired: state && "desired" in state ? desiredSize : undefined } };
   }
 
-  async apply({ name, state }: Wanted): Promise<void> {
+  async apply({ name, state }: WantedObject): Promise<void> {
     const { aws, eks, clusterName } = this;
     const { min, max, desired } = state as NodeGroupState;
     const group = { clusterName, nodegroupName: name };

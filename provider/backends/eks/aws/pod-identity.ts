@@ -1,8 +1,8 @@
 import { randomUUID } from "node:crypto";
 import { EKS, paginateListPodIdentityAssociations, type PodIdentityAssociationSummary } from "@aws-sdk/client-eks";
 import { compareText, omit, same } from "../../../model/json";
-import { objectName, type ObjectRef, type Observed, type Wanted } from "../../../model/objects";
-import { conflict } from "../../waiting";
+import { objectName, type ObjectRef, type Observed, type WantedObject } from "../../../model/objects";
+import { conflict } from "../../../io/waiting";
 import type { Driver } from "../driver";
 import type { PodIdentityState } from "../objects/profile";
 import { type AwsSession, hasReason, unless, whileSpreading } from "./session";
@@ -49,7 +49,7 @@ export class PodIdentityDriver implements Driver {
     return { state };
   }
 
-  async apply(object: Wanted, observed: Observed | undefined): Promise<void> {
+  async apply(object: WantedObject, observed: Observed | undefined): Promise<void> {
     const { aws, eks } = this;
     const wanted = object.state as PodIdentityState;
     const actual = observed?.state as Partial<PodIdentityState> | undefined;
@@ -70,7 +70,7 @@ export class PodIdentityDriver implements Driver {
     for (const association of await this.list(object)) await this.delete(association);
   }
 
-  private async create(object: Wanted, { roleArn, tags }: PodIdentityState): Promise<void> {
+  private async create(object: WantedObject, { roleArn, tags }: PodIdentityState): Promise<void> {
     const input = {
       clusterName: this.clusterName,
       namespace: object.namespace,

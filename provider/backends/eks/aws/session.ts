@@ -2,8 +2,8 @@ import { GetCallerIdentityCommand, STSClient, type STSClientConfig } from "@aws-
 import { durationSeconds } from "../../../model/durations";
 import { messageOf, SailError } from "../../../model/errors";
 import { member } from "../../../model/json";
-import type { AwsSettings, Settings } from "../../settings";
-import { Remembered, retry } from "../../waiting";
+import type { AwsSettings, Settings } from "../../../model/settings";
+import { Remembered, retry } from "../../../io/waiting";
 import { IDLE_CONNECTION_MS } from "../idle";
 
 type Credentials = STSClientConfig["credentials"];

@@ -1,6 +1,6 @@
 // What must be installed on an EKS cluster beside pulumi-sail.
 import { EKS } from "@aws-sdk/client-eks";
-import { failed, ok, type Verdict, warning } from "../../../model/doctor-checks";
+import { failed, ok, type CheckResult, warning } from "../../../model/doctor-checks";
 import { quote } from "../../../model/errors";
 import type { EksLocation } from "../../../model/ids";
 import { member } from "../../../model/json";
@@ -16,7 +16,7 @@ const AGENT = "eks-pod-identity-agent";
 /** The DaemonSets of other network plugins that enforce policies. */
 const ENFORCERS = ["calico-node", "cilium", "antrea-agent", "kube-router"];
 
-export async function karpenter(live: LiveCluster, nodeClass: string): Promise<Verdict> {
+export async function karpenter(live: LiveCluster, nodeClass: string): Promise<CheckResult> {
   if (!(await hasKarpenter(live))) {
     return failed("Karpenter 1.0 or later is not installed.", "Install it, or make the cluster with pulumi-sail/eks.");
   }
@@ -35,7 +35,7 @@ export async function karpenter(live: LiveCluster, nodeClass: string): Promise<V
     : failed(`${named} has no status, so Karpenter has not seen it.`, "Check that Karpenter's pods are running.");
 }
 
-export async function podIdentity(aws: AwsSession, { kube }: LiveCluster, clusterName: string): Promise<Verdict> {
+export async function podIdentity(aws: AwsSession, { kube }: LiveCluster, clusterName: string): Promise<CheckResult> {
   const call = aws.call("eks:DescribeAddon", () => aws.client(EKS).describeAddon({ clusterName, addonName: AGENT }));
   const status = (await unless("ResourceNotFoundException", call))?.addon?.status;
   if (status === "ACTIVE" || status === "UPDATING") return ok("the Pod Identity agent is installed");
@@ -50,7 +50,7 @@ export async function podIdentity(aws: AwsSession, { kube }: LiveCluster, cluste
   );
 }
 
-export async function irsa(aws: AwsSession, { issuer }: LiveCluster, location: EksLocation): Promise<Verdict> {
+export async function irsa(aws: AwsSession, { issuer }: LiveCluster, location: EksLocation): Promise<CheckResult> {
   const OpenIDConnectProviderArn = `${iamPrefix(location)}:oidc-provider/${issuer.replace(/^https:\/\//, "")}`;
   const provider = await unless(
     "NoSuchEntity",
@@ -64,7 +64,7 @@ export async function irsa(aws: AwsSession, { issuer }: LiveCluster, location: E
   );
 }
 
-export async function networkPolicies(kube: KubeClient): Promise<Verdict> {
+export async function networkPolicies(kube: KubeClient): Promise<CheckResult> {
   const daemons = await kube.list("DaemonSet", undefined);
   const other = daemons.find(({ metadata }) => ENFORCERS.includes(metadata.name));
   if (other) return ok(`enforced by ${other.metadata.name}`);

@@ -1,8 +1,8 @@
 import { partitionOf } from "../../../model/aws/arns";
-import { failed, ok, type Verdict, warning } from "../../../model/doctor-checks";
+import { failed, ok, type CheckResult, warning } from "../../../model/doctor-checks";
 import type { EksLocation } from "../../../model/ids";
 import { rolePath } from "../../../model/aws/policies";
-import { mapBounded } from "../../waiting";
+import { mapBounded } from "../../../io/waiting";
 import { allPages, iamOf } from "../aws/iam/client";
 import { AwsError, type AwsSession } from "../aws/session";
 
@@ -60,7 +60,7 @@ async function principalOf(aws: AwsSession, caller: string): Promise<string> {
   return (await aws.call("iam:GetRole", () => iamOf(aws).getRole({ RoleName }))).Role?.Arn ?? caller;
 }
 
-async function simulate(aws: AwsSession, caller: string, location: EksLocation, bucket?: string): Promise<Verdict> {
+async function simulate(aws: AwsSession, caller: string, location: EksLocation, bucket?: string): Promise<CheckResult> {
   const PolicySourceArn = await principalOf(aws, caller);
   const results = await mapBounded(deployerActions(location, bucket), AT_ONCE, ([resource, ActionNames]) =>
     allPages(
@@ -94,7 +94,7 @@ export async function iamRights(
   caller: string,
   location: EksLocation,
   bucket?: string,
-): Promise<Verdict> {
+): Promise<CheckResult> {
   if (caller.endsWith(":root")) return ok("the account's root user");
   try {
     return await simulate(aws, caller, location, bucket);

@@ -1,11 +1,19 @@
 import { EKS } from "@aws-sdk/client-eks";
 import { GetCallerIdentityCommand } from "@aws-sdk/client-sts";
-import { type Checkup, checkup, failed, isAtLeast, ok, type Verdict, warning } from "../../../model/doctor-checks";
+import {
+  type DoctorCheck,
+  runCheck,
+  failed,
+  isAtLeast,
+  ok,
+  type CheckResult,
+  warning,
+} from "../../../model/doctor-checks";
 import { hasCode, quote } from "../../../model/errors";
 import { defaultSailImage, gatewayImage } from "../../../model/images";
 import { member } from "../../../model/json";
 import type { EksSettingsSpec } from "../../../model/types.generated";
-import type { Settings } from "../../settings";
+import type { Settings } from "../../../model/settings";
 import { authorizeProfiles, whoAmI } from "../authorize";
 import { NodeGroupDriver } from "../aws/node-group";
 import { AwsSession } from "../aws/session";
@@ -19,7 +27,7 @@ import { iamRights } from "./iam-rights";
 import { kubeRights } from "./kube-rights";
 
 /** As much of a Cluster's inputs as bears on what it needs. */
-export interface EksPatient {
+export interface EksInputs {
   readonly eks: EksSettingsSpec;
   readonly teams: readonly string[];
   readonly nodeGroup?: string;
@@ -29,7 +37,7 @@ export interface EksPatient {
 /** The first with validating admission policies, which narrow what teams and drivers may write. */
 const OLDEST_KUBERNETES = "1.30";
 
-async function clusterVerdict(connection: Connection): Promise<Verdict> {
+async function clusterVerdict(connection: Connection): Promise<CheckResult> {
   const { aws, location } = connection;
   const name = location.clusterName;
   if (!connection.live) {
@@ -52,7 +60,7 @@ function takesGateway(node: WithConditions): boolean {
   );
 }
 
-async function managementNodes(connection: Connection, nodeGroup: string | undefined): Promise<Verdict> {
+async function managementNodes(connection: Connection, nodeGroup: string | undefined): Promise<CheckResult> {
   if (nodeGroup) await new NodeGroupDriver(connection.aws, connection.location.clusterName).require(nodeGroup);
   const labelSelector = nodeGroup ? `${NODE_GROUP_LABEL}=${nodeGroup}` : `!${LABELS.profile}`;
   const nodes = await requireLive(connection).kube.list<WithConditions>("Node", undefined, { labelSelector });
@@ -64,7 +72,7 @@ async function managementNodes(connection: Connection, nodeGroup: string | undef
   );
 }
 
-async function images({ registry }: Connection, mirror: string | undefined): Promise<Verdict> {
+async function images({ registry }: Connection, mirror: string | undefined): Promise<CheckResult> {
   const names = [defaultSailImage(mirror), gatewayImage(mirror)];
   const digests = await Promise.all(names.map((name) => registry.digestOf(name)));
   const missing = names.filter((_name, index) => digests[index] === undefined);
@@ -73,14 +81,14 @@ async function images({ registry }: Connection, mirror: string | undefined): Pro
     : failed(`The registry lacks ${missing.join(" and ")}.`, "Copy that to the mirror, or correct eks.imageMirror.");
 }
 
-async function inKubernetes(connection: Connection, { eks, teams, nodeGroup }: EksPatient): Promise<Checkup[]> {
+async function inKubernetes(connection: Connection, { eks, teams, nodeGroup }: EksInputs): Promise<DoctorCheck[]> {
   const { aws, location } = connection;
   const live = requireLive(connection);
-  const signIn = await checkup("Kubernetes", async () => ok(`you are ${(await whoAmI(live.kube)).username}`), {
+  const signIn = await runCheck("Kubernetes", async () => ok(`you are ${(await whoAmI(live.kube)).username}`), {
     needsLook: true,
   });
   if (signIn.status !== "ok") return [signIn];
-  const membership = async (): Promise<Verdict> => {
+  const membership = async (): Promise<CheckResult> => {
     try {
       await authorizeProfiles(live.kube, teams);
     } catch (error) {
@@ -90,40 +98,40 @@ async function inKubernetes(connection: Connection, { eks, teams, nodeGroup }: E
     return ok("you may create profiles");
   };
   const rest = await Promise.all([
-    checkup("Kubernetes rights", () => kubeRights(live.kube)),
-    checkup("Teams", membership, { needsLook: true }),
-    checkup("Karpenter", () => karpenter(live, eks.nodeClassFrom)),
-    checkup("Pod credentials", () =>
+    runCheck("Kubernetes rights", () => kubeRights(live.kube)),
+    runCheck("Teams", membership, { needsLook: true }),
+    runCheck("Karpenter", () => karpenter(live, eks.nodeClassFrom)),
+    runCheck("Pod credentials", () =>
       eks.identity === "irsa" ? irsa(aws, live, location) : podIdentity(aws, live, location.clusterName),
     ),
-    checkup("Network policies", () => networkPolicies(live.kube)),
-    checkup("Management nodes", () => managementNodes(connection, nodeGroup)),
+    runCheck("Network policies", () => networkPolicies(live.kube)),
+    runCheck("Management nodes", () => managementNodes(connection, nodeGroup)),
   ]);
   return [signIn, ...rest];
 }
 
 /** What a Cluster needs of an EKS cluster and of the caller. What a failure makes impossible to check is left out. */
-export async function examineEks(patient: EksPatient, settings: Settings, account?: string): Promise<Checkup[]> {
+export async function checkEks(patient: EksInputs, settings: Settings, account?: string): Promise<DoctorCheck[]> {
   const { eks } = patient;
   let caller = "";
-  const identify = async (): Promise<Verdict> => {
+  const identify = async (): Promise<CheckResult> => {
     const aws = await AwsSession.open(settings, eks.region);
     caller = (await aws.call("sts:GetCallerIdentity", () => aws.sts.send(new GetCallerIdentityCommand()))).Arn ?? "";
     return ok(caller);
   };
-  const credentials = await checkup("AWS credentials", identify, { needsLook: true });
+  const credentials = await runCheck("AWS credentials", identify, { needsLook: true });
   if (credentials.status !== "ok") return [credentials];
 
   const connecting = locateEks(eks, settings).then((found) =>
     connect({ ...found, account: account ?? found.account }, settings),
   );
-  const cluster = await checkup("EKS cluster", () => connecting.then(clusterVerdict), { needsLook: true });
+  const cluster = await runCheck("EKS cluster", () => connecting.then(clusterVerdict), { needsLook: true });
   const connection = await connecting.catch(() => undefined);
   if (!connection?.live) return [credentials, cluster];
   const rest = await Promise.all([
-    checkup("IAM rights", () => iamRights(connection.aws, caller, connection.location, patient.workspaceBucket)),
+    runCheck("IAM rights", () => iamRights(connection.aws, caller, connection.location, patient.workspaceBucket)),
     inKubernetes(connection, patient),
-    checkup("Images", () => images(connection, eks.imageMirror), { needsLook: true }),
+    runCheck("Images", () => images(connection, eks.imageMirror), { needsLook: true }),
   ]);
   return [credentials, cluster, ...rest.flat()];
 }

@@ -1,5 +1,5 @@
-import { failed, ok, type Verdict } from "../../../model/doctor-checks";
-import { mapBounded } from "../../waiting";
+import { failed, ok, type CheckResult } from "../../../model/doctor-checks";
+import { mapBounded } from "../../../io/waiting";
 import { isAllowed } from "../authorize";
 import type { KubeClient } from "../kube/client";
 
@@ -28,7 +28,7 @@ export const DEPLOYER_RULES = [
 ];
 
 /** Asks for each right by itself, since a review of all rules leaves out what EKS access policies give. */
-export async function kubeRights(kube: KubeClient): Promise<Verdict> {
+export async function kubeRights(kube: KubeClient): Promise<CheckResult> {
   if (await isAllowed(kube, { group: "*", resource: "*", verb: "*" })) return ok("cluster administrator");
   const kinds = DEPLOYER_RULES.flatMap(({ apiGroups: [group], resources, verbs }) =>
     resources.map((name) => ({ group, name, verbs })),

@@ -1,7 +1,7 @@
 import { gunzipSync, gzipSync } from "node:zlib";
 import type { Id } from "../../../model/ids";
 import { member } from "../../../model/json";
-import type { ObjectRef, Wanted } from "../../../model/objects";
+import type { ObjectRef, WantedObject } from "../../../model/objects";
 import type { GatewayBundle } from "../../gateway-bundle";
 import type { KubeClient } from "../kube/client";
 import type { KubeObject } from "../kube/kinds";
@@ -30,7 +30,7 @@ export function bundleRef(id: Id<"cluster">, { hash }: GatewayBundle): ObjectRef
   return { kind: "ConfigMap", name: `${GATEWAY}-${hash.slice(0, 16)}`, namespace: baseName(id.key) };
 }
 
-export function bundleObject(id: Id<"cluster">, bundle: GatewayBundle): Wanted {
+export function bundleObject(id: Id<"cluster">, bundle: GatewayBundle): WantedObject {
   const binaryData = { [BUNDLE_FILE]: gzipSync(bundle.code).toString("base64") };
   return manifest(id, bundleRef(id, bundle), { immutable: true, binaryData }, { labels: { [BUNDLE_LABEL]: GATEWAY } });
 }

@@ -57,7 +57,7 @@ async function readTls(folder: string): Promise<TlsFiles> {
 export async function openInCluster({ location, key }: Id<"cluster">): Promise<GatewayHost> {
   if (location.type !== "eks") throw misplaced("The gateway was given the id of a cluster that is not on EKS.");
   const kube = new KubeClient(await serviceAccountAccess(setting(GATEWAY_ENV.accountDir)));
-  const stores = { records: new KubeStore(kube, "ConfigMap"), vault: new KubeStore(kube, "Secret") };
+  const stores = { records: new KubeStore(kube, "ConfigMap"), secretStore: new KubeStore(kube, "Secret") };
   const runners = new Runners(stores.records, key);
   const tlsDir = process.env[GATEWAY_ENV.tlsDir];
   return {
@@ -66,6 +66,6 @@ export async function openInCluster({ location, key }: Id<"cluster">): Promise<G
     listen: { host: setting(GATEWAY_ENV.host), port: GATEWAY_PORT },
     tls: tlsDir ? () => readTls(tlsDir) : undefined,
     tunnelPort: TUNNEL_PORT,
-    serveHttp: logServer(kube, runners, stores.vault, key),
+    serveHttp: logServer(kube, runners, stores.secretStore, key),
   };
 }

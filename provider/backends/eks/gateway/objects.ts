@@ -1,6 +1,6 @@
 import type { Id } from "../../../model/ids";
-import type { ObjectRef, Wanted } from "../../../model/objects";
-import type { Endpoint, SceneOf } from "../../../model/records";
+import type { ObjectRef, WantedObject } from "../../../model/objects";
+import type { Endpoint, Resource } from "../../../model/records";
 import type { ClusterSpec, GatewaySpec } from "../../../model/types.generated";
 import type { GatewayBundle } from "../../gateway-bundle";
 import { baseName, LABELS } from "../names";
@@ -66,9 +66,9 @@ function networkSpec(clusterKey: string): object {
 }
 
 /** The gateway of a cluster. Its service account and rights are among the cluster's access objects. */
-export function gatewayObjects(scene: SceneOf<"cluster">, bundle: GatewayBundle): Wanted[] {
-  const { id } = scene;
-  const { gateway } = scene.record.spec;
+export function gatewayObjects(resource: Resource<"cluster">, bundle: GatewayBundle): WantedObject[] {
+  const { id } = resource;
+  const { gateway } = resource.record.spec;
   const refs = refsOf(id);
   const deployment = {
     replicas: 1,
@@ -77,7 +77,7 @@ export function gatewayObjects(scene: SceneOf<"cluster">, bundle: GatewayBundle)
     // An earlier revision could not run, since its code is pruned.
     revisionHistoryLimit: 0,
     selector: { matchLabels: GATEWAY_LABELS },
-    template: gatewayPodTemplate(scene, bundle),
+    template: gatewayPodTemplate(resource, bundle),
   };
   const service = serviceSpec(gateway?.hostname ? "LoadBalancer" : "ClusterIP", "spark-connect", GATEWAY_PORT);
   return [

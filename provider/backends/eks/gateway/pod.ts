@@ -1,7 +1,7 @@
 import { SailError } from "../../../model/errors";
 import { formatId } from "../../../model/ids";
 import { pinnedName } from "../../../model/images";
-import type { SceneOf } from "../../../model/records";
+import type { Resource } from "../../../model/records";
 import type { GatewayBundle } from "../../gateway-bundle";
 import { LABELS } from "../names";
 import { GATEWAY, GATEWAY_ENV, GATEWAY_LABELS, GATEWAY_PORT, TUNNEL_PORT } from "./contract";
@@ -18,7 +18,7 @@ const MOUNTS = {
   tls: "/opt/pulumi-sail/tls",
 };
 
-function placement({ record }: SceneOf<"cluster">): object {
+function placement({ record }: Resource<"cluster">): object {
   const nodeGroup = record.spec.managementNodes?.nodeGroup;
   const notOnWorkloadNodes = { matchExpressions: [{ key: LABELS.profile, operator: "DoesNotExist" }] };
   return {
@@ -41,7 +41,7 @@ function placement({ record }: SceneOf<"cluster">): object {
 }
 
 function volumes(
-  { id, record }: SceneOf<"cluster">,
+  { id, record }: Resource<"cluster">,
   bundle: GatewayBundle,
 ): ({ name: keyof typeof MOUNTS } & Record<string, unknown>)[] {
   const secretName = record.spec.gateway?.tlsSecretName;
@@ -58,7 +58,7 @@ function volumes(
   ];
 }
 
-function imageOf({ record }: SceneOf<"cluster">): string {
+function imageOf({ record }: Resource<"cluster">): string {
   if (record.resolved.gatewayImage) return pinnedName(record.resolved.gatewayImage);
   throw new SailError("record.corrupt", {
     problem: "The cluster's record names no image for the gateway.",
@@ -66,24 +66,24 @@ function imageOf({ record }: SceneOf<"cluster">): string {
   });
 }
 
-export function gatewayPodTemplate(scene: SceneOf<"cluster">, bundle: GatewayBundle): object {
-  const mounted = volumes(scene, bundle);
+export function gatewayPodTemplate(resource: Resource<"cluster">, bundle: GatewayBundle): object {
+  const mounted = volumes(resource, bundle);
   const httpGet = { path: "/healthz", port: TUNNEL_PORT };
   const container = {
     name: GATEWAY,
-    image: imageOf(scene),
+    image: imageOf(resource),
     command: ["node", "-e", LOADER],
     args: [
       `${MOUNTS.bundle}/${BUNDLE_FILE}`,
       bundle.hash,
       `${MOUNTS.scratch}/gateway.cjs`,
       "in-cluster",
-      formatId(scene.id),
+      formatId(resource.id),
     ],
     env: [
       { name: GATEWAY_ENV.host, valueFrom: { fieldRef: { apiVersion: "v1", fieldPath: "status.podIP" } } },
       { name: GATEWAY_ENV.accountDir, value: MOUNTS.account },
-      ...(scene.record.spec.gateway?.tlsSecretName ? [{ name: GATEWAY_ENV.tlsDir, value: MOUNTS.tls }] : []),
+      ...(resource.record.spec.gateway?.tlsSecretName ? [{ name: GATEWAY_ENV.tlsDir, value: MOUNTS.tls }] : []),
     ],
     ports: [
       { name: "spark-connect", containerPort: GATEWAY_PORT, protocol: "TCP" },
@@ -105,7 +105,7 @@ export function gatewayPodTemplate(scene: SceneOf<"cluster">, bundle: GatewayBun
   return {
     metadata: { labels: GATEWAY_LABELS, annotations: { "karpenter.sh/do-not-disrupt": "true" } },
     spec: {
-      ...placement(scene),
+      ...placement(resource),
       serviceAccountName: GATEWAY,
       automountServiceAccountToken: false,
       enableServiceLinks: false,

@@ -1,5 +1,5 @@
 import { member } from "../../../model/json";
-import type { SceneOf } from "../../../model/records";
+import type { Resource } from "../../../model/records";
 import { hasStatus, type KubeClient } from "../kube/client";
 import type { KubeObject } from "../kube/kinds";
 import { baseName } from "../names";
@@ -49,7 +49,7 @@ async function certificateProblem(kube: KubeClient, namespace: string, name: str
   );
 }
 
-async function placementProblem(kube: KubeClient, { record }: SceneOf<"cluster">, pod: Pod): Promise<GatewayProblem> {
+async function placementProblem(kube: KubeClient, { record }: Resource<"cluster">, pod: Pod): Promise<GatewayProblem> {
   const group = record.spec.managementNodes;
   if (
     group &&
@@ -86,8 +86,11 @@ function containerProblem(pod: Pod): GatewayProblem {
 }
 
 /** Why the gateway is not available as it is now configured, or `undefined` if it is. */
-export async function gatewayProblem(kube: KubeClient, scene: SceneOf<"cluster">): Promise<GatewayProblem | undefined> {
-  const namespace = baseName(scene.id.key);
+export async function gatewayProblem(
+  kube: KubeClient,
+  resource: Resource<"cluster">,
+): Promise<GatewayProblem | undefined> {
+  const namespace = baseName(resource.id.key);
   const deployment = await kube.get<Deployment>({ kind: "Deployment", name: GATEWAY, namespace });
   if (!deployment || member(deployment.spec, "replicas") === 0) {
     return lasting(
@@ -95,7 +98,7 @@ export async function gatewayProblem(kube: KubeClient, scene: SceneOf<"cluster">
     );
   }
   if (isAvailable(deployment)) return undefined;
-  const certificate = await certificateProblem(kube, namespace, scene.record.spec.gateway?.tlsSecretName);
+  const certificate = await certificateProblem(kube, namespace, resource.record.spec.gateway?.tlsSecretName);
   if (certificate) return certificate;
 
   // Until then, the pods and conditions are those of the previous version, which says nothing about this one.
@@ -103,7 +106,7 @@ export async function gatewayProblem(kube: KubeClient, scene: SceneOf<"cluster">
   if (observedGeneration !== deployment.metadata.generation || updatedReplicas < replicas) {
     return passing("The gateway is being rolled out.");
   }
-  return podProblem(kube, scene, deployment).catch((error: unknown) => {
+  return podProblem(kube, resource, deployment).catch((error: unknown) => {
     // Teams have no rights on pods or nodes.
     if (!hasStatus(error, 403)) throw error;
     return passing("The gateway is not available. Whoever deploys the cluster is told why.");
@@ -112,13 +115,13 @@ export async function gatewayProblem(kube: KubeClient, scene: SceneOf<"cluster">
 
 async function podProblem(
   kube: KubeClient,
-  scene: SceneOf<"cluster">,
+  resource: Resource<"cluster">,
   deployment: Deployment,
 ): Promise<GatewayProblem> {
-  const namespace = baseName(scene.id.key);
+  const namespace = baseName(resource.id.key);
   const pods = await kube.list<Pod>("Pod", namespace, GATEWAY_SELECTOR);
   const pod = pods.find(({ metadata, status }) => !metadata.deletionTimestamp && status?.phase !== "Failed");
-  if (pod) return pod.spec.nodeName ? containerProblem(pod) : placementProblem(kube, scene, pod);
+  if (pod) return pod.spec.nodeName ? containerProblem(pod) : placementProblem(kube, resource, pod);
   const refusal = conditionOf(deployment, "ReplicaFailure")?.message;
   return passing(
     refusal

@@ -4,12 +4,12 @@ import { text } from "node:stream/consumers";
 import { messageOf, SailError } from "../../../model/errors";
 import type { Id } from "../../../model/ids";
 import { member } from "../../../model/json";
-import type { VaultEntry } from "../../../model/records";
+import type { SecretRecord } from "../../../model/records";
 import type { RuntimeRecord } from "../../../model/runtimes/record";
 import { TOKEN_HEADER } from "../../../model/tokens";
 import { type EngineRef, TUNNEL_PROTOCOL } from "../../launcher";
 import { type OutputText, textFrom } from "../../output-text";
-import { retry } from "../../waiting";
+import { retry } from "../../../io/waiting";
 import { hasStatus, type KubeClient, KubeError } from "../kube/client";
 import { objectPath } from "../kube/kinds";
 import { KubeStore } from "../kube/store";
@@ -93,8 +93,8 @@ export async function dialGateway(kube: KubeClient, cluster: Id<"cluster">, path
 
 /** A page that the gateway serves to whoever can read the profile's token. `undefined` once its subject is gone. */
 async function profilePage(kube: KubeClient, cluster: Id, profile: string, path: string): Promise<string | undefined> {
-  const vault = await new KubeStore(kube, "Secret").get({ cluster: cluster.key, kind: "profile", key: profile });
-  const token = (vault?.value as VaultEntry | undefined)?.token?.value;
+  const secretStore = await new KubeStore(kube, "Secret").get({ cluster: cluster.key, kind: "profile", key: profile });
+  const token = (secretStore?.value as SecretRecord | undefined)?.token?.value;
   if (token === undefined) return undefined;
   const { status, body } = await ask(kube, cluster, path, { [TOKEN_HEADER]: token }, [200, 410]);
   return status === 200 ? body : undefined;

@@ -5,7 +5,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf, SailError } from "../../../model/errors";
 import { member } from "../../../model/json";
 import type { ObjectRef } from "../../../model/objects";
-import { retry } from "../../waiting";
+import { retry } from "../../../io/waiting";
 import { apiVersionOf, collectionPath, type KubeObject, objectPath } from "./kinds";
 
 /** How to reach an API server and who to be there. */

@@ -1,7 +1,7 @@
 import { member } from "../../../model/json";
-import { objectName, type ObjectRef, type Observed, type Wanted } from "../../../model/objects";
-import type { Settings } from "../../settings";
-import { conflict, retryOnConflict, waitUntil } from "../../waiting";
+import { objectName, type ObjectRef, type Observed, type WantedObject } from "../../../model/objects";
+import type { Settings } from "../../../model/settings";
+import { conflict, retryOnConflict, waitUntil } from "../../../io/waiting";
 import type { Driver } from "../driver";
 import { withEquivalentBundle } from "../gateway/objects";
 import { hasStatus, type KubeClient } from "./client";
@@ -15,7 +15,7 @@ interface ObservedObject extends Observed {
 const IMMUTABLE = /immutable|cannot change roleRef|may not change once set|changing from .* is not supported/i;
 const NAMESPACE_GONE = /because it is being terminated|^namespaces ".*" not found/;
 
-function manifestOf({ name, namespace, state }: Wanted, current: KubeObject | undefined): KubeObject {
+function manifestOf({ name, namespace, state }: WantedObject, current: KubeObject | undefined): KubeObject {
   const metadata = member(state, "metadata") as Partial<KubeObject["metadata"]> | undefined;
   const manifest = {
     ...state,
@@ -40,7 +40,7 @@ function manifestOf({ name, namespace, state }: Wanted, current: KubeObject | un
  * The AWS Load Balancer Controller claims a Service only as it is created. One that becomes a load balancer by an edit
  * falls to EKS's older controller, which ignores most annotations.
  */
-function becomesLoadBalancer({ kind, state }: Wanted, current: KubeObject): boolean {
+function becomesLoadBalancer({ kind, state }: WantedObject, current: KubeObject): boolean {
   const isBalancer = (object: unknown): boolean => member(member(object, "spec"), "type") === "LoadBalancer";
   return kind === "Service" && isBalancer(state) && !isBalancer(current);
 }
@@ -52,7 +52,7 @@ export class KubeDriver implements Driver {
     private readonly settings: Settings,
   ) {}
 
-  async observe(ref: ObjectRef & Partial<Wanted>): Promise<ObservedObject | undefined> {
+  async observe(ref: ObjectRef & Partial<WantedObject>): Promise<ObservedObject | undefined> {
     const object = await this.kube.get(ref);
     if (!object) return undefined;
     const state = comparable(object, ref.state);
@@ -63,7 +63,7 @@ export class KubeDriver implements Driver {
     };
   }
 
-  async apply(wanted: Wanted, observed: Observed | undefined): Promise<void> {
+  async apply(wanted: WantedObject, observed: Observed | undefined): Promise<void> {
     const written = await this.write(wanted, (observed as ObservedObject | undefined)?.object);
     const defaults = serverDefaults(written, wanted.state ?? {});
     if (Object.keys(defaults).length === 0) return;
@@ -94,7 +94,7 @@ export class KubeDriver implements Driver {
     });
   }
 
-  private async write(wanted: Wanted, current: KubeObject | undefined): Promise<KubeObject> {
+  private async write(wanted: WantedObject, current: KubeObject | undefined): Promise<KubeObject> {
     if (!current) return this.create(wanted);
     if (becomesLoadBalancer(wanted, current)) return this.recreate(wanted);
     try {
@@ -108,12 +108,12 @@ export class KubeDriver implements Driver {
     }
   }
 
-  private async recreate(wanted: Wanted): Promise<KubeObject> {
+  private async recreate(wanted: WantedObject): Promise<KubeObject> {
     await this.remove(wanted);
     return this.create(wanted);
   }
 
-  private async create(wanted: Wanted): Promise<KubeObject> {
+  private async create(wanted: WantedObject): Promise<KubeObject> {
     try {
       return await this.kube.create(wanted.kind, manifestOf(wanted, undefined));
     } catch (error) {

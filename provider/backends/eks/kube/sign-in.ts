@@ -2,7 +2,7 @@ import https from "node:https";
 import { SignatureV4 } from "@smithy/signature-v4";
 import { domainOf } from "../../../model/aws/arns";
 import { messageOf, SailError } from "../../../model/errors";
-import { Shared } from "../../waiting";
+import { Shared } from "../../../io/waiting";
 import type { AwsSession } from "../aws/session";
 import { IDLE_CONNECTION_MS } from "../idle";
 import type { KubeAccess } from "./client";

@@ -2,9 +2,9 @@ import type { Address } from "../../../model/ids";
 import { member, shortHash } from "../../../model/json";
 import { objectName, type ObjectRef } from "../../../model/objects";
 import type { Stored } from "../../../model/records";
-import type { Document, Query, Store, Unreadable } from "../../backend";
+import type { Document, Query, DocumentStore, Unreadable } from "../../backend";
 import { parseDocument, requireReadable } from "../../documents";
-import { conflict } from "../../waiting";
+import { conflict } from "../../../io/waiting";
 import { baseName, LABELS, ownerLabels } from "../names";
 import { hasStatus, type KubeClient } from "./client";
 import type { KubeObject } from "./kinds";
@@ -12,7 +12,7 @@ import type { KubeObject } from "./kinds";
 const DATA_KEY = "record.json";
 
 /** Keeps each document in a ConfigMap or a Secret named `KIND.KEY`, in its cluster's namespace. */
-export class KubeStore implements Store {
+export class KubeStore implements DocumentStore {
   constructor(
     private readonly kube: KubeClient,
     private readonly kind: "ConfigMap" | "Secret",

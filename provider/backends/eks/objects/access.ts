@@ -1,6 +1,6 @@
 import type { Id } from "../../../model/ids";
-import type { ObjectRef, Wanted } from "../../../model/objects";
-import type { SceneOf } from "../../../model/records";
+import type { ObjectRef, WantedObject } from "../../../model/objects";
+import type { Resource } from "../../../model/records";
 import type { ClusterSpec } from "../../../model/types.generated";
 import { baseName, SAIL_ACCOUNT } from "../names";
 import { GATEWAY, GATEWAY_LABELS, TUNNEL_TARGET } from "../gateway/contract";
@@ -65,7 +65,7 @@ function grant(name: string, namespace?: string): Grant {
   ];
 }
 
-function granted(owner: Id, [binding, role]: Grant, rules: object[], subjects: object[]): Wanted[] {
+function granted(owner: Id, [binding, role]: Grant, rules: object[], subjects: object[]): WantedObject[] {
   const roleRef = { apiGroup: RBAC, kind: role.kind, name: role.name };
   return [
     manifest(owner, role, { rules }),
@@ -94,7 +94,7 @@ export function clusterAccessRefs(id: Id<"cluster">): ObjectRef[] {
 }
 
 /** Who may do what in a cluster's own namespace. Teams get no rights on pods, here or anywhere. */
-export function clusterAccessObjects({ id, record }: SceneOf<"cluster">): Wanted[] {
+export function clusterAccessObjects({ id, record }: Resource<"cluster">): WantedObject[] {
   const { teams, template, records, nodes, events } = clusterGrants(id);
   const gateway = gatewayAccount(id);
   const groups = record.spec.teams.map((name) => ({ apiGroup: RBAC, kind: "Group", name }));
@@ -124,7 +124,7 @@ export function profileAccessRefs(id: Id<"profile">): ObjectRef[] {
 }
 
 /** Who may do what in a profile's namespace, and who may connect to its pods. */
-export function profileAccessObjects({ id, record }: SceneOf<"profile">): Wanted[] {
+export function profileAccessObjects({ id, record }: Resource<"profile">): WantedObject[] {
   const { driver, gateway, network } = profileRefs(id);
   const sail = { kind: "ServiceAccount", name: SAIL_ACCOUNT, namespace: baseName(id.key) };
   const fromGateway = {

@@ -1,5 +1,5 @@
 import type { Id } from "../../../model/ids";
-import type { ObjectRef, Wanted } from "../../../model/objects";
+import type { ObjectRef, WantedObject } from "../../../model/objects";
 import { baseName, LABELS } from "../names";
 import { GATEWAY } from "../gateway/contract";
 import { manifest } from "./manifest";
@@ -85,7 +85,7 @@ export function admissionRefs(id: Id<"cluster">): ObjectRef[] {
   return POLICIES.flatMap((policy) => refsOf(id, policy));
 }
 
-export function admissionObjects(id: Id<"cluster">): Wanted[] {
+export function admissionObjects(id: Id<"cluster">): WantedObject[] {
   const policies = { records: onlyRuntimeRecords(id.key), placement: onlyOwnNodes(id.key) };
   return POLICIES.flatMap((name) => {
     const { namespaceSelector, resource, operations, variables, validations } = policies[name];

@@ -2,8 +2,8 @@ import { SailError } from "../../../model/errors";
 import { defaultDatabaseName } from "../../../model/aws/glue";
 import { type Address, type EksLocation, formatId, type Id } from "../../../model/ids";
 import { type ImagePin, pinnedName } from "../../../model/images";
-import type { ObjectRef, Wanted } from "../../../model/objects";
-import { isPending, type Scene, type SceneOf } from "../../../model/records";
+import type { ObjectRef, WantedObject } from "../../../model/objects";
+import { isPending, type AnyResource, type Resource } from "../../../model/records";
 import { mergeTags, OWNER_TAG } from "../../../model/aws/tags";
 import type { ClusterSpec, EksSettingsSpec } from "../../../model/types.generated";
 import type { GatewayBundle } from "../../gateway-bundle";
@@ -33,14 +33,14 @@ export interface DatabaseState {
   readonly parameters: Tags;
 }
 
-export function eksOf({ cluster }: Pick<Scene, "cluster">): EksSettingsSpec {
+export function eksOf({ cluster }: Pick<AnyResource, "cluster">): EksSettingsSpec {
   if (!cluster.spec.eks) throw new Error("A cluster on EKS has no eks settings.");
   return cluster.spec.eks;
 }
 
-export function awsTags(scene: Scene): Tags {
-  const { id, cluster, record } = scene;
-  const tags = mergeTags(cluster.defaultTags, record.defaultTags, eksOf(scene).tags, { [OWNER_TAG]: formatId(id) });
+export function awsTags(resource: AnyResource): Tags {
+  const { id, cluster, record } = resource;
+  const tags = mergeTags(cluster.defaultTags, record.defaultTags, eksOf(resource).tags, { [OWNER_TAG]: formatId(id) });
   if (Object.keys(tags).length <= MAX_TAGS) return tags;
   throw new SailError("cluster.invalid", {
     field: "eks.tags",
@@ -50,7 +50,7 @@ export function awsTags(scene: Scene): Tags {
 }
 
 /** Pod Security's baseline keeps a pod that users' code creates away from its node's network, processes and disk. */
-export function namespaceObject(address: Address): Wanted {
+export function namespaceObject(address: Address): WantedObject {
   const name = baseName(address.key);
   const labels = {
     ...ownerLabels(address),
@@ -61,7 +61,7 @@ export function namespaceObject(address: Address): Wanted {
 }
 
 /** An image that must still be there. With `followsTag`, its tag must also still point to it. */
-export function imageObject(pin: ImagePin, followsTag: boolean): Wanted {
+export function imageObject(pin: ImagePin, followsTag: boolean): WantedObject {
   return { kind: KIND.image, name: followsTag ? pin.source : pinnedName(pin), state: { digest: pin.digest } };
 }
 
@@ -73,14 +73,14 @@ export function workspaceBucketName(
   return spec.workspaceBucket ?? `${baseName(key)}-${account}`;
 }
 
-function bucketObject(scene: SceneOf<"cluster">, location: EksLocation): Wanted {
-  const { spec, key } = scene.record;
+function bucketObject(resource: Resource<"cluster">, location: EksLocation): WantedObject {
+  const { spec, key } = resource.record;
   // A bucket that the user names may be theirs, so only its existence is ours to see to.
-  const state: BucketState = spec.workspaceBucket ? {} : { tags: awsTags(scene), blocksPublicAccess: true };
+  const state: BucketState = spec.workspaceBucket ? {} : { tags: awsTags(resource), blocksPublicAccess: true };
   return { kind: KIND.bucket, name: workspaceBucketName(location, key, spec), state };
 }
 
-function databaseObject({ id, record }: SceneOf<"cluster">): Wanted {
+function databaseObject({ id, record }: Resource<"cluster">): WantedObject {
   const state: DatabaseState = {
     location: `${record.resolved.workspaceUri}/warehouse/${id.key}`,
     parameters: { [OWNER_TAG]: formatId(id) },
@@ -88,7 +88,7 @@ function databaseObject({ id, record }: SceneOf<"cluster">): Wanted {
   return { kind: KIND.database, name: defaultDatabaseName(id.key), state };
 }
 
-function nodeGroupObjects({ record }: SceneOf<"cluster">): Wanted[] {
+function nodeGroupObjects({ record }: Resource<"cluster">): WantedObject[] {
   if (!record.spec.managementNodes) return [];
   const { nodeGroup, min, max, desired } = record.spec.managementNodes;
   const isNew = isPending(record, ["managementNodes.desired", "managementNodes.nodeGroup"]);
@@ -96,16 +96,20 @@ function nodeGroupObjects({ record }: SceneOf<"cluster">): Wanted[] {
   return [{ kind: KIND.nodeGroup, name: nodeGroup, state }];
 }
 
-export function clusterObjects(scene: SceneOf<"cluster">, location: EksLocation, bundle: GatewayBundle): Wanted[] {
-  const { gatewayImage } = scene.record.resolved;
+export function clusterObjects(
+  resource: Resource<"cluster">,
+  location: EksLocation,
+  bundle: GatewayBundle,
+): WantedObject[] {
+  const { gatewayImage } = resource.record.resolved;
   return [
-    namespaceObject(scene.id),
-    bucketObject(scene, location),
-    databaseObject(scene),
-    ...nodeGroupObjects(scene),
-    ...clusterAccessObjects(scene),
+    namespaceObject(resource.id),
+    bucketObject(resource, location),
+    databaseObject(resource),
+    ...nodeGroupObjects(resource),
+    ...clusterAccessObjects(resource),
     ...(gatewayImage ? [imageObject(gatewayImage, false)] : []),
-    ...gatewayObjects(scene, bundle),
+    ...gatewayObjects(resource, bundle),
   ];
 }
 

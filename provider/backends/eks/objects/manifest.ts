@@ -1,6 +1,6 @@
 import type { Address } from "../../../model/ids";
 import { plain } from "../../../model/json";
-import type { ObjectRef, Wanted } from "../../../model/objects";
+import type { ObjectRef, WantedObject } from "../../../model/objects";
 import { ownerLabels } from "../names";
 
 interface Metadata {
@@ -14,7 +14,7 @@ export function manifest(
   ref: ObjectRef,
   body: object,
   { labels, annotations = {} }: Metadata = {},
-): Wanted {
+): WantedObject {
   const metadata = {
     labels: { ...ownerLabels(owner), ...labels },
     annotations: Object.keys(annotations).length > 0 ? annotations : undefined,

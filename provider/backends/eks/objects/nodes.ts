@@ -1,6 +1,6 @@
 import { isObject, member, pick, shortHash } from "../../../model/json";
-import type { Wanted } from "../../../model/objects";
-import type { Instance, Scene, SceneOf } from "../../../model/records";
+import type { WantedObject } from "../../../model/objects";
+import type { Instance, AnyResource, Resource } from "../../../model/records";
 import { mergeTags } from "../../../model/aws/tags";
 import type { DriverSpec, VolumeSpec } from "../../../model/types.generated";
 import type { Tags } from "../aws/tags";
@@ -45,8 +45,8 @@ export function amiFamilyOf(template: NodeTemplate): string {
 }
 
 /** Karpenter also puts these on an IAM instance profile, which refuses two keys that differ only in case. */
-export function nodeTags(scene: Scene, template: NodeTemplate): Tags {
-  return mergeTags(isObject(template.tags) ? (template.tags as Tags) : {}, awsTags(scene));
+export function nodeTags(resource: AnyResource, template: NodeTemplate): Tags {
+  return mergeTags(isObject(template.tags) ? (template.tags as Tags) : {}, awsTags(resource));
 }
 
 function blockDevices(volume: VolumeSpec, template: NodeTemplate): object[] {
@@ -76,7 +76,7 @@ function blockDevices(volume: VolumeSpec, template: NodeTemplate): object[] {
   return [{ deviceName: member(root, "deviceName") ?? "/dev/xvda", rootVolume: true, ebs }];
 }
 
-function nodeClassSpec(scene: SceneOf<"profile">, volume: VolumeSpec, template: NodeTemplate): object {
+function nodeClassSpec(resource: Resource<"profile">, volume: VolumeSpec, template: NodeTemplate): object {
   return {
     ...pick(template, COPIED),
     blockDeviceMappings: blockDevices(volume, template),
@@ -87,12 +87,17 @@ function nodeClassSpec(scene: SceneOf<"profile">, volume: VolumeSpec, template: 
       httpPutResponseHopLimit: 1,
       httpTokens: "required",
     },
-    tags: nodeTags(scene, template),
+    tags: nodeTags(resource, template),
   };
 }
 
-function nodePoolSpec(scene: SceneOf<"profile">, role: NodeRole, node: DriverSpec, { architecture }: Instance): object {
-  const { key } = scene.id;
+function nodePoolSpec(
+  resource: Resource<"profile">,
+  role: NodeRole,
+  node: DriverSpec,
+  { architecture }: Instance,
+): object {
+  const { key } = resource.id;
   const requirements = {
     "node.kubernetes.io/instance-type": node.instanceType,
     "karpenter.sh/capacity-type": "on-demand",
@@ -118,7 +123,7 @@ function nodePoolSpec(scene: SceneOf<"profile">, role: NodeRole, node: DriverSpe
     // Karpenter from a busy node, whether it is underused, old or behind a new AMI.
     disruption: {
       consolidationPolicy: "WhenEmpty",
-      consolidateAfter: scene.cluster.spec.consolidationDelay,
+      consolidateAfter: resource.cluster.spec.consolidationDelay,
       budgets: [
         { nodes: "100%", reasons: ["Empty"] },
         { nodes: "0", reasons: ["Drifted", "Underutilized"] },
@@ -128,21 +133,21 @@ function nodePoolSpec(scene: SceneOf<"profile">, role: NodeRole, node: DriverSpe
 }
 
 /** A node class and a node pool for the driver, and for the workers if there are any. */
-export function nodeObjects(scene: SceneOf<"profile">, template: NodeTemplate | undefined): Wanted[] {
-  const { spec, resolved } = scene.record;
-  const metadata = { labels: ownerLabels(scene.id) };
+export function nodeObjects(resource: Resource<"profile">, template: NodeTemplate | undefined): WantedObject[] {
+  const { spec, resolved } = resource.record;
+  const metadata = { labels: ownerLabels(resource.id) };
   return (["driver", "worker"] as const).flatMap((role) => {
     const [node, instance] = [spec[role], resolved.instances?.[role]];
     if (!node || !instance) return [];
-    const name = nodeObjectName(scene.id.key, role);
+    const name = nodeObjectName(resource.id.key, role);
     // With no template the cluster is not ready, and says so. What was made from an earlier one is left as it is.
     return [
       {
         kind: "EC2NodeClass",
         name,
-        state: template && { metadata, spec: nodeClassSpec(scene, node.volume, template) },
+        state: template && { metadata, spec: nodeClassSpec(resource, node.volume, template) },
       },
-      { kind: "NodePool", name, state: template && { metadata, spec: nodePoolSpec(scene, role, node, instance) } },
+      { kind: "NodePool", name, state: template && { metadata, spec: nodePoolSpec(resource, role, node, instance) } },
     ];
   });
 }

@@ -1,6 +1,6 @@
 import type { EksLocation, Id } from "../../../model/ids";
-import type { ObjectRef, Wanted } from "../../../model/objects";
-import type { SceneOf } from "../../../model/records";
+import type { ObjectRef, WantedObject } from "../../../model/objects";
+import type { Resource } from "../../../model/records";
 import type { Tags } from "../aws/tags";
 import { KIND } from "../driver";
 import { baseName, nodeObjectName, ownerLabels, SAIL_ACCOUNT } from "../names";
@@ -27,31 +27,36 @@ export interface PodIdentityState {
   readonly others: readonly string[];
 }
 
-function identityObjects(scene: SceneOf<"profile">, { location, issuer }: Surroundings): Wanted[] {
-  const namespace = baseName(scene.id.key);
-  const arn = roleArn(location, scene.id);
-  const isIrsa = eksOf(scene).identity === "irsa";
+function identityObjects(resource: Resource<"profile">, { location, issuer }: Surroundings): WantedObject[] {
+  const namespace = baseName(resource.id.key);
+  const arn = roleArn(location, resource.id);
+  const isIrsa = eksOf(resource).identity === "irsa";
   const annotations = isIrsa ? { annotations: { "eks.amazonaws.com/role-arn": arn } } : {};
-  const association: PodIdentityState = { roleArn: arn, tags: awsTags(scene), disableSessionTags: false, others: [] };
+  const association: PodIdentityState = {
+    roleArn: arn,
+    tags: awsTags(resource),
+    disableSessionTags: false,
+    others: [],
+  };
   return [
-    { kind: KIND.role, name: namespace, state: roleState(scene, location, issuer) },
+    { kind: KIND.role, name: namespace, state: roleState(resource, location, issuer) },
     {
       kind: "ServiceAccount",
       name: SAIL_ACCOUNT,
       namespace,
-      state: { metadata: { labels: ownerLabels(scene.id), ...annotations } },
+      state: { metadata: { labels: ownerLabels(resource.id), ...annotations } },
     },
     ...(isIrsa ? [] : [{ kind: KIND.podIdentity, name: SAIL_ACCOUNT, namespace, state: association }]),
   ];
 }
 
-export function profileObjects(scene: SceneOf<"profile">, surroundings: Surroundings): Wanted[] {
-  const { spec, resolved } = scene.record;
+export function profileObjects(resource: Resource<"profile">, surroundings: Surroundings): WantedObject[] {
+  const { spec, resolved } = resource.record;
   return [
-    namespaceObject(scene.id),
-    ...identityObjects(scene, surroundings),
-    ...profileAccessObjects(scene),
-    ...nodeObjects(scene, surroundings.template),
+    namespaceObject(resource.id),
+    ...identityObjects(resource, surroundings),
+    ...profileAccessObjects(resource),
+    ...nodeObjects(resource, surroundings.template),
     ...(resolved.image ? [imageObject(resolved.image, spec.image !== undefined)] : []),
   ];
 }

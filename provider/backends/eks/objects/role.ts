@@ -14,7 +14,7 @@ import {
   rolePath,
   type Statement,
 } from "../../../model/aws/policies";
-import type { SceneOf } from "../../../model/records";
+import type { Resource } from "../../../model/records";
 import type { Tags } from "../aws/tags";
 import { baseName, SAIL_ACCOUNT } from "../names";
 import { awsTags, eksOf } from "./cluster";
@@ -49,13 +49,15 @@ export function policyPath({ cluster, key }: Address): string {
   return `${rolePath(cluster)}${key}/`;
 }
 
-function statementsOf(scene: SceneOf<"profile">, location: EksLocation): Statement[] {
+function statementsOf(resource: Resource<"profile">, location: EksLocation): Statement[] {
   const partition = partitionOf(location.region);
-  const targets = grantsOf(scene).map(({ target, access }) => ({ ...target.spec, access }));
+  const targets = grantsOf(resource).map(({ target, access }) => ({ ...target.spec, access }));
   return [
-    ...bucketStatements({ uri: scene.cluster.resolved.workspaceUri, access: ["read", "write"] }, partition),
-    ...scene.record.spec.libraries.files.map((uri) => fileStatement(uri, partition)),
-    ...glueCatalogs(scene.record.spec.catalogs, scene.id.cluster).map((catalog) => glueStatement(catalog, location)),
+    ...bucketStatements({ uri: resource.cluster.resolved.workspaceUri, access: ["read", "write"] }, partition),
+    ...resource.record.spec.libraries.files.map((uri) => fileStatement(uri, partition)),
+    ...glueCatalogs(resource.record.spec.catalogs, resource.id.cluster).map((catalog) =>
+      glueStatement(catalog, location),
+    ),
     ...targets.flatMap((grant) => [...bucketStatements(grant, partition), ...keyStatements(grant)]),
   ];
 }
@@ -93,9 +95,9 @@ function pack(statements: readonly Statement[]): Statement[][] {
   return documents;
 }
 
-function trustPolicy(scene: SceneOf<"profile">, location: EksLocation, issuer: string): object {
-  const namespace = baseName(scene.id.key);
-  if (eksOf(scene).identity === "irsa") {
+function trustPolicy(resource: Resource<"profile">, location: EksLocation, issuer: string): object {
+  const namespace = baseName(resource.id.key);
+  if (eksOf(resource).identity === "irsa") {
     const provider = issuer.replace(/^https:\/\//, "");
     const subject = `system:serviceaccount:${namespace}:${SAIL_ACCOUNT}`;
     return policy([
@@ -121,24 +123,24 @@ function trustPolicy(scene: SceneOf<"profile">, location: EksLocation, issuer: s
 }
 
 /** A profile's role. It throws if IAM's quotas cannot hold it. */
-export function roleState(scene: SceneOf<"profile">, location: EksLocation, issuer: string): RoleState {
-  const [inline = [], ...overflow] = pack(statementsOf(scene, location));
-  const attached = [...scene.record.spec.extraPolicyArns].sort(compareText);
+export function roleState(resource: Resource<"profile">, location: EksLocation, issuer: string): RoleState {
+  const [inline = [], ...overflow] = pack(statementsOf(resource, location));
+  const attached = [...resource.record.spec.extraPolicyArns].sort(compareText);
   if (overflow.length + attached.length > MAX_ATTACHED) {
     throw overQuota(
       `The grants need ${overflow.length} managed policies and extraPolicyArns adds ${attached.length}, ` +
         `but IAM's quota is ${MAX_ATTACHED} for each role.`,
     );
   }
-  const tags = awsTags(scene);
+  const tags = awsTags(resource);
   // A managed policy is named after its content and never edited, so no versions pile up and no grant lapses midway.
   const managed = overflow
     .map((statements) => ({ document: normalPolicy(policy(statements)), tags }))
-    .map((entry) => [`${baseName(scene.id.key)}-${shortHash(entry)}`, entry] as const);
+    .map((entry) => [`${baseName(resource.id.key)}-${shortHash(entry)}`, entry] as const);
   return {
-    path: rolePath(scene.id.cluster),
-    trust: normalPolicy(trustPolicy(scene, location, issuer)),
-    boundary: eksOf(scene).permissionsBoundaryArn,
+    path: rolePath(resource.id.cluster),
+    trust: normalPolicy(trustPolicy(resource, location, issuer)),
+    boundary: eksOf(resource).permissionsBoundaryArn,
     maxSessionSeconds: 3600,
     tags,
     inline: { grants: normalPolicy(policy(inline)) },

@@ -3,8 +3,8 @@ import { quote, SailError } from "../../../model/errors";
 import { type ImageName, type ImagePin, parseImage } from "../../../model/images";
 import { member } from "../../../model/json";
 import type { ObjectRef, Observed } from "../../../model/objects";
-import type { Settings } from "../../settings";
-import { mapBounded, Remembered, Shared } from "../../waiting";
+import type { Settings } from "../../../model/settings";
+import { mapBounded, Remembered, Shared } from "../../../io/waiting";
 import type { Driver } from "../driver";
 import { type Answer, jsonOf, RegistryRequests } from "./requests";
 

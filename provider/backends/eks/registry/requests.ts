@@ -2,8 +2,8 @@ import { ecrRegionOf } from "../../../model/aws/arns";
 import { hasCode, messageOf, SailError } from "../../../model/errors";
 import type { ImageName } from "../../../model/images";
 import { member } from "../../../model/json";
-import type { Settings } from "../../settings";
-import { retry, Shared } from "../../waiting";
+import type { Settings } from "../../../model/settings";
+import { retry, Shared } from "../../../io/waiting";
 import { AwsSession } from "../aws/session";
 
 const TIMEOUT_MS = 30_000;

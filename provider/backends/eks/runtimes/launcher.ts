@@ -2,7 +2,7 @@ import { isKey } from "../../../model/ids";
 import type { RuntimeRecord } from "../../../model/runtimes/record";
 import type { RunnerStatus } from "../../../runner/contract";
 import type { EngineRef, Inspection, Launch, Launcher } from "../../launcher";
-import { conflict, mapBounded } from "../../waiting";
+import { conflict, mapBounded } from "../../../io/waiting";
 import { hasStatus, type KubeClient } from "../kube/client";
 import { collectionPath, type KubeObject } from "../kube/kinds";
 import { baseName, LABELS } from "../names";

@@ -1,6 +1,6 @@
 import { text } from "node:stream/consumers";
 import { compareText } from "../../../model/json";
-import { mapBounded } from "../../waiting";
+import { mapBounded } from "../../../io/waiting";
 import type { EngineRef } from "../../launcher";
 import { KubeError, type KubeClient } from "../kube/client";
 import { objectPath } from "../kube/kinds";

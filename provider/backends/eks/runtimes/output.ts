@@ -1,10 +1,10 @@
 import { gunzipSync, gzipSync } from "node:zlib";
 import type { Address } from "../../../model/ids";
 import { FORMAT, type Stored } from "../../../model/records";
-import type { Store } from "../../backend";
+import type { DocumentStore } from "../../backend";
 import type { EngineRef } from "../../launcher";
 import type { Stretch } from "../../output-text";
-import { retryOnConflict } from "../../waiting";
+import { retryOnConflict } from "../../../io/waiting";
 
 /** How much of a runner's output outlives its pod. All runs in the history share the cluster's etcd. */
 export const KEPT_BYTES = 128 * 1024;
@@ -29,14 +29,19 @@ export function outputAddress(cluster: string, { key }: EngineRef): Address {
   return { cluster, kind: "output", key };
 }
 
-export async function keepOutput(records: Store, cluster: string, engine: EngineRef, tail: Stretch): Promise<void> {
+export async function keepOutput(
+  records: DocumentStore,
+  cluster: string,
+  engine: EngineRef,
+  tail: Stretch,
+): Promise<void> {
   const address = outputAddress(cluster, engine);
   const gzip = gzipSync(tail.data).toString("base64");
   const record: OutputRecord = { format: FORMAT, group: engine.group, start: tail.start, gzip };
   await retryOnConflict(async () => records.put(address, record, (await records.get(address))?.version));
 }
 
-export async function keptOutput(records: Store, cluster: string, engine: EngineRef): Promise<Stretch> {
+export async function keptOutput(records: DocumentStore, cluster: string, engine: EngineRef): Promise<Stretch> {
   const record = (await records.get(outputAddress(cluster, engine)))?.value as OutputRecord | undefined;
   if (!record) return NO_OUTPUT;
   return { start: record.start, data: gunzipSync(Buffer.from(record.gzip, "base64"), { maxOutputLength: KEPT_BYTES }) };

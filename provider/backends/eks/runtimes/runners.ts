@@ -1,6 +1,6 @@
 import { messageOf } from "../../../model/errors";
 import { RUNNER_STOP_SECONDS, type RunnerStatus } from "../../../runner/contract";
-import type { Store } from "../../backend";
+import type { DocumentStore } from "../../backend";
 import type { EngineRef, Failure, Inspection } from "../../launcher";
 import { type OutputText, READ_BYTES, type Stretch, textFrom } from "../../output-text";
 import { NOTEBOOK_PORT, RUNNER_PORT } from "./names";
@@ -68,7 +68,7 @@ export class Runners {
   private readonly watches = new Map<string, Watch>();
 
   constructor(
-    private readonly records: Store,
+    private readonly records: DocumentStore,
     private readonly cluster: string,
   ) {}
 

@@ -1,10 +1,10 @@
 import type { EksLocation, Id } from "../../../model/ids";
 import type { ObjectRef, Observed } from "../../../model/objects";
-import type { SceneOf } from "../../../model/records";
+import type { Resource } from "../../../model/records";
 import type { Kind, Readiness } from "../../../model/types.generated";
-import type { Backend, Store, Tagged } from "../../backend";
-import type { Settings } from "../../settings";
-import { Remembered } from "../../waiting";
+import type { Backend, DocumentStore, Tagged } from "../../backend";
+import type { Settings } from "../../../model/settings";
+import { Remembered } from "../../../io/waiting";
 import { PodIdentityDriver } from "../aws/pod-identity";
 import { RoleDriver } from "../aws/iam/role";
 import { EksBackend } from "../backend";
@@ -17,7 +17,7 @@ import { type Lists, listsOf } from "./lists";
 import { fromBulk } from "./once";
 import { taggedObjects } from "./tagged";
 
-export async function sweepEks(location: EksLocation, clusterKey: string, settings: Settings): Promise<Backend> {
+export async function snapshotEks(location: EksLocation, clusterKey: string, settings: Settings): Promise<Backend> {
   const connection = await connect(location, settings);
   const lists = listsOf(connection);
   const { kube } = lists;
@@ -28,13 +28,13 @@ export async function sweepEks(location: EksLocation, clusterKey: string, settin
       kube,
       readShared: (kind: string, name: string) => shared.get(`${kind}/${name}`, () => kube.get({ kind, name })),
     };
-  return new SweepingBackend({ ...connection, live }, lists, clusterKey);
+  return new SnapshotBackend({ ...connection, live }, lists, clusterKey);
 }
 
 /** Observes the same objects in the same form as `EksBackend`, from a few lists. It never asks twice. */
-class SweepingBackend extends EksBackend {
-  override readonly records: Store;
-  override readonly vault: Store;
+class SnapshotBackend extends EksBackend {
+  override readonly records: DocumentStore;
+  override readonly secretStore: DocumentStore;
   private readonly images = new Remembered<Observed | undefined>();
   private readonly readinesses = new Remembered<Readiness>();
 
@@ -44,12 +44,12 @@ class SweepingBackend extends EksBackend {
     clusterKey: string,
   ) {
     super(connection);
-    const { records, vault } = storesOf(connection);
+    const { records, secretStore } = storesOf(connection);
     this.records = listedStore(records, clusterKey);
-    this.vault = listedStore(vault, clusterKey);
+    this.secretStore = listedStore(secretStore, clusterKey);
   }
 
-  override readiness(cluster: SceneOf<"cluster">): Promise<Readiness> {
+  override readiness(cluster: Resource<"cluster">): Promise<Readiness> {
     return this.readinesses.get(cluster.id.key, () => super.readiness(cluster));
   }
 

@@ -1,6 +1,6 @@
 import { omit } from "../../../model/json";
 import { objectName, type ObjectRef } from "../../../model/objects";
-import type { Document, Store } from "../../backend";
+import type { Document, DocumentStore } from "../../backend";
 import { requireReadable } from "../../documents";
 import { hasStatus, KubeClient } from "../kube/client";
 import type { KubeObject } from "../kube/kinds";
@@ -56,7 +56,7 @@ export class ListingClient extends KubeClient {
 }
 
 /** A view of one cluster's documents that lists each kind once. */
-export function listedStore(store: Store, clusterKey: string): Store {
+export function listedStore(store: DocumentStore, clusterKey: string): DocumentStore {
   const listed = once(async (kind) => {
     const entries = await store.list({ cluster: clusterKey, kind });
     return new Map(entries.map((entry) => [entry.address.key, entry]));

@@ -4,7 +4,7 @@ import { objectName } from "../../../model/objects";
 import { rolePath } from "../../../model/aws/policies";
 import { OWNER_TAG } from "../../../model/aws/tags";
 import type { Tagged } from "../../backend";
-import { mapBounded } from "../../waiting";
+import { mapBounded } from "../../../io/waiting";
 import { policiesUnder } from "../aws/iam/managed-policies";
 import { PodIdentityDriver } from "../aws/pod-identity";
 import { RoleDriver } from "../aws/iam/role";

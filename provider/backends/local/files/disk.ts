@@ -1,6 +1,6 @@
 import { lock } from "proper-lockfile";
 import { hasCode, messageOf, SailError } from "../../../model/errors";
-import { type Backoff, retry } from "../../waiting";
+import { type Backoff, retry } from "../../../io/waiting";
 
 /** A holder renews its lock, so an older one belongs to a process that was killed. */
 const STALE_LOCK_MS = 5000;

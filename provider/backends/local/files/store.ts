@@ -5,9 +5,9 @@ import { hasCode, messageOf, SailError } from "../../../model/errors";
 import { type Address, isKey } from "../../../model/ids";
 import { member } from "../../../model/json";
 import type { Stored } from "../../../model/records";
-import type { Document, Query, Store, Stores, Unreadable } from "../../backend";
+import type { Document, Query, DocumentStore, DocumentStores, Unreadable } from "../../backend";
 import { parseDocument, requireReadable } from "../../documents";
-import { conflict, mapBounded } from "../../waiting";
+import { conflict, mapBounded } from "../../../io/waiting";
 import { explained, lockFile } from "./disk";
 
 /** A lock is held for one small write, so this is about 20 seconds. */
@@ -17,8 +17,8 @@ export function clusterFolder(dir: string, clusterKey: string): string {
   return path.join(dir, clusterKey);
 }
 
-export function localStores(dir: string): Stores {
-  return { records: new FolderStore(dir, "records"), vault: new FolderStore(dir, "vault") };
+export function localStores(dir: string): DocumentStores {
+  return { records: new FolderStore(dir, "records"), secretStore: new FolderStore(dir, "vault") };
 }
 
 /** The result of a read, or `undefined` if there is no such file. Any other failure is an error. */
@@ -60,7 +60,7 @@ function mayBeIn(group: string | undefined, found: Document | Unreadable): boole
 }
 
 /** Keeps each document as `DIR/CLUSTER/AREA/KIND/KEY.json`, readable by its owner only. */
-class FolderStore implements Store {
+class FolderStore implements DocumentStore {
   constructor(
     private readonly dir: string,
     private readonly area: string,

@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import fs from "node:fs/promises";
 import type { Id } from "../../../model/ids";
 import type { ResourceRecord } from "../../../model/records";
-import type { Stores } from "../../backend";
+import type { DocumentStores } from "../../backend";
 import type { GatewayHost } from "../../launcher";
 import { announceGateway, wantedGateway } from "./process";
 import { ProcessLauncher } from "../runtimes/launcher";
@@ -19,7 +19,7 @@ export interface LocalHost extends GatewayHost {
 /** `bundleFile` is read at once, since an upgrade may replace it while this gateway still runs. */
 export async function openOnThisMachine(
   id: Id<"cluster">,
-  stores: Stores,
+  stores: DocumentStores,
   cluster: ResourceRecord<"cluster">,
   bundleFile: string,
 ): Promise<LocalHost> {

@@ -2,7 +2,7 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import fs from "node:fs/promises";
 import path from "node:path";
-import { endings } from "../../../model/runtimes/stop-reasons";
+import { stopReasons } from "../../../model/runtimes/stop-reasons";
 import type { RuntimeRecord } from "../../../model/runtimes/record";
 import { RUNNER_STOP_SECONDS, type RunnerStatus } from "../../../runner/contract";
 import type { Inspection, Launch } from "../../launcher";
@@ -68,7 +68,7 @@ export class Runners {
     const runner: RunnerStatus | undefined =
       isAlive || status?.step === "ended"
         ? status
-        : { step: "ended", attempts: status?.attempts ?? 0, failure: endings.runnerLost };
+        : { step: "ended", attempts: status?.attempts ?? 0, failure: stopReasons.runnerLost };
     return { runner, server: runner?.port === undefined ? undefined : { host: LOOPBACK, port: runner.port } };
   }
 

@@ -73,8 +73,8 @@ describe("with the real services' ways", () => {
   });
 
   it("a node class has no two tag keys that IAM takes for one", async () => {
-    await follow({ tags: { Team: "platform", Site: "a" } });
-    expect(nodeClass().tags).toEqual({ team: "data", Site: "a", "pulumi-sail:owner": etl.id });
+    await follow({ tags: { Team: "platform", ClusterContext: "a" } });
+    expect(nodeClass().tags).toEqual({ team: "data", ClusterContext: "a", "pulumi-sail:owner": etl.id });
   });
 
   it("the volume is the one that the AMI boots from, and never a template's second disk", async () => {

@@ -1,4 +1,4 @@
-import { settingsFrom } from "../../../../provider/backends/settings";
+import { settingsFrom } from "../../../../provider/model/settings";
 import { Library } from "../../../../provider/control-plane/resources/library";
 import { closeSession } from "../../../../provider/control-plane/sessions";
 import { DEFAULT_SAIL_VERSION, PYSPARK_CLIENT_VERSION } from "../../../../provider/model/versions";

@@ -10,8 +10,8 @@ export function editSuite(fixture) {
   const { plane } = fixture;
 
   async function change(profile, edit) {
-    const [site, id] = await fixture.library.open("profile", profile.id);
-    return (await site.tables.resources().mutate(id, edit)).value;
+    const [context, id] = await fixture.library.open("profile", profile.id);
+    return (await context.store.resources().mutate(id, edit)).value;
   }
   const recordOf = (profile) => change(profile, () => undefined);
 

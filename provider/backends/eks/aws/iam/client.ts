@@ -1,6 +1,6 @@
 import { IAM } from "@aws-sdk/client-iam";
 import { normalPolicy } from "../../../../model/aws/policies";
-import { conflict, retry } from "../../../waiting";
+import { conflict, retry } from "../../../../io/waiting";
 import { type AwsSession, hasReason } from "../session";
 
 export function iamOf(aws: AwsSession): IAM {

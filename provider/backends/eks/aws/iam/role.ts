@@ -2,10 +2,10 @@ import type { IAM, Role } from "@aws-sdk/client-iam";
 import { hasCode } from "../../../../model/errors";
 import type { EksLocation, Id } from "../../../../model/ids";
 import { compareText, member, same } from "../../../../model/json";
-import type { ObjectRef, Observed, Wanted } from "../../../../model/objects";
+import type { ObjectRef, Observed, WantedObject } from "../../../../model/objects";
 import { policyText } from "../../../../model/aws/policies";
 import { writtenLike } from "../../../../model/aws/policy-meaning";
-import { conflict, waitUntil } from "../../../waiting";
+import { conflict, waitUntil } from "../../../../io/waiting";
 import type { Driver } from "../../driver";
 import { policyPath, type RoleState } from "../../objects/role";
 import { allPages, decodePolicy, iamOf, unlessOutOfDate } from "./client";
@@ -29,7 +29,7 @@ const UNSWEPT_TAG = "pulumi-sail:changing";
 const VISIBLE_WITHIN_MS = 30_000;
 
 /** A role's name, and its wanted state if it has one. */
-type AskedFor = Pick<Wanted, "name"> & Partial<Wanted>;
+type AskedFor = Pick<WantedObject, "name"> & Partial<WantedObject>;
 
 /** A policy that was only written another way is no drift, and is not written again. */
 function withPoliciesLike(wanted: RoleState, actual: RoleState): RoleState {
@@ -95,7 +95,7 @@ export class RoleDriver implements Driver {
     return { state: object.state ? withPoliciesLike(object.state as RoleState, state) : state };
   }
 
-  async apply(object: Wanted, observed: Observed | undefined, id: Id): Promise<void> {
+  async apply(object: WantedObject, observed: Observed | undefined, id: Id): Promise<void> {
     const [RoleName, wanted] = [object.name, object.state as RoleState];
     const found = observed?.state as RoleState | undefined;
     const actual = found?.path === wanted.path ? found : undefined;

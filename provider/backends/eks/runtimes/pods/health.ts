@@ -1,7 +1,15 @@
 import { member } from "../../../../model/json";
 import type { Failure } from "../../../launcher";
 import type { NodeRole } from "../../names";
-import { ageMs, conditionOf, excerpt, type KubeEvent, type Pod, type Termination, type WithConditions } from "../../kube/shapes";
+import {
+  ageMs,
+  conditionOf,
+  excerpt,
+  type KubeEvent,
+  type Pod,
+  type Termination,
+  type WithConditions,
+} from "../../kube/shapes";
 
 /** An exit code of bootstrap.py. */
 const INSTALL_FAILED = 97;

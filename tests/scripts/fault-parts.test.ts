@@ -32,7 +32,7 @@ describe("the full fault set's runner", () => {
     const RUNS = path.join(cache, "runs");
     fs.writeFileSync(RUNS, "");
     const env = { ...process.env, XDG_CACHE_HOME: cache, FAULTS_JOBS: "1", FAULTS_SEED: "1", RUNS, ...more };
-    const args = ["--require", TSX, path.join(CHECKOUT, "tests/faults/parts/main.ts"), "tests/fuzz/*.test.ts"];
+    const args = ["--require", TSX, path.join(CHECKOUT, "tests/faults/parts/main.ts"), "tests/*.fuzz.test.ts"];
     const { code, output } = await run("node", args, { cwd, env });
     return [code, output.trim().split("\n").at(-1), fs.readFileSync(RUNS, "utf8").trim()];
   }
@@ -40,7 +40,7 @@ describe("the full fault set's runner", () => {
   before(async () => {
     write(".mocharc.json", JSON.stringify({ require: [TSX, "./tests/support/setup.ts"], timeout: 0 }));
     write("tests/support/setup.ts", "");
-    for (const name of ["one", "two"]) write(`tests/fuzz/${name}.test.ts`, suite(name));
+    for (const name of ["one", "two"]) write(`tests/${name}.fuzz.test.ts`, suite(name));
     await succeed("git", ["init", "--quiet"], { cwd });
     const author = ["-c", "user.name=Tester", "-c", "user.email=tester@example.com", "-c", "commit.gpgSign=false"];
     await succeed("git", [...author, "commit", "--allow-empty", "--message=Start"], { cwd });
@@ -53,7 +53,7 @@ describe("the full fault set's runner", () => {
 
   it("keeps results over a change to docs, and not over one to the test, the source or the seed", async () => {
     write("docs/page.md", "Text");
-    write("tests/fuzz/one.test.ts", `${suite("one")} // Mended.`);
+    write("tests/one.fuzz.test.ts", `${suite("one")} // Mended.`);
     expect(await faults()).toEqual([0, "2 passed, 0 failed", "one"]);
 
     const nothingKnown = [1, "0 passed, 2 failed", ""];

@@ -1,5 +1,5 @@
-import { durationMs } from "../model/durations";
-import { asSailError, SailError } from "../model/errors";
+import { durationMs } from "../durations";
+import { asSailError, SailError } from "../errors";
 
 /** A role to assume, with the names that Pulumi's AWS provider uses. */
 export interface AssumeRole {
@@ -27,6 +27,15 @@ export interface AwsSettings {
   readonly defaultTags?: Readonly<Record<string, string>>;
 }
 
+export interface ControlPlaneOptions {
+  /** What to use in place of, or on top of, the standard AWS chain. */
+  readonly aws?: AwsSettings;
+  /** The bound of each wait, such as that for runtimes to end. Default: `"10m"`. */
+  readonly waitTimeout?: string;
+  /** Is told, every few seconds, what a long operation is waiting for. */
+  readonly onProgress?: (message: string) => void;
+}
+
 /** How one caller reaches the backends. */
 export interface Settings {
   readonly aws: AwsSettings;
@@ -41,7 +50,7 @@ export const DEFAULT_WAIT_MS = 10 * 60_000;
 
 /** `timeoutField` is what the caller knows `waitTimeout` as, for the error if it is not a duration. */
 export function settingsFrom(
-  { aws = {}, waitTimeout, onProgress }: { aws?: AwsSettings; waitTimeout?: string; onProgress?: Settings["progress"] },
+  { aws = {}, waitTimeout, onProgress }: ControlPlaneOptions,
   timeoutField: string,
 ): Settings {
   try {

@@ -5,9 +5,9 @@ import { existsSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileS
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
-import { controlOf } from "./control";
-import { kubectl } from "./support/kubectl";
-import { waitFor } from "./support/wait";
+import { controlOf } from "../rig/control";
+import { kubectl } from "../rig/support/kubectl";
+import { waitFor } from "../rig/support/wait";
 
 const script = (name: string) => join(__dirname, "../../scripts", name);
 

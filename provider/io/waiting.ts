@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { formatDuration } from "../model/durations";
 import { hasCode, SailError } from "../model/errors";
-import type { Settings } from "./settings";
+import type { Settings } from "../model/settings";
 
 const FIRST_REPORT_MS = 3000;
 const REPORT_EVERY_MS = 15_000;

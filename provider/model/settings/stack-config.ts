@@ -1,6 +1,6 @@
-import { type AssumeRole, type Settings, settingsFrom } from "../backends/settings";
-import { SailError } from "../model/errors";
-import { isObject, member } from "../model/json";
+import { type AssumeRole, type ControlPlaneOptions, type Settings, settingsFrom } from ".";
+import { SailError } from "../errors";
+import { isObject, member } from "../json";
 
 /** Reads one key of a stack's configuration, such as `aws:region`. Structured values are JSON text. */
 export type StackConfig = (key: string) => string | undefined;
@@ -36,7 +36,7 @@ function isRole(value: unknown): boolean {
 }
 
 /** The settings that a stack gives, under the keys that Pulumi's AWS provider reads or their twins. */
-export function stackSettings(config: StackConfig, onProgress?: Settings["progress"]): Settings {
+export function stackOptions(config: StackConfig, onProgress?: Settings["progress"]): ControlPlaneOptions {
   const role = structured(config, "assumeRole", "KEY.roleArn ARN", isRole) as AssumeRole | undefined;
   const roles = structured(
     config,
@@ -61,5 +61,12 @@ export function stackSettings(config: StackConfig, onProgress?: Settings["progre
     assumeRoles: roles ?? (role && [role]),
     defaultTags: Object.fromEntries(tags),
   };
-  return settingsFrom({ aws, waitTimeout: config("sail:waitTimeout"), onProgress }, "sail:waitTimeout");
+  const options = { aws, waitTimeout: config("sail:waitTimeout"), onProgress };
+  // Checked here, so that the error names the stack's key.
+  settingsFrom(options, "sail:waitTimeout");
+  return options;
+}
+
+export function stackSettings(config: StackConfig, onProgress?: Settings["progress"]): Settings {
+  return settingsFrom(stackOptions(config, onProgress), "sail:waitTimeout");
 }
