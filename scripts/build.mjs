@@ -37,9 +37,10 @@ const inlineRunner = {
   name: "inline-runner",
   setup(bundler) {
     bundler.onLoad({ filter: /provider[\\/]runner[\\/]sources\.ts$/ }, (module) => {
-      const files = filesUnder(path.dirname(module.path)).filter(isAsset);
+      const folder = path.join(path.dirname(module.path), "python");
+      const files = filesUnder(folder).filter(isAsset).sort();
       const texts = Object.fromEntries(
-        files.sort().map((file) => [path.basename(file), fs.readFileSync(file, "utf8")]),
+        files.map((file) => [path.relative(folder, file), fs.readFileSync(file, "utf8")]),
       );
       return { contents: `export const runnerSources = () => (${JSON.stringify(texts)});` };
     });

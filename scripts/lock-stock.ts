@@ -10,7 +10,7 @@ import { MARIMO_REQUIREMENT, STOCK_LOCK } from "../provider/runner/contract";
 const LOCK = path.join(__dirname, "..", "provider", "runner", "python", STOCK_LOCK);
 const HEADER = "# The versions of a runtime's own packages. scripts/lock-stock.ts writes this file.\n";
 
-/** sail_stock.py names the newest of these too. */
+/** The runner's libraries/stock.py names the newest of these too. */
 const PYTHONS = ["3.10", "3.11", "3.12", "3.13", "3.14"] as const;
 const PLATFORMS = ["x86_64-manylinux_2_28", "aarch64-manylinux_2_28", "x86_64-apple-darwin", "aarch64-apple-darwin"];
 

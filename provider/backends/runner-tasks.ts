@@ -7,7 +7,7 @@ import type { JobTask, LibrariesTask, NotebookTask, RunnerStatus } from "../runn
 
 type Files = Pick<LibrariesTask, "statusFile" | "folder" | "accessFix">;
 
-export interface WorkloadPlace extends Files {
+export interface WorkloadOptions extends Files {
   /** Where the gateway speaks plaintext. */
   readonly gateway: EngineAddress;
   /** Where a notebook's server listens. */
@@ -16,14 +16,14 @@ export interface WorkloadPlace extends Files {
 
 export function librariesTask(
   { provided, requirements, hashed, files, indexUrl, secrets }: LaunchPlan,
-  place: Files & Pick<LibrariesTask, "toolsFolder" | "environment" | "uv">,
+  options: Files & Pick<LibrariesTask, "toolsFolder" | "environment" | "uv">,
 ): LibrariesTask {
-  return { ...place, provided, requirements, hashed, files, indexUrl, secrets };
+  return { ...options, provided, requirements, hashed, files, indexUrl, secrets };
 }
 
 export function workloadTask(
   { runner, secrets }: LaunchPlan,
-  { gateway, listen, ...files }: WorkloadPlace,
+  { gateway, listen, ...files }: WorkloadOptions,
 ): JobTask | NotebookTask {
   if (!runner) throw new Error("A bug in pulumi-sail: a session has no runner.");
   const remote = sparkRemote({ ...gateway, useSsl: false }, runner.token);

@@ -13,7 +13,13 @@ import type { StopReason } from "../model/runtimes/record";
 
 export const RUNNER_SCRIPT = "sail_runner.py";
 
-/** Among the runner's sources: the versions of `provided` and of all that it needs, unless a library needs others. */
+/** Among the runner's sources: the script that a pod starts with. */
+export const POD_BOOTSTRAP = "pulumi_sail_runner/pod/bootstrap.py";
+
+/**
+ * Among the runner's sources: the versions of `provided` and of all that it needs, unless a library needs others.
+ * Users' Dockerfiles copy it from dist/, so it must not move.
+ */
 export const STOCK_LOCK = "sail_stock.txt";
 
 /** Add it to `provided` for a notebook. In 0.26.1, a cell that is run before the kernel is up never runs. */

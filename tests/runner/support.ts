@@ -5,13 +5,10 @@ import fs from "node:fs";
 import path from "node:path";
 import { pathToFileURL } from "node:url";
 import { RUNNER_SCRIPT } from "../../provider/runner/contract";
-import { runnerSources } from "../../provider/runner/sources";
 import { waitFor } from "../rig/support/wait";
 import { scratchFolder } from "../support/setup";
 
-const sources = scratchFolder("runner");
-for (const [name, text] of Object.entries(runnerSources())) fs.writeFileSync(path.join(sources, name), text);
-export const runnerScript = path.join(sources, RUNNER_SCRIPT);
+export const runnerScript = path.join(__dirname, "../../provider/runner/python", RUNNER_SCRIPT);
 
 const running = new Set<Command>();
 

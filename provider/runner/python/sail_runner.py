@@ -1,7 +1,4 @@
-"""The entry point of everything that runs beside Sail. contract.ts says how it is called.
-
-Every module's name starts with `sail_`, so that none can be taken for a library or for a user's module.
-"""
+"""The entry point of everything that runs beside Sail. contract.ts says how it is called."""
 
 import os
 import sys
@@ -12,14 +9,18 @@ def main(command: str) -> int:
     sys.path.insert(0, os.path.dirname(os.path.abspath(__file__)))
     sys.dont_write_bytecode = True
     if command == "redact":
-        from sail_redact import redact
+        from pulumi_sail_runner.output.log_filter import filter_log
 
-        return redact()
+        return filter_log()
     if command == "sql":
-        from sail_sql import run_sql
+        from pulumi_sail_runner.job.sql import run_sql
 
         return run_sql()
-    from sail_commands import run
+    if command == "heartbeat":
+        from pulumi_sail_runner.pod.heartbeat import run_heartbeat
+
+        return run_heartbeat()
+    from pulumi_sail_runner.commands import run
 
     return run(command)
 

@@ -17,7 +17,11 @@ export async function runnerScript(): Promise<string> {
   await fs.mkdir(path.dirname(folder), { recursive: true });
   const draft = await fs.mkdtemp(`${folder}.`);
   try {
-    await Promise.all(Object.entries(sources).map(([name, text]) => fs.writeFile(path.join(draft, name), text)));
+    for (const [name, text] of Object.entries(sources)) {
+      const file = path.join(draft, name);
+      await fs.mkdir(path.dirname(file), { recursive: true });
+      await fs.writeFile(file, text);
+    }
     await fs.rename(draft, folder);
   } catch (error) {
     await fs.rm(draft, { recursive: true, force: true });

@@ -1,0 +1,86 @@
+"""Runs a job: each attempt in a new process and a new folder."""
+
+import importlib.metadata
+import itertools
+import shutil
+import signal
+import sys
+import tempfile
+from pathlib import Path
+
+from ..output.redaction import encode
+from ..output.stream import output
+from ..paths import ENTRY_POINT_SCRIPT, RUNNER_SCRIPT
+from ..processes import stop
+from ..processes.child import Child, workload_env
+from ..status import Failure, Status, quote
+from ..storage import download
+from ..tasks import JobTask
+
+LONGEST_PAUSE_SECONDS = 30
+# From SIGTERM to SIGKILL. RUNNER_STOP_SECONDS in contract.ts must be longer.
+STOP_SECONDS = 25
+
+
+def function_of(entry_point: str, wheel: str) -> str:
+    """A name that the wheel lacks is found here, because no restart would cure it."""
+    if ":" in entry_point:
+        return entry_point
+    found = importlib.metadata.distribution(wheel.partition("-")[0]).entry_points
+    scripts = {each.name: f"{each.module}:{each.attr}" for each in found if each.group == "console_scripts"}
+    if entry_point in scripts:
+        return scripts[entry_point]
+    choice = f"one of {', '.join(map(quote, sorted(scripts)))}, or " if scripts else ""
+    problem = f"{quote(wheel)} has no console script named {quote(entry_point)}."
+    raise Failure("run.invalid", problem, f'Set wheel.entryPoint to {choice}"package.module:function".')
+
+
+def prepare(task: JobTask) -> tuple[list[str], bytes]:
+    """Python's arguments for an attempt, and its input."""
+    work = task["work"]
+    if "sql" in work:
+        return [str(RUNNER_SCRIPT), "sql"], encode(work["sql"])
+    if "script" in work:
+        script, _ = download(task, work["script"], Path(task["folder"]).absolute() / "script")
+        return [str(script), *task["args"]], b""
+    function = function_of(work["entryPoint"], work["wheel"])
+    return [str(ENTRY_POINT_SCRIPT), function, work["entryPoint"], *task["args"]], b""
+
+
+def attempt(task: JobTask, arguments: list[str], given: bytes) -> int:
+    folder = Path(tempfile.mkdtemp(prefix="attempt-", dir=task["folder"]))
+    try:
+        with Child(
+            [sys.executable, *arguments], workload_env(task), folder, given, grace_seconds=STOP_SECONDS
+        ) as child:
+            return child.wait()
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+def describe(code: int) -> str:
+    hint = " (killed, perhaps for lack of memory)" if code == 128 + signal.SIGKILL else ""
+    return f"exit code {code}{hint}"
+
+
+def run_job(task: JobTask, status: Status) -> None:
+    status.update(step="fetching")
+    arguments, given = prepare(task)
+    restarts = task["automaticRestarts"]
+    pause = 1
+    for number in itertools.count(1):
+        stop.check()
+        status.update(step="running", attempts=number)
+        code = attempt(task, arguments, given)
+        if code == 0:
+            return
+        stop.check()
+        if 0 <= restarts < number:
+            times = f" {number} times, the last time" if number > 1 else ""
+            problem = f"The job failed{times} with {describe(code)}."
+            raise Failure("run.failed", problem, "Its output says why.", code)
+        limit = f" of {restarts + 1}" if restarts > 0 else ""
+        output.say(f"Attempt {number}{limit} failed with {describe(code)}. Restarting in {pause} s.")
+        status.update(step="waiting to restart")
+        stop.pause(pause)
+        pause = min(pause * 2, LONGEST_PAUSE_SECONDS)

@@ -1,0 +1,1 @@
+"""Fetches and installs a runtime's libraries."""

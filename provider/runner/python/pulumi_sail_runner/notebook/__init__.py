@@ -1,0 +1,1 @@
+"""Serves a notebook with marimo, and keeps its files in the workspace."""

@@ -1,0 +1,1 @@
+"""What a command prints: without secrets, and within a bounded size."""
