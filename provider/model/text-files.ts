@@ -1,3 +1,4 @@
+import { getBOMEncoding, legacyHookDecode } from "@exodus/bytes/encoding-lite.js";
 import { type Problem, SailError } from "./errors";
 
 export interface Position {
@@ -25,20 +26,31 @@ export interface DecodedFile {
   readonly hasMark: boolean;
 }
 
-const MARKS = { efbbbf: "utf-8", fffe: "utf-16le", feff: "utf-16be" } as const;
+/**
+ * Reads UTF-8, or the UTF-16 that Windows PowerShell writes with a byte order mark. Other bytes become U+FFFD, which
+ * suits a requirements file: there they can only be in comments.
+ */
+export function decodeText(content: Uint8Array): string {
+  return legacyHookDecode(content);
+}
 
-/** Reads UTF-8, or the UTF-16 that Windows PowerShell writes. Other bytes are refused, since a guess could alter a value. */
-export function decodeFile(content: Uint8Array, file: string, code: string): DecodedFile {
-  const start = Buffer.from(content.subarray(0, 3)).toString("hex");
-  const [mark, encoding = "utf-8"] = Object.entries(MARKS).find(([bytes]) => start.startsWith(bytes)) ?? [];
+/** The text alone cannot tell, since a valid file may hold a U+FFFD of its own. */
+function isValid(content: Uint8Array, encoding: string): boolean {
   try {
-    const text = new TextDecoder(encoding, { fatal: true }).decode(content);
-    if (!text.includes("\0")) return { text, encoding, hasMark: mark !== undefined };
+    new TextDecoder(encoding, { fatal: true }).decode(content);
+    return true;
   } catch {
-    // The lenient decoding below shows where.
+    return false;
   }
-  const [before = ""] = new TextDecoder(encoding).decode(content).split(/[\uFFFD\0]/, 1);
-  const lines = before.split("\n");
+}
+
+/** Refuses a file that is binary or in another encoding, since a guess could alter a value. */
+export function decodeFile(content: Uint8Array, file: string, code: string): DecodedFile {
+  const text = decodeText(content);
+  const mark = getBOMEncoding(content);
+  const encoding = mark ?? "utf-8";
+  if (isValid(content, encoding) && !text.includes("\0")) return { text, encoding, hasMark: mark !== null };
+  const lines = text.slice(0, text.search(/[\uFFFD\0]/)).split("\n");
   const at = { file, line: lines.length, column: (lines.at(-1)?.length ?? 0) + 1 };
   throw new SailError(code, placed({ ...at, problem: "This is not UTF-8 text.", fix: "Save the file as UTF-8." }));
 }

@@ -6,6 +6,8 @@ import { normalizeNewlines, requirementLines } from "./requirement-lines";
 import { formatS3Uri, parseS3Uri } from "../uris";
 import { normalizePackageName, OLDEST_PYTHON_MINOR, PROVIDED_PACKAGES, PYTHON_VERSION } from "../versions";
 
+export { decodeText } from "../text-files";
+
 type Requirement = ProjectNameRequirement | ProjectURLRequirement;
 
 const MAX_REQUIREMENT_LENGTH = 1024;
@@ -158,10 +160,4 @@ export function normalizeLibraryUri(text: string): string {
   const location = parseS3Uri(text);
   checkLibraryName(location.key.split("/").at(-1) ?? "");
   return formatS3Uri(location);
-}
-
-/** Reads a text file as pip does. Windows PowerShell writes UTF-16, which its byte order mark gives away. */
-export function decodeText(content: Buffer): string {
-  const mark = content.subarray(0, 2).toString("hex");
-  return new TextDecoder(mark === "fffe" ? "utf-16le" : mark === "feff" ? "utf-16be" : "utf-8").decode(content);
 }

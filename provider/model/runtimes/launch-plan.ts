@@ -5,12 +5,15 @@ import type { JobFile } from "./job-files";
 import { isJob, type Overridable, withOverrides, type WorkloadRecord } from "./overrides";
 import type { ResourceRecord } from "../records";
 import { requirementLines } from "../libraries/requirement-lines";
+import { withoutHashes } from "../libraries/requirements";
 import { filesOf, type RunnerPlan, workOf } from "./runner-plan";
 import type { RuntimeRecord } from "./record";
 import { checkpointSettings, defaultSparkConf } from "../sail/session-settings";
 import { fillTemplate, fitsEnvironment } from "../../schema/templates";
 import type { ComputeProfileSpec } from "../types.generated";
 import { providedPackages } from "../versions";
+
+export { hasSecrets, redact } from "../redaction";
 
 /** What to install and how to set Sail up, on any kind of cluster. It holds secrets, and is never stored. */
 export interface LaunchPlan {
@@ -59,8 +62,6 @@ export interface LaunchInputs {
   readonly secrets: ReadonlyMap<string, string>;
 }
 
-const HASH = /\s--hash[= ]\S+/g;
-
 function settingsOf({ profile, env, workload }: Pick<LaunchInputs, "profile" | "env" | "workload">): Overridable {
   const record = workload?.record;
   return withOverrides({ ...profile.spec, env }, isJob(record) ? { ...record.spec, env: workload?.env } : undefined);
@@ -69,8 +70,8 @@ function settingsOf({ profile, env, workload }: Pick<LaunchInputs, "profile" | "
 function libraries({ pypi, requirements = "" }: Overridable["libraries"]): Pick<LaunchPlan, "requirements" | "hashed"> {
   const lines = requirementLines(requirements).map(({ text }) => text);
   return {
-    requirements: [...pypi, ...lines.map((line) => line.replace(HASH, "").trim())],
-    hashed: lines.filter((line) => line.match(HASH)),
+    requirements: [...pypi, ...lines.map(withoutHashes)],
+    hashed: lines.filter((line) => withoutHashes(line) !== line),
   };
 }
 
@@ -162,20 +163,4 @@ export function launchPlan(inputs: LaunchInputs): LaunchPlan {
     secrets: [...credentialsIn(indexUrl), ...secrets.values(), ...tokens],
     sealed: Object.values(own),
   };
-}
-
-/** Shorter values, such as `1` or `UTC`, are in every text by chance, and hiding them would garble it. */
-const SHORTEST_SECRET = 6;
-
-export function hasSecrets({ secrets }: Pick<LaunchPlan, "secrets">): boolean {
-  return secrets.some((secret) => secret.length >= SHORTEST_SECRET);
-}
-
-export function redact(text: string, { secrets }: Pick<LaunchPlan, "secrets">): string {
-  return secrets
-    .flatMap((secret) => [secret, JSON.stringify(secret).slice(1, -1)])
-    .filter((secret) => secret.length >= SHORTEST_SECRET)
-    .sort((one, other) => other.length - one.length)
-    .reduce((rest, secret) => rest.replaceAll(secret, "***"), text)
-    .replace(/(:\/\/)[^/\s]*@/g, "$1***@");
 }

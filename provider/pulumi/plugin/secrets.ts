@@ -1,6 +1,7 @@
 // The hooks work on plain values. These functions take Pulumi's secret marks off, and put them back where they were.
 import { quote } from "../../model/errors";
 import { childPath, isObject, mapValues, member, same } from "../../model/json";
+import { masked } from "../../model/redaction";
 import { isSecret, secret } from "../wire";
 
 export function reveal<T>(value: T): T {
@@ -45,7 +46,7 @@ function secretTexts(value: unknown, isInside: boolean): string[] {
   return childrenOf(value).flatMap(([, item]) => secretTexts(item, isInside));
 }
 
-/** A message without the secrets of `marked` that it quotes. */
+/** A message without the secrets of `marked` that it quotes. The quotes set them apart, so even short ones are hidden. */
 export function redact(message: string, marked: unknown): string {
-  return secretTexts(marked, false).reduce((rest, text) => rest.replaceAll(quote(text), "[secret]"), message);
+  return masked(message, secretTexts(marked, false).map(quote), "[secret]");
 }

@@ -1,5 +1,6 @@
 import { expect } from "expect";
-import { launchPlan, redact } from "../../../provider/model/runtimes/launch-plan";
+import { redact } from "../../../provider/model/redaction";
+import { launchPlan } from "../../../provider/model/runtimes/launch-plan";
 import { newRuntime, newSession } from "../../../provider/model/runtimes/record";
 
 function planFor({ spec = {}, resolved = {}, lifetimes = {}, ...inputs }) {
