@@ -1,8 +1,10 @@
 import { execFileSync } from "node:child_process";
+import fs from "node:fs";
 import path from "node:path";
 import { fileURLToPath } from "node:url";
 import { expect } from "expect";
 import { RUNNER_STOP_SECONDS } from "../../provider/runner/contract";
+import { sideBySide } from "../faults/support/seed";
 import { waitFor } from "../rig/support/wait";
 import { scratchFolder } from "../support/setup";
 import { Command, fileWith, installed, isRunning, killCommands, runnerScript, wheel } from "./support";
@@ -43,9 +45,10 @@ function withModules(code: string, ...args: string[]) {
 }
 
 describe("the job runner", () => {
-  afterEach(killCommands);
+  const test = sideBySide();
+  after(killCommands);
 
-  it("gives a script its arguments and variables exactly", async () => {
+  test("gives a script its arguments and variables exactly", async () => {
     const args = ["", "two words", "$(HOME)", "a$$b", "--flag=*", "'\"\n", "żółć"];
     const code = `print(json.dumps([sys.argv[1:], os.environ["ODD"], os.environ["SPARK_REMOTE"]]))`;
     const { output, ...result } = await script(code, { args, env: { ODD: "a\n$b" } }).ended();
@@ -53,7 +56,7 @@ describe("the job runner", () => {
     expect(result).toEqual({ step: "ended", attempts: 1, exitCode: 0, code: 0 });
   });
 
-  it("restarts as often as it may, each time in an empty folder, and exits as the last attempt did", async () => {
+  test("restarts as often as it may, each time in an empty folder, and exits as the last attempt did", async () => {
     const [never, once, twice, always] = await Promise.all([0, 1, 2, -1].map(flaky));
     expect(never).toMatchObject({ code: 11, attempts: 1, failure: { code: "run.failed" } });
     expect(once).toMatchObject({ code: 12, attempts: 2, failure: { code: "run.failed" } });
@@ -62,7 +65,7 @@ describe("the job runner", () => {
     expect(always).toMatchObject({ code: 0, attempts: 3 });
   });
 
-  it("hides a secret that is split across writes, escaped or on several lines", async () => {
+  test("hides a secret that is split across writes, escaped or on several lines", async () => {
     const secret = 'first "line"\nsecond-lïne';
     const code = `
 secret = os.environ["SECRET"]
@@ -79,32 +82,36 @@ print(json.dumps(secret), [secret], "first of all", end=" fir")`;
     expect(execFileSync("python", ["-I", runnerScript, "redact"], { input, encoding: "utf8" })).toBe("***, ***");
   });
 
-  it("ends what an attempt leaves running", async () => {
+  test("ends what an attempt leaves running", async () => {
     const { code, output } = await script(WITH_CHILDREN).ended();
     expect(code).toBe(0);
     expect(pidsIn(output).filter(isRunning)).toEqual([]);
   });
 
-  it("ends what an attempt has started when the attempt's parent is killed", async () => {
+  test("ends what an attempt has started when the attempt's parent is killed", async () => {
     const { output } = await script(`${WITH_CHILDREN}\nos.kill(os.getppid(), 9)\ntime.sleep(40)`).ended();
     await waitFor("the job's processes to end", () => !pidsIn(output).some(isRunning), 5000);
   });
 
-  it("lets a program that the job has started finish its handler, after the job itself has ended", async () => {
+  test("lets a program that the job has started finish its handler, after the job itself has ended", async () => {
     const inner = `trap "sleep 0.5; echo cleaned up; exit" TERM; echo ready; while :; do sleep 0.1; done`;
     const run = script(`subprocess.run(["sh", "-c", sys.argv[1]], start_new_session=True)`, { args: [inner] });
     await run.printed(/ready/);
     expect((await run.stop()).output).toMatch(/cleaned up\n$/);
   });
 
-  it("kills a job that outstays its 25 seconds, and says so", async () => {
-    const seconds = Number(withModules("import sail_job; print(sail_job.STOP_SECONDS)"));
+  test("kills a job that outstays its 25 seconds, and says so", async () => {
+    const seconds = Number(withModules("from pulumi_sail_runner.job import run; print(run.STOP_SECONDS)"));
     expect([seconds, RUNNER_STOP_SECONDS > seconds]).toEqual([25, true]);
-    // The same runner, with less patience.
+    // The same runner, with a shorter wait.
     const impatient = fileWith(
       "impatient.py",
       `import sys\nsys.path.insert(0, ${JSON.stringify(path.dirname(runnerScript))})
-import sail_commands, sail_job\nsail_job.STOP_SECONDS = 1\nsys.exit(sail_commands.run("job"))`,
+sys.dont_write_bytecode = True
+from pulumi_sail_runner import commands
+from pulumi_sail_runner.job import run
+run.STOP_SECONDS = 1
+sys.exit(commands.run("job"))`,
     );
     const code = `import signal\nsignal.signal(15, signal.SIG_IGN)\n${WITH_CHILDREN}\ntime.sleep(40)`;
     const run = script(code, {}, { script: fileURLToPath(impatient.uri) });
@@ -114,7 +121,7 @@ import sail_commands, sail_job\nsail_job.STOP_SECONDS = 1\nsys.exit(sail_command
     expect([stopped, pidsIn(output).filter(isRunning)]).toEqual([true, []]);
   });
 
-  it("exempts the gateway from a job's proxy for gRPC alone, and keeps the job's own exemptions", async () => {
+  test("exempts the gateway from a job's proxy for gRPC alone, and keeps the job's own exemptions", async () => {
     const unset = { grpc_proxy: undefined, no_grpc_proxy: undefined };
     const more = {
       sparkRemote: "sc://gateway.main.svc:8443/;x-sail-token=the-runs-token",
@@ -126,7 +133,7 @@ import sail_commands, sail_job\nsail_job.STOP_SECONDS = 1\nsys.exit(sail_command
   });
 
   for (const signal of ["SIGTERM", "SIGINT", "SIGKILL"]) {
-    it(`leaves no process and starts no attempt after ${signal}`, async () => {
+    test(`leaves no process and starts no attempt after ${signal}`, async () => {
       const run = script(`${WITH_CHILDREN}\ntime.sleep(600)`, { automaticRestarts: -1 });
       const pids = pidsIn((await run.printed(/pids .*\n/))[0]);
       const result = await run.stop(signal);
@@ -136,14 +143,14 @@ import sail_commands, sail_job\nsail_job.STOP_SECONDS = 1\nsys.exit(sail_command
     });
   }
 
-  it("refuses a script that was altered after its upload", async () => {
+  test("refuses a script that was altered after its upload", async () => {
     const altered = { ...fileWith("job.py", "print('it ran')"), sha256: "0".repeat(64) };
     const result = await job({ work: { script: altered } }).ended();
     expect(result).toMatchObject({ attempts: 0, failure: { code: "runtime.file_unavailable" } });
     expect(result.output).not.toContain("it ran");
   });
 
-  it("calls a wheel's console script or function, and names the scripts when it has no such one", async () => {
+  test("calls a wheel's console script or function, and names the scripts when it has no such one", async () => {
     const files = { "acme.py": "import sys\ndef main():\n    print(sys.argv[1:])\n    return 3\n" };
     const file = wheel(scratchFolder(), "acme-etl", { files, scripts: "acme-daily = acme:main" });
     const python = await installed({ files: [file] });
@@ -155,6 +162,21 @@ import sail_commands, sail_job\nsail_job.STOP_SECONDS = 1\nsys.exit(sail_command
     expect(failure).toMatchObject({ code: "run.invalid", fix: expect.stringContaining('"acme-daily"') });
   });
 
+  test("hides no module of a wheel behind one of its own", async () => {
+    const own = fs.readdirSync(path.dirname(runnerScript), { recursive: true }).map((file) => path.parse(file).name);
+    const names = [...new Set(own)].filter((name) => !/sail|\W|^_/.test(name));
+    const main = `import sys\ndef main():\n    print(*(__import__(name).OWNER for name in sys.argv[1:]))\n`;
+    const files = { "acme.py": main, ...Object.fromEntries(names.map((name) => [`${name}.py`, 'OWNER = "user"'])) };
+    const file = wheel(scratchFolder(), "acme", { files });
+    const python = await installed({ files: [file] });
+    const { output } = await job(
+      { work: { entryPoint: "acme:main", wheel: file.name }, args: names },
+      { python },
+    ).ended();
+    expect(names).toEqual(expect.arrayContaining(["job", "output", "bootstrap"]));
+    expect(output).toBe(`${names.map(() => "user").join(" ")}\n`);
+  });
+
   it("splits SQL only at semicolons outside quotes, names and comments", () => {
     const wanted = [
       String.raw`SELECT 'a;b', 'it\'s;', 'it''s;', "c;d", r'\', '--'`,
@@ -163,7 +185,7 @@ import sail_commands, sail_job\nsail_job.STOP_SECONDS = 1\nsys.exit(sail_command
       "SELECT 'never closed; 3",
     ];
     const sql = `-- title;\r\n${wanted[0]};;\n${wanted[1]} ; /* only a comment */ ;\n${wanted[2]};${wanted[3]}`;
-    const code = `import json, sys, sail_sql_text as text
+    const code = `import json, sys, pulumi_sail_runner.job.sql_text as text
 print(json.dumps([[text.line_and_column(sys.argv[1], at)[0], each] for at, each in text.statements(sys.argv[1])]))`;
     expect(JSON.parse(withModules(code, sql))).toEqual([2, 3, 5, 5].map((line, index) => [line, wanted[index]]));
   });
@@ -179,7 +201,7 @@ print(json.dumps([[text.line_and_column(sys.argv[1], at)[0], each] for at, each 
         [14, "found t 'a at 1:2' expected '('"],
       ],
     ];
-    const code = `import json, sys, sail_sql_text as text
+    const code = `import json, sys, pulumi_sail_runner.job.sql_text as text
 print(json.dumps([text.syntax_error(sql, f"invalid argument: {said}") for sql, said, _ in json.loads(sys.argv[1])]))`;
     expect(JSON.parse(withModules(code, JSON.stringify(cases)))).toEqual(cases.map(([, , found]) => found));
   });

@@ -5,7 +5,8 @@ import path from "node:path";
 import { fileURLToPath } from "node:url";
 import { CreateBucketCommand, PutObjectCommand, S3Client } from "@aws-sdk/client-s3";
 import { expect } from "expect";
-import { PROVIDED_PACKAGES } from "../../provider/model/versions";
+import { sideBySide } from "../faults/support/seed";
+import { REFUSED_LINES } from "../model/libraries/requirements-files";
 import { injectFault, reset } from "../rig/control";
 import { waitFor } from "../rig/support/wait";
 import { scratchFolder } from "../support/setup";
@@ -40,9 +41,10 @@ describe("the runner's libraries", () => {
     wheel(index, "acme-fork", { files: { "pyspark/__init__.py": "" } });
     wheel(index, "acme-picky", { needs: ["boto3>0.0.1"] });
   });
-  afterEach(killCommands);
+  const test = sideBySide();
+  after(killCommands);
 
-  it("installs a requirements file from Windows, with comments, markers, extras and hashes", async () => {
+  test("installs a requirements file from Windows, with comments, markers, extras and hashes", async () => {
     const sha256 = createHash("sha256")
       .update(fs.readFileSync(fileURLToPath(plain.uri)))
       .digest("hex");
@@ -59,36 +61,29 @@ describe("the runner's libraries", () => {
     expect(packages).toEqual(["acme_aws-1.0", "acme_plain-1.0", "boto3-0.0.1"]);
   });
 
-  it("refuses a package that does not match its hash", async () => {
+  test("refuses a package that does not match its hash", async () => {
     const { failure } = await install({
       files: [fileWith("r.txt", `acme-plain==1.0 --hash=sha256:${"0".repeat(64)}`)],
     });
     expect(failure.problem).toMatch(/acme.plain.*hash|hash.*acme.plain/i);
   });
 
-  it("refuses options, paths and the runtime's own packages, by file and line", async () => {
-    const refusals = {
-      "--index-url https://127.0.0.1:9/simple": '"--index-url" is an installer option',
-      "-r other.txt": '"-r" is an installer option',
-      "./acme": '"./acme" is not a Python requirement',
-      ...Object.fromEntries(
-        Object.entries(PROVIDED_PACKAGES).map(([name, own]) => [name, `"${name}" would bring its own copy of ${own}`]),
-      ),
-    };
-    for (const [line, reason] of Object.entries(refusals)) {
+  test("refuses options, paths and the runtime's own packages, by file and line", async () => {
+    const refusals = Object.entries(REFUSED_LINES).map(async ([line, reason]) => {
       const file = fileWith("r.txt", `httpx\n\n${line}\n`);
       expect((await fetchFiles([file])).failure.problem).toContain(`Line 3 of "${file.uri}": ${reason}`);
-    }
+    });
+    await Promise.all(refusals);
   });
 
-  it("gives files a digest that follows their contents, not their place", async () => {
+  test("gives files a digest that follows their contents, not their place", async () => {
     const digestOf = async (text) => (await fetchFiles([fileWith("r.txt", text)])).digest;
     const [first, same, other] = await Promise.all(["httpx", "httpx", "httpx<1"].map(digestOf));
     expect([first === same, first === other]).toEqual([true, false]);
   });
 
   for (const [installer, env] of Object.entries({ uv: {}, pip: { PATH: "" } })) {
-    it(`names the library whose dependencies bring pyspark, before ${installer} installs it`, async () => {
+    test(`names the library whose dependencies bring pyspark, before ${installer} installs it`, async () => {
       const files = [wheel(scratchFolder(), "acme-etl", { needs: ["acme-plain", "acme-report"] })];
       const { failure, packages } = await install({ files }, env);
       expect(failure.code).toBe("runtime.library_conflict");
@@ -97,7 +92,7 @@ describe("the runner's libraries", () => {
       expect(packages).not.toContain("pyspark-4.0");
     });
 
-    it(`runs no code of a source archive that does not match its hash, with ${installer}`, async () => {
+    test(`runs no code of a source archive that does not match its hash, with ${installer}`, async () => {
       const ran = path.join(scratchFolder(), "ran");
       sourceArchive(index, `acme_${installer}`, `open(${JSON.stringify(ran)}, "w")`);
       const file = fileWith("r.txt", `acme-${installer}==1.0 --hash=sha256:${"0".repeat(64)}`);
@@ -106,7 +101,7 @@ describe("the runner's libraries", () => {
       expect(failure.problem).toMatch(/hash/i);
     });
 
-    it(`names the libraries that ${installer} finds in conflict`, async () => {
+    test(`names the libraries that ${installer} finds in conflict`, async () => {
       const { failure } = await install({ requirements: ["acme-picky"] }, env);
       expect(failure.code).toBe("runtime.install_failed");
       expect(failure.problem).toMatch(/acme-picky.*boto3/);
@@ -129,7 +124,7 @@ describe("the runner's libraries", () => {
     expect(packages).not.toContain("pyspark-4.0");
   });
 
-  it("names a library that brings pyspark through an extra, or among its own files", async () => {
+  test("names a library that brings pyspark through an extra, or among its own files", async () => {
     expect((await install({ requirements: ["acme-aws[spark]"] })).failure.problem).toContain("acme-aws -> pyspark");
     expect((await install({ requirements: ["acme-fork"] })).failure.problem).toContain('"acme-fork" brings its own');
   });

@@ -1,5 +1,6 @@
 import { expect } from "expect";
 import { ControlPlane } from "../../sdk/nodejs";
+import { sideBySide } from "../faults/support/seed";
 import { waitFor } from "../rig/support/wait";
 import { baseNameOf, kubectl, s3 } from "../support/cloud";
 import { deleteAll, places } from "../support/places";
@@ -9,8 +10,9 @@ const QUERY = `f"{__import__('os').environ['WHO']} counts {spark.sql('SELECT sum
 const ANSWER = "profile counts 499500";
 
 describe("a notebook in a browser", function () {
-  this.timeout(300_000);
+  this.timeout(600_000);
   const plane = new ControlPlane();
+  const test = sideBySide();
   let browser;
 
   before(async function () {
@@ -41,13 +43,19 @@ describe("a notebook in a browser", function () {
     }
   }
 
-  async function editors(page, url) {
+  /** The parameters of the link from marimo's home page to the notebook's file. Each start has another port. */
+  async function fileParameters(page, url) {
     await page.goto(url);
     const link = await page.getByRole("link", { name: "notebook.py" }).first().getAttribute("href");
-    await page.goto(new URL(link, url).href);
+    return new URL(link, url).searchParams;
+  }
+
+  /** Opens the file, and gives the editor of its second cell. The token in `url` spares a visit to the home page. */
+  async function editor(page, url, parameters) {
+    await page.goto(`${url}&${parameters}`);
     const cells = page.locator(".marimo-cell .cm-content");
     await cells.nth(1).waitFor();
-    return cells;
+    return cells.nth(1);
   }
 
   /** Replaces a cell's code, runs it, and waits until marimo has written it to the notebook's file. */
@@ -63,56 +71,56 @@ describe("a notebook in a browser", function () {
     await written;
   }
 
-  for (const place of places) {
-    describe(`on ${place.title}`, () => {
-      let cluster, profile, notebook;
+  async function withNotebook(inputs, work) {
+    const cluster = await plane.createCluster(inputs);
+    let notebook;
+    try {
+      const profile = await plane.createWorkloadConfig({ clusterId: cluster.id, name: "lab", env: { WHO: "profile" } });
+      notebook = await plane.createNotebook({ clusterId: cluster.id, name: "scratch", profileId: profile.id });
+      await work({ cluster, profile, notebook });
+    } finally {
+      if (notebook) await plane.stopNotebook(notebook.id);
+      await deleteAll(plane, cluster.id);
+    }
+  }
 
-      before(async () => {
-        cluster = await plane.createCluster(place.inputs());
-        profile = await plane.createWorkloadConfig({ clusterId: cluster.id, name: "lab", env: { WHO: "profile" } });
-        notebook = await plane.createNotebook({ clusterId: cluster.id, name: "scratch", profileId: profile.id });
-      });
-      after(async () => {
-        if (notebook) await plane.stopNotebook(notebook.id);
-        if (cluster) await deleteAll(plane, cluster.id);
-      });
+  async function stored(cluster, notebook) {
+    const [, Bucket, prefix] = /^s3:\/\/([^/]+)\/?(.*)$/.exec(`${cluster.workspaceUri}/`);
+    const Key = `${prefix}notebooks/${notebook.id.split(/[:/]/).at(-1)}/notebook.py`;
+    return (await s3.getObject({ Bucket, Key })).Body.transformToString();
+  }
 
-      it("asks for its token, runs a Spark query, stops, and starts again with its contents", async () => {
+  // Starts and page loads take most of the time, so each serves as many checks as it can.
+  for (const { title, inputs } of places) {
+    const hasPod = title.includes("EKS");
+    const keeps = hasPod ? "when it is stopped, and when its pod is lost" : "when it is stopped";
+
+    test(`on ${title} asks for its token, runs a Spark query, and keeps its contents ${keeps}`, () =>
+      withNotebook(inputs(), async ({ cluster, profile, notebook }) => {
+        let parameters;
         await visit(notebook, async (page, url) => {
           const refused = await page.request.get(new URL("/api/status", url).href, { maxRedirects: 0 });
           expect(refused.status()).toBe(401);
-          await runIn(page, (await editors(page, url)).nth(1), QUERY);
+          parameters = await fileParameters(page, url);
+          await runIn(page, await editor(page, url, parameters), QUERY);
           await page.getByText(ANSWER).first().waitFor();
         });
         expect((await plane.stopNotebook(notebook.id)).state).toBe("stopped");
         await visit(notebook, async (page, url) => {
-          expect(await (await editors(page, url)).nth(1).innerText()).toContain("range(1000)");
+          const cell = await editor(page, url, parameters);
+          expect(await cell.innerText()).toContain("range(1000)");
+          if (hasPod) await runIn(page, cell, "'before the loss'");
         });
-      });
+        if (!hasPod) return;
 
-      if (place.title.includes("EKS")) {
-        it("keeps its contents when its pod is lost", async () => {
-          await visit(notebook, async (page, url) =>
-            runIn(page, (await editors(page, url)).nth(1), "'before the loss'"),
-          );
-          await waitFor("the change to reach the workspace", async () => (await stored()).includes("before the loss"));
-          kubectl(`delete pods --all -n ${baseNameOf(profile)} --force --grace-period=0`);
-          await waitFor(
-            "the loss to be seen",
-            async () => (await plane.getNotebookStatus(notebook.id)).state === "stopped",
-            90_000,
-          );
-          await visit(notebook, async (page, url) => {
-            expect(await (await editors(page, url)).nth(1).innerText()).toContain("before the loss");
-          });
+        const isSaved = async () => (await stored(cluster, notebook)).includes("before the loss");
+        await waitFor("the change to reach the workspace", isSaved);
+        kubectl(`delete pods --all -n ${baseNameOf(profile)} --force --grace-period=0`);
+        const isStopped = async () => (await plane.getNotebookStatus(notebook.id)).state === "stopped";
+        await waitFor("the loss to be seen", isStopped, 90_000);
+        await visit(notebook, async (page, url) => {
+          expect(await (await editor(page, url, parameters)).innerText()).toContain("before the loss");
         });
-      }
-
-      async function stored() {
-        const [, Bucket, prefix] = /^s3:\/\/([^/]+)\/?(.*)$/.exec(`${cluster.workspaceUri}/`);
-        const Key = `${prefix}notebooks/${notebook.id.split(/[:/]/).at(-1)}/notebook.py`;
-        return (await s3.getObject({ Bucket, Key })).Body.transformToString();
-      }
-    });
+      }));
   }
 });

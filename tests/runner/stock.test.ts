@@ -4,6 +4,7 @@ import path from "node:path";
 import { expect } from "expect";
 import { DEFAULT_SAIL_VERSION, providedPackages } from "../../provider/model/versions";
 import { MARIMO_REQUIREMENT } from "../../provider/runner/contract";
+import { sideBySide } from "../faults/support/seed";
 import { scratchFolder } from "../support/setup";
 import { Command, killCommands, librariesTask, wheel } from "./support";
 
@@ -37,42 +38,43 @@ describe("the stock packages", () => {
     wheel(index, "acme-aws", { needs: ["boto3>=99"] });
     wheel(index, "acme-spark", { needs: ["pyspark-client"] });
   });
-  afterEach(killCommands);
+  const test = sideBySide();
+  after(killCommands);
 
   it("are locked at the versions that runtimes ask for", () => {
     const pinned = [...providedPackages(DEFAULT_SAIL_VERSION), MARIMO_REQUIREMENT].filter((one) => one.includes("=="));
     expect(lock.split("\n")).toEqual(expect.arrayContaining(pinned));
   });
 
-  it("keep their versions when the index has newer ones, even if a library names one", async () => {
+  test("keep their versions when the index has newer ones, even if a library names one", async () => {
     for (const requirements of [[], ["pandas"]]) {
       expect(await install({ requirements })).toMatchObject({ pandas, boto3, numpy: numpys.at(-1) });
     }
   });
 
   for (const [installer, env] of Object.entries({ uv: {}, pip: { PATH: "" } })) {
-    it(`move only as far as a library needs, with ${installer}`, async () => {
+    test(`move only as far as a library needs, with ${installer}`, async () => {
       const found = await install({ requirements: ["acme-frames"] }, env);
       expect(found).toMatchObject({ pandas: "99", boto3, numpy: numpys.at(-1) });
     });
   }
 
-  it("let boto3 follow a pin on an older botocore", async () => {
+  test("let boto3 follow a pin on an older botocore", async () => {
     expect(await install({ requirements: ["botocore==0.1"] })).toMatchObject({ boto3: "0.1", botocore: "0.1", pandas });
   });
 
-  it("let no library ask for a newer boto3", async () => {
+  test("let no library ask for a newer boto3", async () => {
     const { failure } = await install({ requirements: ["acme-aws"] });
     expect(failure.problem).toMatch(/acme-aws.*boto3/);
   });
 
-  it("keep the versions that an image has, where a library depends on them", async () => {
+  test("keep the versions that an image has, where a library depends on them", async () => {
     const inherited = ["pyspark-client==1.0", "pandas==99"];
     const found = await install({ provided: [], inherited, requirements: ["acme-spark"] });
     expect(found).toMatchObject({ pyspark_client: "1.0", pandas: "99" });
   });
 
-  it("do not include git, and a library that needs it is told so", async () => {
+  test("do not include git, and a library that needs it is told so", async () => {
     const requirements = ["acme @ git+https://127.0.0.1:9/acme.git"];
     const { failure } = await install({ provided: [], requirements, uv }, { PATH: "", UV_OFFLINE: "0" });
     expect(failure.fix).toContain("Install git");
