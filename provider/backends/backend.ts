@@ -2,7 +2,7 @@ import type { Duplex } from "node:stream";
 import type { SailError } from "../model/errors";
 import type { Address, Id, Location } from "../model/ids";
 import type { ObjectDrift, ObjectRef, Observed, WantedObject } from "../model/objects";
-import type { Resolved, AnyResource, Resource, Stored } from "../model/records";
+import type { AnyResource, Resolved, Resource, Stored } from "../model/records";
 import type { RuntimeRecord } from "../model/runtimes/record";
 import type { Kind, Readiness } from "../model/types.generated";
 
@@ -68,16 +68,25 @@ export interface Tagged {
   readonly partOf?: ObjectRef;
 }
 
-/** A kind of place where Sail runs. The control plane decides; a backend looks up, observes and writes. */
+/** A cluster's workspace: a bucket or a folder. Names are relative to it. */
+export interface Workspace {
+  /** The SHA-256 of a file that `put` wrote, something else if it has been altered, or `undefined` if it is gone. */
+  digestOf(name: string): Promise<string | undefined>;
+  put(name: string, content: Buffer, sha256: string): Promise<void>;
+  hasFolder(name: string): Promise<boolean>;
+  removeFolder(name: string): Promise<void>;
+}
+
+/** A kind of cluster. The control plane decides; a backend looks up, observes and writes. */
 export interface Backend extends DocumentStores {
   readonly location: Location;
   /**
    * Checks a draft against the real world and returns what the record must remember. It writes nothing.
    * `previous` is what it returned last time, and the draft's own `resolved` is not to be read.
    */
-  resolve(draft: AnyResource, previous: Resolved[Kind] | undefined, occasion: ResolveReason): Promise<Resolved[Kind]>;
-  /** Throws unless the caller may create profiles on the cluster. */
-  authorize(cluster: Resource<"cluster">): Promise<void>;
+  resolve(draft: AnyResource, previous: Resolved[Kind] | undefined, reason: ResolveReason): Promise<Resolved[Kind]>;
+  /** Throws unless the caller may create this resource. */
+  authorize?(resource: AnyResource): Promise<void>;
   readiness(cluster: Resource<"cluster">): Promise<Readiness>;
   /** The objects that should exist, in the order in which to make them. */
   desired(resource: AnyResource): Promise<WantedObject[]>;
@@ -88,16 +97,19 @@ export interface Backend extends DocumentStores {
   owned(id: Id<Kind>): ObjectRef[];
   /** Returns `undefined` only when the service says that there is no such object. */
   observe(id: Id<Kind>, object: ObjectRef | WantedObject): Promise<Observed | undefined>;
-  /** What carries the tag of this cluster or of a neighbour. Only a sweep has it. */
+  /** What carries the tag of this cluster or of a neighbour. Only a snapshot has it. */
   tagged?(cluster: Id<"cluster">): Promise<Tagged[]>;
   /** Whether drift may let someone reach more than was declared. */
   widensAccess?(drift: ObjectDrift, wanted?: object, actual?: object): boolean;
   /** Makes the object exactly as wanted. It throws `record.conflict` if `observed` is out of date. */
   apply(id: Id<Kind>, object: WantedObject, observed: Observed | undefined): Promise<void>;
-  /** Runs once a record's objects are all written: waits for them to come up, and clears what they superseded. */
-  finish?(resource: AnyResource): Promise<void>;
+  /** Deletes what the objects that were just applied have superseded. */
+  prune?(resource: AnyResource): Promise<void>;
+  /** Gives the objects a bounded time to come up. It writes nothing. */
+  waitUntilReady?(resource: AnyResource): Promise<void>;
   /** Returns once the object is gone. */
   remove(id: Id<Kind>, object: ObjectRef): Promise<void>;
+  workspace(uri: string): Promise<Workspace>;
   /** The last lines that a runtime's installer and engine wrote, or `undefined` once they are gone. */
   engineLogs?(cluster: Id<"cluster">, runtime: RuntimeRecord, lines: number): Promise<string | undefined>;
   /** The next part of a runner's output, from a byte offset. With nothing new, `next` is `from`. */

@@ -1,9 +1,7 @@
 import { hasCode, SailError } from "../model/errors";
 import type { Address } from "../model/ids";
 import { isObject } from "../model/json";
-import type { Shape } from "../control-plane/records/shapes";
-import { FORMAT, type Stored } from "../model/records";
-import type { Document, Entry, Unreadable } from "./backend";
+import type { Document, Unreadable } from "./backend";
 
 const AFTER_DELETING: Readonly<Record<string, string>> = {
   runtime: ", which stops its engine",
@@ -13,7 +11,7 @@ const AFTER_DELETING: Readonly<Record<string, string>> = {
 };
 
 /** `what` never quotes the record, which may hold secrets. */
-function damaged({ kind }: Address, where: string, what: string): SailError {
+export function damaged({ kind }: Address, where: string, what: string): SailError {
   return new SailError("record.corrupt", {
     problem: `${where} is damaged: ${what}.`,
     fix: `Restore it, or delete it${AFTER_DELETING[kind] ?? " and run `pulumi up --refresh` to write it again"}.`,
@@ -34,23 +32,6 @@ export function parseDocument(stored: Omit<Document, "value">, text: string | un
   } catch {
     return { address, error: damaged(address, where, "it is cut short, or is not JSON") };
   }
-}
-
-/** The document as a record of this release, unless it is of a later format or lacks what its readers need. */
-export function checkDocument<T>({ address, value, version, where }: Document, shape: Shape): Entry<T> | Unreadable {
-  const { format, group } = value as Stored;
-  const unreadable = (error: SailError): Unreadable => ({
-    address,
-    error,
-    ...(typeof group === "string" && { group }),
-  });
-  if (format > FORMAT) {
-    const problem = `${where} is stored in format ${format}, and this release knows ${FORMAT}.`;
-    return unreadable(new SailError("record.newer_format", { problem, fix: "Upgrade pulumi-sail." }));
-  }
-  const fault = shape(value, "");
-  if (fault) return unreadable(damaged(address, where, `its field ${fault} is missing or wrong`));
-  return { address, value: value as T, version };
 }
 
 export function requireReadable<T extends object>(found: T | Unreadable | undefined): T | undefined {

@@ -1,4 +1,4 @@
-import { readLocalFile } from "../backends/job-files";
+import { readLocalFile } from "../io/local-files";
 import { saveInlineProfile } from "../control-plane/resources/inline-profile";
 import { asSailError, messageOf, quote, SailError } from "../model/errors";
 import { formatId, type Id } from "../model/ids";

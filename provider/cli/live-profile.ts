@@ -1,4 +1,5 @@
-import { notFound, requireResource } from "../control-plane/records/lookup";
+import { notFound } from "../resources/messages";
+import { requireResource } from "../control-plane/records/lookup";
 import { connect, type ConnectOptions, type OpenAddress } from "../control-plane/sessions/address";
 import { SailError } from "../model/errors";
 import { grantsOf } from "../model/aws/grants";

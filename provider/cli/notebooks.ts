@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { listIn } from "../control-plane/resources/listing";
 import { openNotebook } from "../control-plane/notebooks/address";
 import { notebookStatus, startNotebook, stopNotebook } from "../control-plane/notebooks";
-import type { NotebookSummary, WorkloadConfigSummary } from "../control-plane/resources/results";
+import type { NotebookSummary, WorkloadConfigSummary } from "../control-plane/resources/methods.generated";
 import { mapBounded } from "../io/waiting";
 import { parseId } from "../model/ids";
 import { note, printJson, printTable } from "./output";

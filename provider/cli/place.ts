@@ -1,6 +1,7 @@
 import { settingsFrom } from "../model/settings";
 import { reviveGateway } from "../control-plane/reconcile/revive";
-import { recordsNamed, notFound } from "../control-plane/records/lookup";
+import { recordsNamed } from "../control-plane/records/lookup";
+import { notFound } from "../resources/messages";
 import { openContext, type ClusterContext } from "../control-plane/context";
 import { stackSettings } from "../model/settings/stack-config";
 import { quote, SailError } from "../model/errors";

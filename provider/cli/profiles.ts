@@ -1,8 +1,8 @@
-import { ownerInWords } from "../control-plane/reconcile/admission";
+import { ownerInWords } from "../resources/messages";
 import { listIn } from "../control-plane/resources/listing";
-import { remove } from "../control-plane/reconcile/remove";
-import type { WorkloadConfigSummary } from "../control-plane/resources/results";
-import { label } from "../control-plane/records/lookup";
+import { remove } from "../control-plane/changes/remove";
+import type { WorkloadConfigSummary } from "../control-plane/resources/methods.generated";
+import { label } from "../resources/messages";
 import { SailError } from "../model/errors";
 import { note, printJson, printTable } from "./output";
 import { type CommonFlags, findNamed, openPlace } from "./place";

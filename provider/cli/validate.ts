@@ -1,4 +1,4 @@
-import { loadYamlFile } from "../control-plane/diagnostics/yaml-file";
+import { loadYamlFile } from "../io/yaml-file";
 import { sections, SECTIONS } from "../yaml/format";
 import { SailError } from "../model/errors";
 import { type FileProblem, placed } from "../model/text-files";

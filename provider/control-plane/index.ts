@@ -1,13 +1,13 @@
 import { formatId, type Id, tryParseId } from "../model/ids";
 import type { ComputeProfileInputs, Kind } from "../model/types.generated";
-import type { NotebookAddress } from "./notebooks/address";
+import type { ClusterContext } from "./context";
 import type { NotebookStatus } from "./notebooks";
-import { ResourceOperations } from "./resources/resource-operations";
+import type { NotebookAddress } from "./notebooks/address";
+import { ResourceOperations } from "./resources/methods.generated";
 import type { Run, RunOptions } from "./runs";
 import type { ConnectOptions, OpenAddress } from "./sessions/address";
 import type { SessionOptions, StartedSession } from "./sessions/start";
 import type { SessionSummary } from "./sessions/summary";
-import type { ClusterContext } from "./context";
 import type { UsagePeriod, UsageReport } from "./usage";
 import type * as workloads from "./workloads";
 

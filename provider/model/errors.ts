@@ -28,6 +28,17 @@ export class SailError extends Error implements Problem {
   }
 }
 
+/** A failure after the record was, or may have been, written. Writing it again finishes the work. */
+export class UnfinishedError extends SailError {
+  constructor(
+    cause: SailError,
+    readonly id: string,
+    readonly claim: string,
+  ) {
+    super(cause.code, cause.problems[0] ?? cause, ...cause.problems.slice(1));
+  }
+}
+
 function describeProblem({ field, problem, fix }: Problem): string {
   return `${field ? `${field}: ` : ""}${problem} ${fix}`;
 }
@@ -73,4 +84,12 @@ export function quote(value: unknown): string {
     ["bigint", "function", "symbol"].includes(typeof item) ? String(item) : item;
   const text = withoutPasswords(JSON.stringify(value ?? null, printable));
   return text.length > 160 ? `${text.slice(0, 157)}...` : text;
+}
+
+/** A parser for text that only has to fit a pattern. */
+export function matching(pattern: RegExp, what: string, example: string): (text: string) => string {
+  return (text) => {
+    if (!pattern.test(text)) throw badValue(`${quote(text)} is not ${what}.`, `Write it like ${quote(example)}.`);
+    return text;
+  };
 }

@@ -1,7 +1,7 @@
 import type { Id } from "./ids";
 import type { ImagePin } from "./images";
 import { isWithin } from "./json";
-import type { Kind, Specs } from "./types.generated";
+import type { Kind, RecordedSpecs } from "./types.generated";
 
 /** The format of everything that the control plane stores. Raise it only together with a migration. */
 export const FORMAT = 1;
@@ -36,7 +36,7 @@ export interface Instance {
 }
 
 /** What a backend looked up or chose when the record was written. */
-export interface Resolved {
+export interface Resolved extends Record<Kind, object> {
   cluster: {
     readonly endpoint: Endpoint;
     readonly workspaceUri: string;
@@ -44,10 +44,6 @@ export interface Resolved {
     readonly glueDatabase?: string;
     readonly gatewayImage?: ImagePin;
   };
-  target: Record<string, never>;
-  secret: Record<string, never>;
-  job: Record<string, never>;
-  notebook: Record<string, never>;
   profile: {
     readonly roleArn?: string;
     readonly image?: ImagePin;
@@ -55,14 +51,12 @@ export interface Resolved {
   };
 }
 
-/** The inputs that a record does not hold: the sealed ones, which the vault does, `adopt`, and an inline profile. */
-type Unrecorded = "adopt" | "env" | "pipIndexUrl" | "value" | "profile";
-
 export interface ResourceRecord<K extends Kind = Kind> extends Stored {
   readonly kind: K;
   readonly key: string;
-  readonly spec: Omit<Specs[K], Unrecorded>;
-  /** Which entry of the vault's `sealed` holds the other inputs. Writing the record commits both at once. */
+  /** Its inputs, without the sensitive ones, `adopt` and an inline profile. */
+  readonly spec: RecordedSpecs[K];
+  /** The key in its `SecretRecord.sealed` of the sensitive inputs. Writing the record commits both at once. */
   readonly sealedId?: string;
   /** Changes with every edit, but not with `mark`, `pending` or `deleting`. */
   readonly revision: string;
@@ -87,11 +81,12 @@ export interface ResourceRecord<K extends Kind = Kind> extends Stored {
 /** The secrets of one record. */
 export interface SecretRecord extends Stored {
   readonly token?: { readonly value: string; readonly version: number };
-  readonly sealed: Readonly<Record<string, Sealed>>;
+  /** The sensitive inputs in use, and any that a write has staged. */
+  readonly sealed: Readonly<Record<string, SensitiveInputs>>;
 }
 
-/** One version of a record's sealed inputs. */
-export interface Sealed {
+/** One version of a record's sensitive inputs. */
+export interface SensitiveInputs {
   readonly at: number;
   /** The revision that the write which staged it is to replace. Once the record has another, that write has ended. */
   readonly base?: string;

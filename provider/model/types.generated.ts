@@ -1,4 +1,4 @@
-// Generated from provider/model/resources by `npm run generate`. Do not edit.
+// Generated from provider/resources by `npm run generate`. Do not edit.
 
 /** A place where Sail runs: this machine, or an EKS cluster. */
 export interface ClusterInputs {
@@ -1087,6 +1087,16 @@ export interface Specs {
   profile: ComputeProfileSpec;
   job: JobSpec;
   notebook: NotebookSpec;
+}
+
+/** What a record holds of a resource's inputs. */
+export interface RecordedSpecs {
+  cluster: Omit<ClusterSpec, "adopt" | "pipIndexUrl">;
+  target: Omit<DataTargetSpec, "adopt">;
+  secret: Omit<SecretSpec, "adopt" | "value">;
+  profile: Omit<ComputeProfileSpec, "adopt" | "env">;
+  job: Omit<JobSpec, "adopt" | "profile" | "env">;
+  notebook: Omit<NotebookSpec, "adopt" | "profile">;
 }
 
 export interface Outputs {

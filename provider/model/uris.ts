@@ -1,7 +1,12 @@
 import path from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import { badValue, quote } from "./errors";
-import type { CheckContext } from "../schema/fields";
+
+/** What a relative path, or one that starts with `~`, starts from. */
+export interface Folders {
+  readonly baseDir: string;
+  readonly homeDir: string;
+}
 
 export interface S3Location {
   readonly bucket: string;
@@ -57,7 +62,7 @@ export function isS3Uri(uri: string): boolean {
   return /^s3[an]?:\/\//i.test(uri);
 }
 
-export function absolutePath(text: string, { baseDir, homeDir }: CheckContext): string {
+export function absolutePath(text: string, { baseDir, homeDir }: Folders): string {
   if (text === "" || text.length > 1024 || /\p{Cc}/u.test(text)) {
     throw badValue(`${quote(text)} is not a path.`, "Give 1 to 1,024 characters, with no control characters.");
   }
@@ -74,7 +79,7 @@ function fileUriPath(text: string): string {
 }
 
 /** An S3 URI with no slash at its end, or a folder as an absolute `file://` URI. */
-export function normalizeTargetUri(text: string, context: CheckContext): string {
+export function normalizeTargetUri(text: string, context: Folders): string {
   if (isS3Uri(text)) return formatS3Uri(parseS3Uri(text));
   if (/^file:/i.test(text)) return pathToFileURL(absolutePath(fileUriPath(text), context)).href;
   if (/^(\/|(\.\.?|~)(\/|$))/.test(text)) return pathToFileURL(absolutePath(text, context)).href;

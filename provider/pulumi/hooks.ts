@@ -1,24 +1,21 @@
 import { createHash, randomUUID } from "node:crypto";
 import { gatewayBundle } from "../backends/gateway-bundle";
-import type { Settings } from "../model/settings";
-import { ownerInWords } from "../control-plane/reconcile/admission";
-import { checkContext, create, redeclare } from "../control-plane/resources/operations";
-import { refresh } from "../control-plane/resources/refresh";
-import { remove } from "../control-plane/reconcile/remove";
-import type { Leftovers, Report } from "../control-plane/resources/report";
-import { UnfinishedError } from "../control-plane/reconcile/save";
-import { label } from "../control-plane/records/lookup";
-import { openContext } from "../control-plane/context";
-import { checkInputs } from "../schema/check";
-import { type Description, keysWhere, namesFiles } from "../schema/description";
-import { diffInputs } from "../schema/diff";
-import type { Problem, SailError } from "../model/errors";
-import { clusterOf, parseId } from "../model/ids";
+import { ControlPlane } from "../control-plane";
+import { checkContext } from "../io/check-context";
+import { tagProblems } from "../model/aws/tags";
+import { type Problem, type SailError, UnfinishedError } from "../model/errors";
+import { parseId } from "../model/ids";
 import { isObject, mapValues, member, omit, pick, plain, same } from "../model/json";
 import type { Owner } from "../model/records";
-import { descriptions } from "../resources";
-import { tagProblems } from "../model/aws/tags";
+import type { Leftovers, Report } from "../model/reports";
+import type { Settings } from "../model/settings";
 import type { Kind } from "../model/types.generated";
+import { descriptions } from "../resources";
+import { label, ownerInWords } from "../resources/messages";
+import { checkInputs } from "../schema/check";
+import type { Description } from "../schema/description";
+import { diffInputs } from "../schema/diff";
+import { keysWhere, namesFiles, sensitiveKeys, writeOnlyKeys } from "../schema/inspect";
 import { followedInputs, HIDDEN_INPUTS, type HiddenInputs, type Properties, secret } from "./wire";
 
 export interface Diff {
@@ -27,7 +24,7 @@ export interface Diff {
   readonly replacing: string[];
 }
 
-export interface Reading {
+export interface ReadResult {
   /** Absent if the record is lost, while some of the resource remains. */
   readonly inputs?: Properties;
   readonly state: Properties;
@@ -44,6 +41,8 @@ export class PartialFailure extends Error {
   }
 }
 
+const ownerOf = ({ __owner }: HiddenInputs): Owner | undefined => __owner;
+
 /** Marks as secret each part of `value` that the state does not hold already, and so cannot vouch for. */
 function concealNew(value: unknown, known: unknown): unknown {
   if (same(value, known)) return value;
@@ -53,6 +52,7 @@ function concealNew(value: unknown, known: unknown): unknown {
 
 /** The lifecycle of one kind of resource, in Pulumi's terms. An adapter only carries these calls over the wire. */
 export class Hooks {
+  protected readonly plane: ControlPlane;
   private readonly description: Description;
   private readonly writeOnly: string[];
   /** Read here, so that `check` does no I/O. */
@@ -60,10 +60,11 @@ export class Hooks {
 
   constructor(
     private readonly kind: Kind,
-    protected readonly settings: Settings,
+    private readonly settings: Settings,
   ) {
+    this.plane = new ControlPlane({}, settings);
     this.description = descriptions[kind];
-    this.writeOnly = keysWhere(this.description.inputs.fields, (field) => field.writeOnly);
+    this.writeOnly = writeOnlyKeys(this.description.inputs);
     this.gateway = kind === "cluster" ? gatewayBundle().hash : undefined;
   }
 
@@ -94,21 +95,25 @@ export class Hooks {
   }
 
   async create(news: Properties): Promise<{ id: string; state: Properties }> {
-    const writer = { settings: this.settings, owner: (news as HiddenInputs).__owner };
-    const report = await this.saving(news, {}, create(this.kind, this.declared(news), writer));
+    const owned = await this.plane.owned();
+    const report = await this.saving(news, {}, owned.create(this.kind, this.declared(news), ownerOf(news)));
     return { id: report.id, state: this.stateOf(news, report.outputs, report.record.claim) };
   }
 
   async update(id: string, olds: Properties, news: Properties): Promise<Properties> {
-    const writer = { settings: this.settings, owner: (news as HiddenInputs).__owner };
+    const owned = await this.plane.owned();
     const claim = typeof olds.__claim === "string" ? olds.__claim : randomUUID();
-    const report = await this.saving(news, olds, redeclare(parseId(id, this.kind), this.declared(news), claim, writer));
+    const report = await this.saving(
+      news,
+      olds,
+      owned.update(parseId(id, this.kind), this.declared(news), ownerOf(news), claim),
+    );
     return this.stateOf(news, report.outputs, claim);
   }
 
   /** `undefined` means that the resource is gone, or has been adopted by another owner. */
-  async read(text: string, olds: Properties): Promise<Reading | undefined> {
-    const found = await refresh(parseId(text, this.kind), this.settings);
+  async read(text: string, olds: Properties): Promise<ReadResult | undefined> {
+    const found = await (await this.plane.owned()).read(parseId(text, this.kind));
     return found && this.readingOf(found, olds, String(olds.__claim));
   }
 
@@ -116,17 +121,17 @@ export class Hooks {
    * Reads a resource that `owner` did not create, and writes nothing. The state is what a create would have left, so
    * the same inputs plan no change. Another stack's claim is not passed on: only `adopt` takes a record from it.
    */
-  async lookUp(text: string, owner: Owner, known: Properties): Promise<Reading | undefined> {
+  async lookUp(text: string, owner: Owner, known: Properties): Promise<ReadResult | undefined> {
     const id = parseId(text, this.kind);
-    const found = await refresh(id, this.settings);
+    const owned = await this.plane.owned();
+    const found = await owned.read(id);
     if (!found || !("record" in found)) return undefined;
     const { record } = found;
-    const cluster = await (await openContext(id.location, this.settings)).store.resources().get(clusterOf(id));
     const hidden: HiddenInputs = {
       __owner: owner,
       __defaultTags: record.defaultTags,
       __gateway: this.gateway,
-      __cluster: followedInputs(this.kind, { ...cluster?.value.spec }, member),
+      __cluster: followedInputs(this.description.clusterInputs, { ...(await owned.clusterInputs(id)) }, member),
       __files: namesFiles(this.description.inputs) ? {} : undefined,
     };
     const reading = this.readingOf(found, { ...known, adopt: false, ...hidden }, record.claim);
@@ -139,11 +144,10 @@ export class Hooks {
   }
 
   async delete(text: string, olds: Properties): Promise<void> {
-    const id = parseId(text, this.kind);
-    await remove(await openContext(id.location, this.settings), id, String(olds.__claim));
+    await (await this.plane.owned()).delete(parseId(text, this.kind), String(olds.__claim));
   }
 
-  private readingOf(found: Report | Leftovers, olds: Properties, claim: string): Reading | undefined {
+  private readingOf(found: Report | Leftovers, olds: Properties, claim: string): ReadResult | undefined {
     if (!("record" in found)) return { state: this.stateOf(olds, { ...this.outputsIn(olds), ...found }, claim) };
 
     const drift = [...found.outputs.drift];
@@ -154,14 +158,11 @@ export class Hooks {
     }
     // Pulumi itself shows only that a refresh changed something, not what.
     for (const line of drift) this.settings.progress(`Drift in ${label(found.record)}: ${line}`);
-    const sealed = pick(
-      found.inputs,
-      keysWhere(this.description.inputs.fields, (field) => field.sealed),
-    );
+    const sensitive = pick(found.inputs, sensitiveKeys(this.description.inputs));
     // Which content the record has counts, so that files saved from elsewhere show as a change.
     const files = olds.__files === undefined ? {} : { __files: { digests: found.record.files ?? {}, problems: [] } };
     const open = { ...pick(olds, ["adopt", ...HIDDEN_INPUTS]), ...files, ...found.inputs };
-    const inputs = { ...open, ...mapValues(sealed, (value, key) => concealNew(value, olds[key])) };
+    const inputs = { ...open, ...mapValues(sensitive, (value, key) => concealNew(value, olds[key])) };
     const state = this.stateOf({ ...inputs, ...pick(open, this.writeOnly) }, { ...found.outputs, drift }, claim);
     return { inputs, state };
   }

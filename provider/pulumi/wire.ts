@@ -1,6 +1,7 @@
 import type { Problem } from "../model/errors";
-import { member } from "../model/json";
+import { mapValues, member } from "../model/json";
 import type { Owner } from "../model/records";
+import type { Description } from "../schema/description";
 
 /** The properties of a resource as Pulumi passes them. */
 export type Properties = Record<string, unknown>;
@@ -29,20 +30,19 @@ export const HIDDEN_INPUTS: readonly (keyof HiddenInputs)[] = [
   "__files",
 ];
 
-/** The inputs of a cluster that change a profile's outputs, or where a job's files go, as `__cluster` has them. */
+/** The value of `__cluster`, given the `clusterInputs` of a description and the inputs of the cluster. */
 export function followedInputs(
-  kind: string,
+  paths: Description["clusterInputs"],
   cluster: Properties,
   memberOf: (value: unknown, key: string) => unknown,
 ): object | undefined {
-  const { gateway, eks, workspaceBucket } = cluster;
-  if (kind === "profile") return { hostname: memberOf(gateway, "hostname"), imageMirror: memberOf(eks, "imageMirror") };
-  return kind === "job" ? { workspaceBucket } : undefined;
-}
-
-/** The Pulumi name of a workload's inline profile, and by default its own name. */
-export function inlineProfileName(workload: string): string {
-  return `${workload}-profile`;
+  return (
+    paths &&
+    mapValues(paths, (path) => {
+      const [top = "", ...rest] = String(path).split(".");
+      return rest.reduce(memberOf, cluster[top]);
+    })
+  );
 }
 
 /** A problem as the reason of a check failure. Given a property, the engine would print its value. */

@@ -1,31 +1,33 @@
 import { parsePolicyArn, parseRegion } from "../model/aws/arns";
-import { describeResource } from "../schema/description";
+import { parseTagKey, parseTagValue } from "../model/aws/tags";
 import { durationSeconds } from "../model/durations";
-import { badValue, type Problem, quote } from "../model/errors";
-import { field, matching } from "../schema/fields";
+import { badValue, matching, type Problem, quote } from "../model/errors";
 import { parseMirror } from "../model/images";
 import { parsePassedName } from "../model/runtimes/inherited-env";
-import { parseTagKey, parseTagValue } from "../model/aws/tags";
 import type { ClusterSpec, GatewaySpec, ManagementNodesSpec } from "../model/types.generated";
 import { absolutePath, parseBucketName, webUrl } from "../model/uris";
-import { readiness } from "./readiness";
+import { describeResource } from "../schema/description";
+import { field } from "../schema/fields";
+import { readiness } from "./outputs";
 
 const DNS_NAME = /^(?=.{1,253}$)[a-z0-9]([a-z0-9-]*[a-z0-9])?(\.[a-z0-9]([a-z0-9-]*[a-z0-9])?)*$/;
 const parseObjectName = matching(DNS_NAME, "the name of a Kubernetes object", "default");
 
-export const localSettings = field.object({
+const localSettings = field.object({
   name: "LocalSettings",
   doc: "Runs Sail as processes on this machine, with your own credentials. Give this or `eks`.",
   fields: {
     dir: field.string({
       doc: "The folder for records and logs. Defaults to one for this stack under `~/.local/state/pulumi-sail`.",
       onChange: "replace",
+      isPath: true,
       parse: absolutePath,
     }),
     python: field.string({
       doc:
         "The Python that runs Sail: a path, a command, or a version such as `3.12`. UDFs need it to match the " +
         "client's minor version. Defaults to `python3.14` if that is on PATH, else `python3`.",
+      isPath: true,
       parse: (text, context) =>
         text.includes("/")
           ? absolutePath(text, context)
@@ -45,6 +47,7 @@ export const localSettings = field.object({
 export const eksSettings = field.object({
   name: "EksSettings",
   doc: "Attaches to an EKS cluster that runs Karpenter. Give this or `local`.",
+  updatesDependents: true,
   fields: {
     clusterName: field.string({
       doc: "The EKS cluster's name.",
@@ -164,7 +167,7 @@ function parseTeam(text: string): string {
   return matching(/^[^\p{Cc}\s]([^\p{Cc}]{0,251}[^\p{Cc}\s])?$/u, "the name of a group", "data-eng")(text);
 }
 
-function* exactlyOnePlace(cluster: ClusterSpec): Iterable<Problem> {
+function* eitherLocalOrEks(cluster: ClusterSpec): Iterable<Problem> {
   if ("local" in cluster === "eks" in cluster) {
     yield {
       field: "eks" in cluster ? "eks" : "local",
@@ -190,7 +193,7 @@ export const cluster = describeResource({
   subject: "cluster",
   doc: "A place where Sail runs: this machine, or an EKS cluster.",
   example: 'const cluster = new sail.Cluster("main", { local: {} });',
-  rules: [exactlyOnePlace, holdWithinDeadline],
+  rules: [eitherLocalOrEks, holdWithinDeadline],
   inputs: {
     local: localSettings,
     eks: eksSettings,
@@ -201,6 +204,7 @@ export const cluster = describeResource({
         'On a local cluster you belong to every team, and the default is `["local"]`.',
       required: true,
       fallback: (siblings) => (siblings.local ? ["local"] : []),
+      alwaysStored: true,
       items: field.string({ doc: "A group's name.", parse: parseTeam }),
       isSet: true,
       max: 100,
@@ -209,17 +213,19 @@ export const cluster = describeResource({
       doc:
         "The S3 bucket that every profile can read and write. On EKS it is created if it is missing, has a name " +
         "of its own by default, and is never deleted.",
+      updatesDependents: true,
       parse: parseBucketName,
     }),
     gateway,
     pipIndexUrl: field.string({
       doc: "The package index for Sail and libraries, in place of PyPI. It may hold credentials.",
-      sealed: true,
+      sensitive: true,
       parse: webUrl({ credentials: true }),
     }),
     consolidationDelay: field.duration({
       doc: "How long an empty node is kept.",
       default: "5m",
+      updatesDependents: true,
       min: "0s",
       max: "24h",
     }),
@@ -238,9 +244,25 @@ export const cluster = describeResource({
   },
   outputs: {
     readiness,
-    endpoint: field.string({ doc: "The gateway's `host:port`.", required: true }),
-    workspaceUri: field.string({ doc: "The workspace: an S3 URI on EKS, and a folder's URI locally.", required: true }),
-    glueDatabase: field.string({ doc: "On EKS, the Glue database of profiles that list no catalogs." }),
-    namespace: field.string({ doc: "On EKS, the namespace of the cluster's records and gateway." }),
+    endpoint: field.string({
+      doc: "The gateway's `host:port`.",
+      required: true,
+      // A local gateway that has stopped may find its port taken.
+      changesWith: ["gateway", "drift"],
+    }),
+    workspaceUri: field.string({
+      doc: "The workspace: an S3 URI on EKS, and a folder's URI locally.",
+      required: true,
+      changesWith: ["workspaceBucket", "drift"],
+    }),
+    glueDatabase: field.string({
+      doc: "On EKS, the Glue database of profiles that list no catalogs.",
+      changesWith: [],
+    }),
+    namespace: field.string({ doc: "On EKS, the namespace of the cluster's records and gateway.", changesWith: [] }),
+  },
+  outputsOf({ record }, { readiness }) {
+    const { endpoint, workspaceUri, namespace, glueDatabase } = record.resolved;
+    return { readiness, endpoint: `${endpoint.host}:${endpoint.port}`, workspaceUri, namespace, glueDatabase };
   },
 });

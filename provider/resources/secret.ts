@@ -1,6 +1,7 @@
 import { describeResource } from "../schema/description";
 import { field } from "../schema/fields";
 import { parseVariableValue } from "./compute-profile/env";
+import { version } from "./outputs";
 
 export const secret = describeResource({
   name: "Secret",
@@ -12,12 +13,11 @@ export const secret = describeResource({
     value: field.string({
       doc: "The value. It is encrypted in Pulumi's state even if given as a plain string, and is never an output.",
       required: true,
-      sealed: true,
+      sensitive: true,
       writeOnly: true,
       parse: parseVariableValue,
     }),
   },
-  outputs: {
-    version: field.integer({ doc: "Rises with each new value.", required: true, min: 1, max: Number.MAX_SAFE_INTEGER }),
-  },
+  outputs: { version: version("Rises with each new value.") },
+  outputsOf: ({ record }) => ({ version: record.version }),
 });

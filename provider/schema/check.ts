@@ -1,11 +1,12 @@
-import { firstProblems, MAX_INPUT_BYTES, outOfBounds, TOO_LARGE } from "./bounds";
-import { type Description, referencesIn } from "./description";
 import { badValue, type Problem, quote, refuse, SailError } from "../model/errors";
-import type { CheckContext, Field, ObjectField, Rule } from "./fields";
 import { clusterOf, formatId, parseId, tryParseId } from "../model/ids";
 import { canonical, childPath, compareText, isObject, member, UNKNOWN } from "../model/json";
+import { templateProblems } from "../model/templates";
+import { firstProblems, MAX_INPUT_BYTES, outOfBounds, TOO_LARGE } from "./bounds";
+import type { Description } from "./description";
+import type { CheckContext, Field, ObjectField, Rule } from "./fields";
+import { referencesIn } from "./inspect";
 import { expected, shapeProblems } from "./shape";
-import { templateProblems } from "./templates";
 
 export interface Checked {
   /** The inputs in normal form, with defaults. Meaningless if there are problems. */

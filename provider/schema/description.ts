@@ -1,23 +1,55 @@
-import { badValue } from "../model/errors";
-import { type Field, field, type Fields, type ObjectField, type Rule, type StringField } from "./fields";
-import { childPath, isObject, member, UNKNOWN } from "../model/json";
-import { isS3Uri } from "../model/uris";
+import { badValue, type Problem } from "../model/errors";
+import type { Resource, ResourceRecord } from "../model/records";
+import type { Kind, Outputs, Readiness } from "../model/types.generated";
+import { field, type Fields, type ObjectField, type Rule } from "./fields";
+
+/** What outputs are made from, apart from the records. */
+export interface Status {
+  readonly readiness: Readiness;
+  readonly token: string;
+}
+
+/** Why a resource is validated: it is new, its inputs changed, or those of something that it refers to did. */
+export type ValidateReason = "create" | "update" | "dependency";
 
 /** Everything that is known about a kind of resource. Types, checks, diffs, the schema and the reference come from it. */
-export interface Description {
+export interface Description<K extends Kind = Kind> {
   /** The class name, such as `ComputeProfile`. */
   readonly name: string;
-  /** How ids and records name the kind. */
-  readonly kind: string;
+  /** What the methods of `ControlPlane` call it, if not by its class name. */
+  readonly apiName?: string;
+  /** How ids and records name the kind. With an "s", it is the section of a YAML file. */
+  readonly kind: K;
   /** The first part of its error codes. */
   readonly subject: string;
   readonly doc: string;
   readonly example: string;
   readonly inputs: ObjectField;
   readonly outputs: Fields;
+  /** Values that `ControlPlane` reports beside the inputs, and accepts back unchanged. */
+  readonly constants?: Readonly<Record<string, string>>;
+  /**
+   * The inputs of its Cluster whose change must plan an update of this resource too: for each, the key that Pulumi's
+   * state has it under, and its path.
+   */
+  readonly clusterInputs?: Readonly<Record<string, string>>;
+  /** It is validated and reconciled whenever an input with `updatesDependents` changes in what it refers to. */
+  readonly updatedWithDependencies?: boolean;
+  /** Only for a kind that has runtimes. */
+  readonly runtimes?: {
+    /** A sentence for errors. */
+    readonly howToStop: string;
+    /** A delete stops them, where it would otherwise wait for them to end. */
+    readonly stopOnDelete?: boolean;
+    /** What of this resource they still need, if anything. A delete is then refused, where it would otherwise wait. */
+    need?(record: ResourceRecord<K>): string | undefined;
+  };
+  /** The problems that show only beside the other records. */
+  validate?(resource: Resource<K>, reason: ValidateReason): Iterable<Problem>;
+  outputsOf?(resource: Resource<K>, status: Status): Omit<Outputs[K], "drift">;
 }
 
-interface Parts extends Omit<Description, "inputs"> {
+interface Parts<K extends Kind> extends Omit<Description<K>, "inputs"> {
   readonly inputs: Fields;
   readonly rules?: readonly Rule<never>[];
   readonly warnings?: readonly Rule<never>[];
@@ -34,7 +66,7 @@ function parseName(text: string): string {
 }
 
 /** Adds the inputs and outputs that every resource has. */
-export function describeResource({
+export function describeResource<K extends Kind>({
   inputs,
   outputs,
   rules,
@@ -42,7 +74,7 @@ export function describeResource({
   refused,
   onRename,
   ...about
-}: Parts): Description {
+}: Parts<K>): Description<K> {
   const name = field.string({
     doc: "Unique among its kind. Defaults to the Pulumi name. Renaming keeps the id and everything made for it.",
     required: true,
@@ -66,85 +98,4 @@ export function describeResource({
     inputs: field.object({ name: about.name, doc: about.doc, fields, rules, warnings, refused }),
     outputs: { ...outputs, drift },
   };
-}
-
-/** The names of the fields that have a trait. */
-export function keysWhere(fields: Fields, test: (field: Field) => unknown): string[] {
-  return Object.entries(fields).flatMap(([key, entry]) => (test(entry) ? [key] : []));
-}
-
-/** The paths of the fields whose change has this effect. */
-export function pathsOnChange(object: ObjectField, effect: Field["onChange"], path = ""): string[] {
-  return Object.entries(object.fields).flatMap(([key, entry]) => {
-    if (entry.onChange === effect) return [childPath(path, key)];
-    return entry.type === "object" ? pathsOnChange(entry, effect, childPath(path, key)) : [];
-  });
-}
-
-export interface Reference {
-  readonly field: string;
-  readonly kind: string;
-  readonly id: string;
-}
-
-interface Leaf {
-  readonly path: string;
-  readonly entry: StringField;
-  readonly text: string;
-}
-
-const SECRET_IN_TEMPLATE = field.ref("secret", { doc: "The id of a secret." });
-
-/** Every string in a checked value, with its field. */
-function leavesOf(entry: Field, value: unknown, path: string): Leaf[] {
-  const inside = (fieldOf: (key: string) => Field | undefined): Leaf[] =>
-    Object.entries(value as object).flatMap(([key, item]) => {
-      const child = fieldOf(key);
-      return child ? leavesOf(child, item, childPath(path, Array.isArray(value) ? Number(key) : key)) : [];
-    });
-  if (typeof value === "string") {
-    const text = entry.type === "either" ? entry.text : entry;
-    return text.type === "string" ? [{ path, entry: text, text: value }] : [];
-  }
-  if (typeof value !== "object" || value === null) return [];
-  switch (entry.type) {
-    case "object":
-      return inside((key) => member(entry.fields, key) as Field | undefined);
-    case "either":
-      return leavesOf(entry.object, value, path);
-    case "list":
-      return inside(() => entry.items);
-    case "map":
-      return inside(() => entry.values);
-    case "template":
-      return inside(() => (isSecretReference(value) ? SECRET_IN_TEMPLATE : entry));
-    default:
-      return [];
-  }
-}
-
-/** Every id of another record that a checked value holds. */
-export function referencesIn(root: Field, value: unknown, rootPath = ""): Reference[] {
-  return leavesOf(root, value, rootPath).flatMap(({ path, entry, text }) =>
-    entry.refersTo ? [{ field: path, kind: entry.refersTo, id: text }] : [],
-  );
-}
-
-/** Whether a value of the field can name a local file. */
-export function namesFiles(entry: Field): boolean {
-  if (entry.type === "list") return namesFiles(entry.items);
-  if (entry.type === "object") return Object.values(entry.fields).some(namesFiles);
-  return entry.type === "string" && entry.isFile === true;
-}
-
-/** Every known path on this machine that a checked value holds. */
-export function localFilesIn(root: Field, value: unknown): { field: string; file: string }[] {
-  return leavesOf(root, value, "")
-    .filter(({ entry, text }) => entry.isFile && text !== UNKNOWN && !isS3Uri(text))
-    .map(({ path, text }) => ({ field: path, file: text }));
-}
-
-/** In a template, an object whose only key is `secret`. */
-export function isSecretReference(value: unknown): value is { secret: string } {
-  return isObject(value) && Object.keys(value).length === 1 && typeof value.secret === "string";
 }

@@ -1,6 +1,7 @@
-import { withDefaults } from "./defaults";
-import { type Description, pathsOnChange } from "./description";
 import { differences, isWithin, pick } from "../model/json";
+import { withDefaults } from "./defaults";
+import type { Description } from "./description";
+import { pathsOnChange } from "./inspect";
 
 export interface InputDiff {
   /** The paths of the inputs that differ. An unknown value differs from everything. */

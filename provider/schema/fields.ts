@@ -2,12 +2,10 @@ import { durationSeconds, formatDuration } from "../model/durations";
 import { badValue, type Problem, quote } from "../model/errors";
 import { parseId } from "../model/ids";
 import type { Json } from "../model/json";
+import type { Folders } from "../model/uris";
 
 /** What a check may know beyond the inputs themselves. */
-export interface CheckContext {
-  /** The folder that relative paths start from. */
-  readonly baseDir: string;
-  readonly homeDir: string;
+export interface CheckContext extends Folders {
   /** The AWS region of the stack or the environment. */
   readonly region?: string;
 }
@@ -31,11 +29,22 @@ interface Traits {
   /** `replace`: a new resource is made. `locked`: the edit needs the profile's runtimes to have ended. */
   readonly onChange?: "replace" | "locked";
   /** A top-level input that may hold secrets. It is stored apart from the record, and no message repeats it. */
-  readonly sealed?: boolean;
-  /** A sealed input that is never given back, and that Pulumi encrypts however it was given. */
+  readonly sensitive?: boolean;
+  /** A sensitive input that is never given back, and that Pulumi encrypts however it was given. */
   readonly writeOnly?: boolean;
+  /** A top-level input that other resources' objects are made from. A change reconciles those too. */
+  readonly updatesDependents?: boolean;
+  /**
+   * Every release has stored this input, so a record without it is damaged. Any other missing input is taken to be
+   * newer than the record, and gets its default, which here would do harm: it might take grants away.
+   */
+  readonly alwaysStored?: boolean;
   /** An output that Pulumi encrypts. */
   readonly secret?: boolean;
+  /** The only paths of a diff that can change this output. Without them, the preview of an update does not know it. */
+  readonly changesWith?: readonly string[];
+  /** An output that the control plane's lists include. It must need no secret, and no record but the cluster's. */
+  readonly listed?: boolean;
   readonly rules?: readonly Rule<never>[];
   /** Rules whose problems are told to the user, and refuse nothing. */
   readonly warnings?: readonly Rule<never>[];
@@ -51,6 +60,8 @@ export interface StringField extends Traits {
   readonly refersTo?: string;
   /** A local path or an S3 URI. The content of a local file counts as an input. */
   readonly isFile?: boolean;
+  /** It may be a relative path, which `parse` makes absolute. */
+  readonly isPath?: boolean;
 }
 
 export interface IntegerField extends Traits {
@@ -139,14 +150,6 @@ export const field = {
     },
   }),
 };
-
-/** A parser for text that only has to fit a pattern. */
-export function matching(pattern: RegExp, what: string, example: string): (text: string) => string {
-  return (text) => {
-    if (!pattern.test(text)) throw badValue(`${quote(text)} is not ${what}.`, `Write it like ${quote(example)}.`);
-    return text;
-  };
-}
 
 /** The indexes of the items whose key an earlier item has too. */
 export function repeats<T>(items: readonly T[], keyOf: (item: T) => string): number[] {

@@ -1,15 +1,15 @@
-import { behaviourOf } from "../resources/behaviours";
-import { referencesIn } from "../schema/description";
 import type { Problem } from "../model/errors";
 import { formatId, type Id, type Location, parseId, sibling } from "../model/ids";
+import { inlineProfileOf, withProfileId } from "../model/inline-profile";
 import { isObject, shortHash } from "../model/json";
 import type { AnyResource } from "../model/records";
-import { descriptions } from "../resources";
 import type { Kind } from "../model/types.generated";
+import { descriptions } from "../resources";
+import { referencesIn } from "../schema/inspect";
 
 type Inputs = Record<string, unknown>;
 
-/** Stands in for the cluster of a catalogue that is only being checked, so that the rules across records apply to it. */
+/** Stands in for the cluster of a YAML file that is only being checked, so that the rules across records apply to it. */
 export class DeclaredCluster {
   readonly id: Id<"cluster">;
   private readonly records = new Map<string, object>();
@@ -31,11 +31,11 @@ export class DeclaredCluster {
     const id = parseId(this.idOf(kind, key), kind);
     const record = { kind, key: id.key, group: spec.name, spec };
     this.records.set(formatId(id), record);
-    const inline = isObject(spec.profile) ? { name: `${String(spec.name)}-profile`, ...spec.profile } : undefined;
+    const inline = isObject(spec.profile) ? inlineProfileOf(spec) : undefined;
     const inlineKey = `\0${kind} ${key}`;
     const ofInline = inline ? this.add("profile", inlineKey, inline) : [];
     const profileId = inline ? this.idOf("profile", inlineKey) : (spec.profile ?? spec.profileId);
-    const references = referencesIn(descriptions[kind].inputs, { ...spec, profile: undefined, profileId });
+    const references = referencesIn(descriptions[kind].inputs, withProfileId(spec, profileId));
     const bucket = this.inputs?.workspaceBucket;
     const cluster = {
       group: this.inputs?.name ?? "main",
@@ -44,8 +44,9 @@ export class DeclaredCluster {
     };
     const referenced = references.flatMap((each) => this.records.get(each.id) ?? []);
     const resource = { kind, id, record, cluster, referenced } as unknown as AnyResource;
+    const found = descriptions[kind].validate?.(resource, "create") ?? [];
     // Which Glue catalog a job names depends on the real account and region.
-    const problems = [...behaviourOf(resource).problems(resource, true)].filter(({ field }) => field !== "catalogs");
+    const problems = [...found].filter(({ field }) => field !== "catalogs");
     return [...ofInline.map((each) => ({ ...each, field: `profile.${each.field}` })), ...problems];
   }
 }

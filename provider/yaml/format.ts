@@ -1,24 +1,24 @@
-// The form that the resource descriptions take in a catalogue file.
+// The form that the resource descriptions take in a YAML file.
 import { badValue, type Problem } from "../model/errors";
-import { type Field, field, type Fields, type ObjectField } from "../schema/fields";
 import { omit } from "../model/json";
-import { descriptions } from "../resources";
 import type { Kind } from "../model/types.generated";
+import { descriptions, kinds } from "../resources";
+import { type Field, field, type Fields, type ObjectField } from "../schema/fields";
+import { canReferTo, writeOnlyKeys } from "../schema/inspect";
 
-/** In an order in which each refers only to earlier ones. */
-export const SECTIONS = {
-  targets: "target",
-  secrets: "secret",
-  profiles: "profile",
-  jobs: "job",
-  notebooks: "notebook",
-} as const satisfies Record<string, Kind>;
+export type Section = `${Exclude<Kind, "cluster">}s`;
 
-export type Section = keyof typeof SECTIONS;
+/** The kind in each section, in an order in which each refers only to earlier ones. */
+export const SECTIONS = Object.fromEntries(
+  kinds.filter((kind) => kind !== "cluster").map((kind) => [`${kind}s`, kind]),
+) as Readonly<Record<Section, Kind>>;
+
 export const sections = Object.keys(SECTIONS) as Section[];
 
 /** The sections that others refer to. */
-export const REFERRED_TO = ["targets", "secrets", "profiles"] as const;
+export const REFERRED_TO = sections.filter((section) =>
+  kinds.some((kind) => canReferTo(SECTIONS[section], descriptions[kind].inputs)),
+);
 
 const REFUSED: Readonly<Record<string, Problem>> = {
   clusterId: {
@@ -45,14 +45,16 @@ const config = field.string({
 function entryOf(kind: Kind): ObjectField {
   const { inputs } = descriptions[kind];
   const { name, profile, profileId } = inputs.fields;
+  // A file names the key of the stack's configuration that holds a write-only input.
+  const [writeOnly] = writeOnlyKeys(inputs);
   const fields = {
-    ...(omit(inputs.fields, ["clusterId", "value"]) as Fields),
+    ...(omit(inputs.fields, ["clusterId", ...writeOnlyKeys(inputs)]) as Fields),
     name: {
       ...(name as Field),
       required: false,
       doc: `Defaults to ${kind === "cluster" ? "`main`" : "the entry's key"}. Renaming here keeps the id and everything made for it.`,
     },
-    ...(kind === "secret" && { config }),
+    ...(writeOnly && { config }),
     ...(profile?.type === "object" &&
       profileId?.type === "string" && {
         profile: field.either({
@@ -65,14 +67,14 @@ function entryOf(kind: Kind): ObjectField {
   return {
     ...inputs,
     fields,
-    refused: { ...inputs.refused, ...REFUSED, ...(kind === "secret" && { value: NO_VALUE }) },
+    refused: { ...inputs.refused, ...REFUSED, ...(writeOnly && { [writeOnly]: NO_VALUE }) },
   };
 }
 
 /** What one entry of each kind may hold. */
-export const entryFields = Object.fromEntries(
-  (Object.keys(descriptions) as Kind[]).map((kind) => [kind, entryOf(kind)]),
-) as Readonly<Record<Kind, ObjectField>>;
+export const entryFields = Object.fromEntries(kinds.map((kind) => [kind, entryOf(kind)])) as Readonly<
+  Record<Kind, ObjectField>
+>;
 
 const names = (doc: string): Field => field.list({ doc, max: 10_000, items: field.string({ doc: "One name." }) });
 

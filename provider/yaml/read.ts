@@ -1,17 +1,18 @@
-import { checkInputs } from "../schema/check";
-import { localFilesIn } from "../schema/description";
 import { type Problem, quote } from "../model/errors";
-import type { CheckContext, Field, ObjectField } from "../schema/fields";
 import { formatId } from "../model/ids";
+import { inlineProfileName, inlineProfileOf } from "../model/inline-profile";
 import { choices } from "../model/job-outputs/format";
 import { childPath, isObject, member, UNKNOWN } from "../model/json";
-import { descriptions } from "../resources";
-import { closest, shapeProblems } from "../schema/shape";
 import type { FileProblem, Position } from "../model/text-files";
 import type { Kind } from "../model/types.generated";
-import { child, isEmpty, readYaml, type YamlEntry, type YamlMap, type YamlNode } from "./tree";
+import { descriptions } from "../resources";
+import { checkInputs } from "../schema/check";
+import type { CheckContext, Field, ObjectField } from "../schema/fields";
+import { localFilesIn } from "../schema/inspect";
+import { closest, shapeProblems } from "../schema/shape";
 import { DeclaredCluster } from "./cluster-checks";
 import { entryFields, externalField, REFERRED_TO, type Section, SECTIONS, sections } from "./format";
+import { child, isEmpty, readYaml, type YamlEntry, type YamlMap, type YamlNode } from "./tree";
 import { Reference, ValueReader, withIds } from "./values";
 
 type Inputs = Record<string, unknown>;
@@ -66,9 +67,9 @@ function positionIn(positions: ReadonlyMap<string, Position>, path: string): Pos
   return positions.get(path) ?? (holder === path ? undefined : positionIn(positions, holder));
 }
 
-class CatalogueReader {
+class FileReader {
   private readonly known = new Map<string, Set<string>>();
-  private imagined = new DeclaredCluster(undefined);
+  private declared = new DeclaredCluster(undefined);
   private clusterAt?: Position;
   /** Counts repeats too. */
   private reports = 0;
@@ -133,19 +134,19 @@ class CatalogueReader {
       ]);
       return entry;
     }
-    const { imagined } = this;
-    const ids = withIds(value, (reference) => imagined.idOf(reference.kind, reference.key)) as Inputs;
-    const given = { name: key, ...ids, ...(kind !== "cluster" && { clusterId: formatId(imagined.id) }) };
+    const { declared } = this;
+    const ids = withIds(value, (reference) => declared.idOf(reference.kind, reference.key)) as Inputs;
+    const given = { name: key, ...ids, ...(kind !== "cluster" && { clusterId: formatId(declared.id) }) };
     const { inputs, problems } = checkInputs(checked[kind], given, this.source.context);
     reportAll(problems);
     for (const { field, file } of localFilesIn(checked[kind].inputs, inputs)) {
       reportAll(this.source.checkFile(file).map((problem) => ({ ...problem, field })));
     }
     if (kind === "cluster") {
-      this.imagined = new DeclaredCluster(this.reports === before ? inputs : undefined);
+      this.declared = new DeclaredCluster(this.reports === before ? inputs : undefined);
     } else if (this.reports === before) {
-      // The rule that a cluster needs teams speaks of an input that a catalogue does not have.
-      for (const problem of imagined.add(kind, key, inputs)) {
+      // The rule that a cluster needs teams speaks of an input that the file does not have.
+      for (const problem of declared.add(kind, key, inputs)) {
         if (!problem.field?.endsWith("clusterId")) reportAll([problem]);
         else if (this.clusterAt) this.report(this.clusterAt, "cluster.teams", problem.problem, problem.fix);
       }
@@ -195,10 +196,9 @@ class CatalogueReader {
           [section, "key", key],
         ];
         if (isObject(inputs.profile) && !(inputs.profile instanceof Reference)) {
-          const own = inputs.profile.name;
           claims.push(
-            ["profiles", "name", typeof own === "string" ? own : `${name}-profile`],
-            ["profiles", "key", `${key}-profile`],
+            ["profiles", "name", String(inlineProfileOf({ ...inputs, name }).name)],
+            ["profiles", "key", inlineProfileName(key)],
           );
         }
         const clash = claims.find((claim) => taken.has(claim.join(" ")));
@@ -260,10 +260,10 @@ function rootMap(root: YamlNode | undefined, file: string, problems: FileProblem
   return { type: "map", at: START, entries: new Map() };
 }
 
-/** Reads a catalogue, and finds every problem that shows without its cluster. */
+/** Reads a YAML file of resources, and finds every problem that shows without its cluster. */
 export function readYamlFile(text: string, source: Source): YamlFile {
   const { root, problems } = readYaml(text, source.file, "refuse");
-  const catalogue = new CatalogueReader(source, problems).read(rootMap(root, source.file, problems));
+  const contents = new FileReader(source, problems).read(rootMap(root, source.file, problems));
   problems.sort((a, b) => (a.line ?? 0) - (b.line ?? 0) || (a.column ?? 0) - (b.column ?? 0));
-  return { ...catalogue, problems };
+  return { ...contents, problems };
 }

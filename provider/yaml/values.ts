@@ -1,10 +1,8 @@
 import path from "node:path";
 import { SailError } from "../model/errors";
-import type { CheckContext, Field, ObjectField, StringField } from "../schema/fields";
 import { childPath, isObject, mapValues, member, UNKNOWN } from "../model/json";
-import { descriptions } from "../resources";
-import { localSettings } from "../resources/cluster";
 import type { Position } from "../model/text-files";
+import type { CheckContext, Field, ObjectField, StringField } from "../schema/fields";
 import { isEmpty, type YamlMap, type YamlNode, type YamlScalar } from "./tree";
 
 /** Stands for the id of the resource with this key. */
@@ -21,7 +19,7 @@ export function withIds(value: unknown, idOf: (reference: Reference) => unknown)
   return isObject(value) ? mapValues(value, (item) => withIds(item, idOf)) : value;
 }
 
-export interface Surroundings {
+export interface FileContext {
   /** Its `baseDir` is the file's folder. */
   readonly context: CheckContext;
   /** The way to the file's folder from the one that the program runs in. */
@@ -30,9 +28,6 @@ export interface Surroundings {
   missing(reference: Reference): { problem: string; fix: string } | undefined;
   report(at: Position, field: string, problem: string, fix: string): void;
 }
-
-/** The fields whose relative paths become absolute. Those of local files stay relative. */
-const FOLDERS = new Set([descriptions.target.inputs.fields.uri, localSettings.fields.dir, localSettings.fields.python]);
 
 const isBlank = (node: YamlNode): boolean => node.type === "scalar" && node.isPlain && node.text === "";
 
@@ -45,10 +40,10 @@ export class ValueReader {
   /** Where each input is, by its path. */
   readonly positions = new Map<string, Position>();
 
-  constructor(private readonly around: Surroundings) {}
+  constructor(private readonly file: FileContext) {}
 
   private refuse({ at }: YamlNode, where: string, problem: string, fix: string): string {
-    this.around.report(at, where, problem, fix);
+    this.file.report(at, where, problem, fix);
     return UNKNOWN;
   }
 
@@ -72,7 +67,7 @@ export class ValueReader {
   private object(field: ObjectField, node: YamlMap, where: string): unknown {
     const entries = [...node.entries].filter(([key, { at }]) => {
       const refusal = member(field.refused, key) as { problem: string; fix: string } | undefined;
-      if (refusal) this.around.report(at, childPath(where, key), refusal.problem, refusal.fix);
+      if (refusal) this.file.report(at, childPath(where, key), refusal.problem, refusal.fix);
       return !refusal;
     });
     return this.entries(
@@ -94,7 +89,7 @@ export class ValueReader {
     if (node.type !== "scalar" || isBlank(node))
       return this.refuse(node, where, "This is not a name.", `Give the name of a ${kind}.`);
     const reference = new Reference(kind, node.text);
-    const missing = this.around.missing(reference);
+    const missing = this.file.missing(reference);
     return missing ? this.refuse(node, where, missing.problem, missing.fix) : reference;
   }
 
@@ -116,11 +111,11 @@ export class ValueReader {
 
   /** Makes a path that starts at the file mean the same to the program. */
   private located(field: StringField, text: string): string {
-    const { context, fromProgram } = this.around;
+    const { context, fromProgram } = this.file;
     if (field.isFile)
       return text === "" || /^\w+:\/\//.test(text) || path.isAbsolute(text) ? text : path.join(fromProgram, text);
     try {
-      return FOLDERS.has(field) ? (field.parse?.(text, context) ?? text) : text;
+      return field.isPath ? (field.parse?.(text, context) ?? text) : text;
     } catch (error) {
       if (error instanceof SailError) return text;
       throw error;

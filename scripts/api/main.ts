@@ -1,7 +1,8 @@
-// Writes the snapshot of the public API. With --check it only compares, and only with --break does it accept a loss.
+// Compares the public API with its snapshot, and records what is new in a second file, so that the snapshot itself is
+// never rewritten. With --check it only compares, and only with --break does it accept a loss and start a new snapshot.
 import fs from "node:fs";
 import path from "node:path";
-import { parseArgs } from "node:util";
+import { isDeepStrictEqual, parseArgs } from "node:util";
 import { format, resolveConfig } from "prettier";
 import manifest from "../../package.json";
 import { addCommands } from "./commands";
@@ -11,7 +12,8 @@ import { addSchema, type Schema } from "./schema";
 import { addTypes } from "./types";
 
 const inCheckout = (name: string): string => path.join(__dirname, "..", "..", name);
-const FILE = inCheckout("tests/compatibility/api.json");
+const SNAPSHOT = inCheckout("tests/compatibility/api.json");
+const ADDITIONS = inCheckout("tests/compatibility/api-additions.json");
 const readJson = <T>(file: string): T => JSON.parse(fs.readFileSync(file, "utf8")) as T;
 
 function currentApi(): Snapshot {
@@ -31,17 +33,25 @@ function currentApi(): Snapshot {
   return facts.snapshot();
 }
 
+async function write(file: string, snapshot: Snapshot): Promise<void> {
+  fs.writeFileSync(file, await format(JSON.stringify(snapshot), { ...(await resolveConfig(file)), filepath: file }));
+  console.log(`Wrote ${path.relative(inCheckout("."), file)}`);
+}
+
 async function main(): Promise<string | undefined> {
   const { values } = parseArgs({ options: { check: { type: "boolean" }, break: { type: "boolean" } } });
-  const [before, after] = [readJson<Snapshot>(FILE), currentApi()];
-  const broken = breaks(before, after);
+  const [snapshot, recorded, now] = [readJson<Snapshot>(SNAPSHOT), readJson<Snapshot>(ADDITIONS), currentApi()];
+  const broken = breaks({ ...snapshot, ...recorded }, now);
   if (broken.length > 0 && !values.break) {
     return `This would break users:\n${broken.map((line) => `  ${line}\n`).join("")}See docs/compatibility.md.`;
   }
-  if (JSON.stringify(before) === JSON.stringify(after)) return undefined;
+  const added = Object.fromEntries(
+    Object.entries(now).filter(([name, facts]) => !isDeepStrictEqual(facts, snapshot[name])),
+  );
+  if (broken.length === 0 && isDeepStrictEqual(added, recorded)) return undefined;
   if (values.check) return "The public API has grown. Run: scripts/snapshot-api";
-  fs.writeFileSync(FILE, await format(JSON.stringify(after), { ...(await resolveConfig(FILE)), filepath: FILE }));
-  console.log("Wrote tests/compatibility/api.json");
+  if (broken.length > 0) await write(SNAPSHOT, now);
+  await write(ADDITIONS, broken.length > 0 ? {} : added);
   return undefined;
 }
 

@@ -24,11 +24,11 @@ function isForeign({ declarations }: ts.Symbol): boolean {
   return declarations?.every((node) => node.getSourceFile().fileName.includes("/node_modules/")) ?? false;
 }
 
-function isHidden({ valueDeclaration }: ts.Symbol): boolean {
-  return (
-    valueDeclaration !== undefined &&
-    (ts.getCombinedModifierFlags(valueDeclaration) & ts.ModifierFlags.NonPublicAccessibilityModifier) !== 0
-  );
+/** Private or protected, or marked `@internal`, which keeps it out of the published declarations. */
+function isHidden({ valueDeclaration: node }: ts.Symbol): boolean {
+  if (!node) return false;
+  const isInternal = ts.getJSDocTags(node).some(({ tagName }) => tagName.text === "internal");
+  return isInternal || (ts.getCombinedModifierFlags(node) & ts.ModifierFlags.NonPublicAccessibilityModifier) !== 0;
 }
 
 /** Spells each type out by structure, so that only the names that are exported have to stay. */
@@ -110,6 +110,7 @@ class Describer {
     const given = direction === "out" ? "in" : "out";
     facts.add(path);
     signature.parameters.forEach((parameter, index) => {
+      if (isHidden(parameter)) return;
       const node = parameter.valueDeclaration as ts.ParameterDeclaration | undefined;
       facts.addMember(
         `${path}.${index + 1}`,

@@ -3,16 +3,19 @@ import fs from "node:fs";
 import path from "node:path";
 import { format, resolveConfig } from "prettier";
 import manifest from "../../package.json";
-import { catalogueSchema } from "./catalogue-schema";
+import { controlPlaneMethods } from "./control-plane";
 import { reference } from "./reference";
 import { packageSchema } from "./schema";
-import { modelTypes, sdkResources } from "./typescript";
+import { modelTypes, sdkResources, sdkSections } from "./typescript";
+import { yamlSchema } from "./yaml-schema";
 
 const files = {
   "provider/model/types.generated.ts": modelTypes(),
   "sdk/nodejs/resources.generated.ts": sdkResources(),
+  "sdk/nodejs/sections.generated.ts": sdkSections(),
+  "provider/control-plane/resources/methods.generated.ts": controlPlaneMethods(),
   "schema.json": packageSchema(manifest),
-  "catalogue.schema.json": catalogueSchema(),
+  "catalogue.schema.json": yamlSchema(),
   "docs/reference.md": reference(),
 };
 

@@ -30,7 +30,7 @@ function table(heading: string, fields: Fields, isMarked: (field: Field) => bool
 /** The reference page. */
 export function reference(): string {
   const sections = [
-    "<!-- Generated from provider/model/resources by `npm run generate`. Do not edit. -->",
+    "<!-- Generated from provider/resources by `npm run generate`. Do not edit. -->",
     "# Reference",
     "Every input but a secret's `value` and an inline `profile` is also an output, in normal form and with its default filled in. " +
       'A duration is a string of whole days, hours, minutes and seconds, such as `"30m"` or `"1h30m"`. ' +

@@ -1,8 +1,9 @@
-import { type Description, keysWhere } from "../../provider/schema/description";
-import type { Field, Fields } from "../../provider/schema/fields";
 import { omit } from "../../provider/model/json";
 import { CONFIG, inPluginTerms } from "../../provider/pulumi/plugin/config";
 import { typeToken as token } from "../../provider/pulumi/plugin/urn";
+import type { Description } from "../../provider/schema/description";
+import type { Field, Fields } from "../../provider/schema/fields";
+import { keysWhere } from "../../provider/schema/inspect";
 import {
   fullDoc,
   inputObjects,

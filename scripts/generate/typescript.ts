@@ -1,6 +1,9 @@
-import { type Description, keysWhere, namesFiles } from "../../provider/schema/description";
-import type { Field, Fields } from "../../provider/schema/fields";
 import { omit } from "../../provider/model/json";
+import { descriptions } from "../../provider/resources";
+import type { Description } from "../../provider/schema/description";
+import type { Field, Fields } from "../../provider/schema/fields";
+import { keysWhere, namesFiles, writeOnlyKeys } from "../../provider/schema/inspect";
+import { REFERRED_TO, type Section, SECTIONS, sections } from "../../provider/yaml/format";
 import {
   fullDoc,
   inputObjects,
@@ -12,7 +15,7 @@ import {
   resources,
 } from "./named-types";
 
-const HEADER = "// Generated from provider/model/resources by `npm run generate`. Do not edit.\n";
+export const HEADER = "// Generated from provider/resources by `npm run generate`. Do not edit.\n";
 
 /** One family of types. Pulumi compiles programs with TypeScript 3.8 by default, so they use no newer syntax. */
 interface Flavor {
@@ -65,6 +68,15 @@ function declare(name: string, doc: string, fields: Fields, flavor: Flavor): str
   return `${comment(doc)}\nexport interface ${name} {\n${members.join("\n")}\n}\n`;
 }
 
+export function union(keys: readonly string[]): string {
+  return keys.map((key) => JSON.stringify(key)).join(" | ");
+}
+
+function recordedSpec({ kind, name, inputs }: Description): string {
+  const unrecorded = ["adopt", ...keysWhere(inputs.fields, (field) => field.sensitive ?? isInline(field))];
+  return `${kind}: Omit<${name}Spec, ${union(unrecorded)}>;`;
+}
+
 /** The plain types: what a caller gives (`Inputs`), the same once checked (`Spec`), and what comes back. */
 export function modelTypes(): string {
   const objects = [...resources.map(({ inputs }) => inputs), ...inputObjects];
@@ -77,12 +89,13 @@ export function modelTypes(): string {
     ...outputObjects.map(({ name, doc, fields }) => declare(name, doc, fields, OUTPUTS)),
     ...resources.map(({ name, outputs }) => declare(`${name}Outputs`, `What a ${name} reports.`, outputs, OUTPUTS)),
     `export interface Specs {\n${byKind("Spec")}\n}\n`,
+    `/** What a record holds of a resource's inputs. */\nexport interface RecordedSpecs {\n${resources.map(recordedSpec).join("\n")}\n}\n`,
     `export interface Outputs {\n${byKind("Outputs")}\n}\n`,
     "export type Kind = keyof Specs;\n",
   ].join("\n");
 }
 
-function resourceClass({ name, kind, doc, example, inputs, outputs }: Description): string {
+function resourceClass({ name, kind, doc, example, inputs, outputs, clusterInputs }: Description): string {
   const properties = (fields: Fields, flavor: Flavor): string[] =>
     Object.entries(fields).map(([key, field]) => {
       const qualified = { ...flavor, objectName: (object: string) => `model.${flavor.objectName(object)}` };
@@ -98,8 +111,9 @@ function resourceClass({ name, kind, doc, example, inputs, outputs }: Descriptio
     kind,
     properties: [...Object.keys(shown), ...Object.keys(outputs)],
     secrets: keysWhere(outputs, (field) => field.secret),
-    writeOnly: keysWhere(inputs.fields, (field) => field.writeOnly),
+    writeOnly: writeOnlyKeys(inputs),
     withFiles: keysWhere(inputs.fields, namesFiles),
+    clusterInputs,
   };
   // The SDK fills in the name from the resource's Pulumi name.
   const args = { ...ARGS, isRequired: (field: Field) => field !== inputs.fields.name && isNeeded(field) };
@@ -117,13 +131,36 @@ super(${JSON.stringify(shape)}, name, ${hasInline ? "withProfileDeclared(Compute
 
 /** The classes that programs import, with their argument types. */
 export function sdkResources(): string {
+  const results = resources.flatMap(({ name, apiName = name }) => [`${apiName}Details`, `${apiName}Summary`]);
+  const plainTypes = [...resources.map(({ name }) => `${name}Inputs`), ...outputObjects.map(({ name }) => name)];
   return [
     HEADER,
     'import type * as pulumi from "@pulumi/pulumi";',
     'import type * as model from "../../provider/model/types.generated";',
     'import { withProfileDeclared } from "./inline";',
     'import { SailResource } from "./resource";\n',
+    `export type { ${results.join(", ")} } from "../../provider/control-plane/resources/methods.generated";`,
+    `export type { ${plainTypes.join(", ")} } from "../../provider/model/types.generated";\n`,
     ...inputObjects.map(({ name, doc, fields }) => declare(ARGS.objectName(name), doc, fields, ARGS)),
     ...resources.map(resourceClass),
   ].join("\n");
+}
+
+/** What `fromYaml` takes, makes and returns for each section of a file. */
+export function sdkSections(): string {
+  const classOf = (section: Section): string => descriptions[SECTIONS[section]].name;
+  return `${HEADER}
+import type * as pulumi from "@pulumi/pulumi";
+import { ${sections.map(classOf).join(", ")} } from "./resources.generated";
+
+export const CLASSES = { ${sections.map((section) => `${section}: ${classOf(section)}`).join(", ")} };
+
+export interface Sections {
+${sections.map((section) => `readonly ${section}: Record<string, ${classOf(section)}>;`).join("\n")}
+}
+
+export interface ExternalSections {
+${REFERRED_TO.map((section) => `${section}?: Record<string, pulumi.CustomResource | pulumi.Input<string>>;`).join("\n")}
+}
+`;
 }

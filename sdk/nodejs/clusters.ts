@@ -1,4 +1,5 @@
 import * as pulumi from "@pulumi/pulumi";
+import { ControlPlane } from "../../provider/control-plane";
 import { asSailError } from "../../provider/model/errors";
 import { tryParseId } from "../../provider/model/ids";
 import { member } from "../../provider/model/json";
@@ -15,18 +16,17 @@ function memberOf(input: unknown, key: string): pulumi.Output<unknown> {
  * Passing on the inputs of a cluster that a resource follows makes one `up` update both. The cluster's own outputs
  * would not do: a preview knows none of them while the cluster changes.
  */
-export function followCluster(kind: string, clusterId: unknown): object | undefined {
-  return followedInputs(kind, declared.get(clusterId as object) ?? {}, memberOf);
+export function followCluster(
+  paths: Readonly<Record<string, string>> | undefined,
+  clusterId: unknown,
+): object | undefined {
+  return followedInputs(paths, declared.get(clusterId as object) ?? {}, memberOf);
 }
 
 /** An unchanged `up` calls no hook that may do I/O, so it is the program that revives a local gateway. */
 async function revive(text: string): Promise<void> {
   const id = tryParseId(text);
-  if (id?.location.type !== "local") return;
-  const { settingsFrom } = await import("../../provider/model/settings");
-  const { openContext } = await import("../../provider/control-plane/context");
-  const { reviveGateway } = await import("../../provider/control-plane/reconcile/revive");
-  await reviveGateway(await openContext(id.location, settingsFrom({}, "waitTimeout")), id);
+  if (id?.location.type === "local") await (await new ControlPlane().owned()).reviveGateway(id);
 }
 
 export function noteCluster(cluster: pulumi.CustomResource, inputs: Record<string, unknown>): void {

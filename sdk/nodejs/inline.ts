@@ -1,6 +1,6 @@
 import * as pulumi from "@pulumi/pulumi";
-import { isObject, omit, pick } from "../../provider/model/json";
-import { inlineProfileName } from "../../provider/pulumi/wire";
+import { inlineProfileName, inlineProfileOf, withProfileId } from "../../provider/model/inline-profile";
+import { isObject, pick } from "../../provider/model/json";
 
 type ProfileClass = new (name: string, args: never, opts?: pulumi.CustomResourceOptions) => pulumi.CustomResource;
 
@@ -15,19 +15,15 @@ export function withProfileDeclared(
   opts: pulumi.CustomResourceOptions = {},
 ): object {
   const given: Record<string, unknown> = { ...args };
-  const { profile, profileId, clusterId, adopt } = given;
+  const { profile, profileId } = given;
   if (!isObject(profile) || profileId !== undefined) return args;
   if (pulumi.Output.isInstance(profile) || profile instanceof Promise) {
     throw new pulumi.RunError(
       `${name}: profile: This is an Output or a Promise. Give a plain object, whose fields may be Outputs.`,
     );
   }
-  const profileName = profile.name ?? pulumi.output((given.name ?? name) as string).apply(inlineProfileName);
+  const defaultName = pulumi.output((given.name ?? name) as string).apply(inlineProfileName);
   const inherited = pick(opts, ["parent", "provider", "protect", "dependsOn", "retainOnDelete"]);
-  const declared = new Profile(
-    inlineProfileName(name),
-    { adopt, ...profile, name: profileName, clusterId } as never,
-    inherited,
-  );
-  return { ...omit(given, ["profile"]), profileId: declared.id };
+  const declared = new Profile(inlineProfileName(name), inlineProfileOf(given, defaultName) as never, inherited);
+  return withProfileId(given, declared.id);
 }

@@ -12,6 +12,7 @@ export interface ResourceShape {
   readonly writeOnly: readonly string[];
   /** The inputs that may name local files. */
   readonly withFiles: readonly string[];
+  readonly clusterInputs?: Readonly<Record<string, string>>;
 }
 
 /**
@@ -35,7 +36,7 @@ function ownerName(name: string, parent: pulumi.Resource | undefined): pulumi.In
 /** Reads the local files that these inputs name. A path that is bad in itself is left for `check` to report. */
 function localFiles(kind: string, inputs: object): pulumi.Input<object> {
   return pulumi.output(inputs).apply(async (given) => {
-    const { filesNamedBy } = await import("../../provider/control-plane/resources/local-files");
+    const { filesNamedBy } = await import("../../provider/io/local-files");
     return filesNamedBy(kind as Kind, given);
   });
 }
@@ -52,7 +53,7 @@ export abstract class SailResource extends pulumi.CustomResource {
       __files: shape.withFiles.length > 0 ? localFiles(shape.kind, pick(given, shape.withFiles)) : undefined,
       __provider: providerLine(shape.kind),
       __owner: { project: pulumi.getProject(), stack: pulumi.getStack(), resource: ownerName(name, opts.parent) },
-      __cluster: followCluster(shape.kind, given.clusterId),
+      __cluster: followCluster(shape.clusterInputs, given.clusterId),
     };
     const additionalSecretOutputs = [...shape.secrets, ...(opts.additionalSecretOutputs ?? [])];
     // Pulumi formats three stack traces for each property, which is half the work of a large program, and shows them

@@ -1,9 +1,34 @@
-// Generated from provider/model/resources by `npm run generate`. Do not edit.
+// Generated from provider/resources by `npm run generate`. Do not edit.
 
 import type * as pulumi from "@pulumi/pulumi";
 import type * as model from "../../provider/model/types.generated";
 import { withProfileDeclared } from "./inline";
 import { SailResource } from "./resource";
+
+export type {
+  ClusterDetails,
+  ClusterSummary,
+  DataTargetDetails,
+  DataTargetSummary,
+  SecretDetails,
+  SecretSummary,
+  WorkloadConfigDetails,
+  WorkloadConfigSummary,
+  JobDetails,
+  JobSummary,
+  NotebookDetails,
+  NotebookSummary,
+} from "../../provider/control-plane/resources/methods.generated";
+export type {
+  ClusterInputs,
+  DataTargetInputs,
+  SecretInputs,
+  ComputeProfileInputs,
+  JobInputs,
+  NotebookInputs,
+  Readiness,
+  Connection,
+} from "../../provider/model/types.generated";
 
 /** Runs Sail as processes on this machine, with your own credentials. Give this or `eks`. */
 export interface LocalSettingsArgs {
@@ -786,6 +811,7 @@ export class ComputeProfile extends SailResource {
         secrets: ["sparkRemote", "connection"],
         writeOnly: [],
         withFiles: [],
+        clusterInputs: { hostname: "gateway.hostname", imageMirror: "eks.imageMirror" },
       },
       name,
       args,
@@ -900,6 +926,7 @@ export class Job extends SailResource {
         secrets: [],
         writeOnly: [],
         withFiles: ["script", "wheel", "libraries"],
+        clusterInputs: { workspaceBucket: "workspaceBucket" },
       },
       name,
       withProfileDeclared(ComputeProfile, name, args, opts),

@@ -28,7 +28,8 @@ describe("a change of the public API", () => {
     interface Size { gib?: number }
     export interface Options { name: string; mode?: "a" | "b"; size?: Size }
     export interface Result { id: string; note?: string }
-    export class Plane { start(options: Options, wait?: boolean): Promise<Result[]> { throw options; } private own = 1; }
+    export class Plane { start(options: Options, wait?: boolean): Promise<Result[]> { throw options; } private own = 1;
+      /** @internal */ hook() {} }
     export class Stack { label = "" }
     export function stop(stack: Stack) {}
     export const VERSION: string = "1";`;
@@ -38,6 +39,7 @@ describe("a change of the public API", () => {
     ["an input that becomes optional", "name: string", "name?: string", []],
     ["a new output", "id: string;", "id: string; age: number;", []],
     ["a new member of a class that is also taken", "label =", "more = 1; label =", []],
+    ["an internal member that is lost", "/** @internal */ hook() {}", "", []],
     ["a new export", "export const", "export function more(needed: string) {} export const", []],
     ["new names for what is not exported", /Size|own/g, "$&2", []],
     ["a lost export", "export const", "const", ["m VERSION is gone"]],

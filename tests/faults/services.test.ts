@@ -2,7 +2,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect } from "expect";
-import { refresh } from "../../provider/control-plane/resources/refresh";
+import { refresh } from "../../provider/control-plane/reconcile/refresh";
 import { detectDrift } from "../../provider/control-plane/diagnostics/drift";
 import { openContext } from "../../provider/control-plane/context";
 import { stackSettings } from "../../provider/model/settings/stack-config";

@@ -3,7 +3,7 @@ import * as fc from "fast-check";
 import { parse as parseToml } from "smol-toml";
 import { catalogSettings } from "../../provider/model/sail/catalog-settings";
 import { checkInputs } from "../../provider/schema/check";
-import { referencesIn } from "../../provider/schema/description";
+import { referencesIn } from "../../provider/schema/inspect";
 import { launchPlan, secretIdsOf } from "../../provider/model/runtimes/launch-plan";
 import { descriptions } from "../../provider/resources";
 import { newRuntime } from "../../provider/model/runtimes/record";

@@ -1,7 +1,7 @@
 // Calls the dynamic provider's hooks, or the plugin's, in the order that Pulumi's engine does, without the engine's start-up time.
 // The journeys check against the real engine what is taken for granted here.
 import { expect } from "expect";
-import { filesNamedBy } from "../../provider/control-plane/resources/local-files";
+import { filesNamedBy } from "../../provider/io/local-files";
 import { dynamicProvider } from "../../provider/pulumi/dynamic";
 
 const SECRET_KEY = "4dabf18193072939515e22adb298388d";

@@ -2,7 +2,7 @@ import path from "node:path";
 import Ajv from "ajv";
 import { expect } from "expect";
 import { parse } from "yaml";
-import { loadYamlFile } from "../../provider/control-plane/diagnostics/yaml-file";
+import { loadYamlFile } from "../../provider/io/yaml-file";
 import { folderWith, sailctlIn, windows } from "../support/jobs";
 import { codeBlock, readProjectFile } from "../support/docs";
 

@@ -1,28 +1,20 @@
-import { hasCode } from "../../model/errors";
 import type { EksLocation, Id } from "../../model/ids";
 import type { ObjectRef, Observed, WantedObject } from "../../model/objects";
-import type { Resolved, AnyResource, Resource } from "../../model/records";
+import type { AnyResource, Resolved, Resource } from "../../model/records";
 import type { RuntimeRecord } from "../../model/runtimes/record";
-import type { EksSettingsSpec, Kind, Readiness } from "../../model/types.generated";
-import type { Backend, ResolveReason, DocumentStore } from "../backend";
-import { gatewayBundle } from "../gateway-bundle";
 import type { Settings } from "../../model/settings";
-import { waitUntil } from "../../io/waiting";
-import { authorizeProfiles } from "./authorize";
+import type { EksSettingsSpec, Kind, Readiness } from "../../model/types.generated";
+import type { Backend, DocumentStore, ResolveReason, Workspace } from "../backend";
+import { RoleDriver } from "./aws/iam/role";
 import { NodeGroupDriver } from "./aws/node-group";
 import { PodIdentityDriver } from "./aws/pod-identity";
-import { RoleDriver } from "./aws/iam/role";
 import { AwsSession } from "./aws/session";
 import { connect, type Connection, requireLive } from "./connection";
 import { type Driver, KIND } from "./driver";
-import { KubeDriver } from "./kube/objects";
-import { clusterObjects, clusterRefs } from "./objects/cluster";
-import { gatewayProblem, pruneGateway } from "./gateway/objects";
-import type { NodeTemplate } from "./objects/nodes";
-import { profileObjects, profileRefs } from "./objects/profile";
-import { clusterReadiness, templateOf } from "./readiness";
-import { resolveCluster, resolveProfile } from "./resolve";
 import { dialGateway, engineLogs, runnerOutput } from "./gateway/tunnel";
+import { KubeDriver } from "./kube/objects";
+import { clusterReadiness } from "./readiness";
+import { onEks } from "./resources";
 import { storesOf } from "./stores";
 import { widensAccess } from "./widening";
 
@@ -45,20 +37,12 @@ export class EksBackend implements Backend {
     ({ records: this.records, secretStore: this.secretStore } = storesOf(connection));
   }
 
-  async resolve(
-    draft: AnyResource,
-    previous: Resolved[Kind] | undefined,
-    occasion: ResolveReason,
-  ): Promise<Resolved[Kind]> {
-    if (draft.kind === "cluster")
-      return resolveCluster(this.connection, draft, previous as Resolved["cluster"], occasion);
-    if (draft.kind === "profile")
-      return resolveProfile(this.connection, draft, previous as Resolved["profile"], occasion);
-    return {};
+  async resolve(draft: AnyResource, previous: Resolved[Kind] | undefined, reason: ResolveReason): Promise<object> {
+    return (await onEks(draft.kind).resolve?.(this.connection, draft, previous, reason)) ?? {};
   }
 
-  authorize({ record }: Resource<"cluster">): Promise<void> {
-    return authorizeProfiles(requireLive(this.connection).kube, record.spec.teams);
+  async authorize(resource: AnyResource): Promise<void> {
+    await onEks(resource.kind).authorize?.(this.connection, resource);
   }
 
   readiness(cluster: Resource<"cluster">): Promise<Readiness> {
@@ -66,17 +50,11 @@ export class EksBackend implements Backend {
   }
 
   async desired(resource: AnyResource): Promise<WantedObject[]> {
-    const { location } = this;
-    if (resource.kind === "cluster") return clusterObjects(resource, location, gatewayBundle());
-    if (resource.kind !== "profile") return [];
-    const live = requireLive(this.connection);
-    const template = (await templateOf(live, resource))?.spec as NodeTemplate | undefined;
-    return profileObjects(resource, { location, issuer: live.issuer, template });
+    return (await onEks(resource.kind).desired?.(this.connection, resource)) ?? [];
   }
 
   owned(id: Id<Kind>): ObjectRef[] {
-    if (id.kind === "cluster") return clusterRefs({ ...id, kind: "cluster" });
-    return id.kind === "profile" ? profileRefs({ ...id, kind: "profile" }) : [];
+    return onEks(id.kind).owned?.(id) ?? [];
   }
 
   async observe(id: Id<Kind>, object: ObjectRef): Promise<Observed | undefined> {
@@ -104,19 +82,16 @@ export class EksBackend implements Backend {
     return dialGateway(requireLive(this.connection).kube, cluster, path);
   }
 
-  async finish(resource: AnyResource): Promise<void> {
-    if (resource.kind !== "cluster") return;
-    const { kube } = requireLive(this.connection);
-    await pruneGateway(kube, resource.id, gatewayBundle());
-    try {
-      await waitUntil(this.connection.aws.settings, "", async () => {
-        const problem = await gatewayProblem(kube, resource);
-        return problem?.passing ? `the gateway: ${problem.reason}` : undefined;
-      });
-    } catch (error) {
-      // A gateway that does not come up is no failure of the write. Readiness tells of it.
-      if (!hasCode(error, "wait.timeout")) throw error;
-    }
+  async prune(resource: AnyResource): Promise<void> {
+    await onEks(resource.kind).prune?.(this.connection, resource);
+  }
+
+  async waitUntilReady(resource: AnyResource): Promise<void> {
+    await onEks(resource.kind).waitUntilReady?.(this.connection, resource);
+  }
+
+  async workspace(uri: string): Promise<Workspace> {
+    return (await import("./aws/workspace")).bucketWorkspace(uri, this.location, this.connection.aws.settings);
   }
 
   /** `undefined` for a Kubernetes object once the EKS cluster is gone, and the object with it. */

@@ -6,21 +6,22 @@ import type { Id, LocalLocation, Location } from "../../model/ids";
 import { shortHash } from "../../model/json";
 import type { ObjectRef } from "../../model/objects";
 import type { Owner, Resolved, Resource } from "../../model/records";
+import type { Settings } from "../../model/settings";
 import type { LocalSettingsSpec } from "../../model/types.generated";
 import { RUNNER_STOP_SECONDS } from "../../runner/contract";
 import type { Backend } from "../backend";
-import type { Settings } from "../../model/settings";
+import { engineIn, isInstaller, runnerIn } from "./command-lines";
+import { findPython } from "./environments/python";
 import { explained } from "./files/disk";
 import { removeClusterFolder } from "./files/folders";
-import { ensureGateway, hasGateway, observeGateway, stopGateway, wantedGateway } from "./gateway/process";
 import { type Layout, layoutOf, runnerLog, runtimeLog, stateRoot } from "./files/layout";
-import { lastLines } from "./runtimes/logs";
+import { localStores, unlessMissing } from "./files/store";
+import { folderWorkspace } from "./files/workspace";
+import { ensureGateway, hasGateway, observeGateway, stopGateway, wantedGateway } from "./gateway/process";
 import { chooseGatewayPort, LOOPBACK, tryPort } from "./ports";
 import { endProcesses } from "./processes";
-import { findPython } from "./environments/python";
+import { lastLines } from "./runtimes/logs";
 import { readOutput } from "./runtimes/runner-output";
-import { localStores, unlessMissing } from "./files/store";
-import { engineIn, isInstaller, runnerIn } from "./command-lines";
 
 const GATEWAY = "gateway process";
 const ENGINE_GRACE_MS = 2000;
@@ -72,8 +73,6 @@ export function openLocal(location: LocalLocation, { progress }: Settings): Back
     resolve: async (draft, previous) =>
       draft.kind === "cluster" ? resolveCluster(draft, previous as Resolved["cluster"] | undefined) : {},
 
-    authorize: () => Promise.resolve(),
-
     async readiness({ id, record }) {
       if (!(await observeGateway(layoutOf(id)))) {
         return { ready: false, reason: "The gateway is not running. `pulumi up --refresh` or `sailctl` starts it." };
@@ -116,6 +115,8 @@ export function openLocal(location: LocalLocation, { progress }: Settings): Back
       kind === GATEWAY
         ? stopEverything(layoutOf(id))
         : explained(location.dir, () => removeClusterFolder(layoutOf(id))),
+
+    workspace: (uri) => Promise.resolve(folderWorkspace(uri)),
 
     engineLogs: (cluster, { key }, lines) => lastLines(runtimeLog(layoutOf(cluster), key), lines),
 

@@ -1,15 +1,15 @@
 import { isUnreadable } from "../../backends/documents";
-import type { Settings } from "../../model/settings";
-import { requireValid } from "../../schema/check";
-import { type DoctorCheck, runCheck, failed, ok, warning } from "../../model/doctor-checks";
+import { checkContext } from "../../io/check-context";
+import { type DoctorCheck, failed, ok, runCheck, warning } from "../../model/doctor-checks";
 import type { Id } from "../../model/ids";
-import { descriptions } from "../../resources";
+import type { Settings } from "../../model/settings";
 import type { ClusterSpec } from "../../model/types.generated";
-import { recordsOf } from "../records/cluster-records";
-import { currentOf } from "../reconcile/commit";
-import { checkContext } from "../resources/operations";
-import { notFound } from "../records/lookup";
+import { descriptions } from "../../resources";
+import { notFound } from "../../resources/messages";
+import { requireValid } from "../../schema/check";
 import type { ClusterContext } from "../context";
+import { recordsOf } from "../records/cluster-records";
+import { currentOf } from "../records/current";
 
 /** The kinds of record that only reports read, and that `up` can do without. */
 const ONLY_REPORTED = ["history", "usage", "output"];

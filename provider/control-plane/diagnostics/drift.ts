@@ -6,14 +6,15 @@ import { clusterOf, formatId, type Id, isKey, sibling } from "../../model/ids";
 import { compareText, type Difference, same } from "../../model/json";
 import { type ObjectDrift, objectName, type ObjectRef, shownDifference } from "../../model/objects";
 import { nameOf, type ResourceRecord } from "../../model/records";
-import { descriptions } from "../../resources";
 import type { Kind } from "../../model/types.generated";
+import { descriptions } from "../../resources";
+import { notFound } from "../../resources/messages";
+import { type ClusterContext, openSnapshot } from "../context";
+import { desiredObjects, findDrift, ownedObjects } from "../reconcile/objects";
+import { recordDrift } from "../reconcile/report";
 import { type ClusterRecords, recordsOf, resourcesOf } from "../records/cluster-records";
-import { findDrift } from "../reconcile/reconcile";
-import { recordDrift } from "../resources/report";
-import { clusterResource, notFound, loadResource } from "../records/lookup";
-import { openSnapshot, type ClusterContext } from "../context";
-import { sealedInputs } from "../records/secret-store";
+import { clusterResource, loadResource } from "../records/lookup";
+import { sensitiveInputs } from "../records/secret-store";
 
 export interface DriftedObject extends ObjectRef {
   readonly status: ObjectDrift["status"];
@@ -81,7 +82,7 @@ async function checkSpec(
 ): Promise<Examined> {
   const { backend } = context;
   const named = { type: descriptions[id.kind].name, name: nameOf(record), id: formatId(id) };
-  const owned = backend.owned(id).map(objectName);
+  const owned = ownedObjects(context, id).map(objectName);
   const uncompared = (problem: string): Examined => ({
     drifted: { ...named, problems: [problem], objects: [] },
     compared: 0,
@@ -93,7 +94,7 @@ async function checkSpec(
   if (!resource) return uncompared("The record of its cluster is missing");
   let wanted;
   try {
-    wanted = await backend.desired(resource);
+    wanted = await desiredObjects(context, resource);
   } catch (error) {
     // A record of the right shape may still hold a value that no release would have accepted.
     if (!(error instanceof SailError) || !hasCode(error, "value.invalid", "id.invalid")) throw error;
@@ -104,7 +105,7 @@ async function checkSpec(
   const isKnown = secretStore && !secretStore.unreadable.some(isAt(id));
   const problems = recordDrift(
     resource,
-    isKnown ? { hasLostSealed: !sealedInputs(record, secrets), secretStore: secrets } : undefined,
+    isKnown ? { hasLostSecrets: !sensitiveInputs(record, secrets), secrets } : undefined,
   );
   const unknown = wanted.filter(({ state }) => state === undefined);
   if (unknown.length > 0) {

@@ -5,12 +5,12 @@ import { notebookPath } from "../../backends/launcher";
 import { messageOf, SailError } from "../../model/errors";
 import { clusterOf, type Id } from "../../model/ids";
 import { isServing } from "../../model/runtimes/record";
-import { reviveGateway } from "../reconcile/revive";
-import { runtimesUsing } from "../runtimes/users";
-import { label, notFound } from "../records/lookup";
-import { hashToken } from "../runtimes/keys";
-import { openTunnel } from "../sessions/tunnel";
+import { label, notFound } from "../../resources/messages";
 import type { ClusterContext } from "../context";
+import { reviveGateway } from "../reconcile/revive";
+import { hashToken } from "../runtimes/keys";
+import { runtimesUsing } from "../runtimes/users";
+import { openTunnel } from "../sessions/tunnel";
 
 const LOOPBACK = "127.0.0.1";
 

@@ -1,16 +1,16 @@
-import { errorOf, SAVE_FAILED } from "../../model/runtimes/stop-reasons";
-import { LAUNCH_TIMEOUT_SECONDS } from "../../model/sail/engine-settings";
 import { clusterOf, type Id } from "../../model/ids";
 import { compareText } from "../../model/json";
 import { workloadRuntime } from "../../model/runtimes/overrides";
 import { isServing, type RuntimeRecord } from "../../model/runtimes/record";
+import { errorOf, SAVE_FAILED } from "../../model/runtimes/stop-reasons";
+import { LAUNCH_TIMEOUT_SECONDS } from "../../model/sail/engine-settings";
+import { notFound } from "../../resources/messages";
+import type { ClusterContext } from "../context";
+import { newRuntimeKey, runtimeAddress } from "../runtimes/keys";
+import { startable } from "../runtimes/start";
 import { runtimesUsing } from "../runtimes/users";
 import { requireCluster, stopRuntime, watchRuntime } from "../runtimes/watch";
-import { notFound } from "../records/lookup";
-import { newRuntimeKey, runtimeAddress } from "../runtimes/keys";
 import { stepsOf, type StepSummary } from "../sessions/summary";
-import type { ClusterContext } from "../context";
-import { startable } from "../runtimes/start";
 
 /** Whether a notebook runs. Its contents are there either way. */
 export interface NotebookStatus {

@@ -1,10 +1,12 @@
-import type { Document, Entry, Query, DocumentStore, Unreadable } from "../../backends/backend";
-import { checkDocument, requireReadable } from "../../backends/documents";
+import type { Document, DocumentStore, Entry, Query, Unreadable } from "../../backends/backend";
+import { damaged, requireReadable } from "../../backends/documents";
 import { retryOnConflict } from "../../io/waiting";
+import { SailError } from "../../model/errors";
 import type { Address } from "../../model/ids";
 import { plain } from "../../model/json";
+import { FORMAT, type Stored } from "../../model/records";
 import type { Shape } from "./shapes";
-import type { Stored } from "../../model/records";
+import { countWrite } from "./write-count";
 
 export interface Scan<T> {
   readonly entries: Entry<T>[];
@@ -12,6 +14,23 @@ export interface Scan<T> {
 }
 
 export type OnLeftOut = (record: Unreadable) => void;
+
+/** The document as a record of this release, unless it is of a later format or lacks what its readers need. */
+function checkDocument<T>({ address, value, version, where }: Document, shape: Shape): Entry<T> | Unreadable {
+  const { format, group } = value as Stored;
+  const unreadable = (error: SailError): Unreadable => ({
+    address,
+    error,
+    ...(typeof group === "string" && { group }),
+  });
+  if (format > FORMAT) {
+    const problem = `${where} is stored in format ${format}, and this release knows ${FORMAT}.`;
+    return unreadable(new SailError("record.newer_format", { problem, fix: "Upgrade pulumi-sail." }));
+  }
+  const fault = shape(value, "");
+  if (fault) return unreadable(damaged(address, where, `its field ${fault} is missing or wrong`));
+  return { address, value: value as T, version };
+}
 
 /** A typed view of a store. It never returns, and so never lets anyone rewrite, a damaged record or a later format. */
 export class Collection<T extends Stored> {
@@ -47,11 +66,11 @@ export class Collection<T extends Stored> {
 
   async put(address: Address, draft: T, version: string | undefined): Promise<Entry<T>> {
     const value = plain(draft);
-    return { address, value, version: await this.store.put(address, value, version) };
+    return { address, value, version: await countWrite(this.store.put(address, value, version)) };
   }
 
   delete(address: Address, version?: string): Promise<void> {
-    return this.store.delete(address, version);
+    return countWrite(this.store.delete(address, version));
   }
 
   /**

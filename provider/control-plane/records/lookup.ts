@@ -1,28 +1,14 @@
-import { quote, SailError } from "../../model/errors";
-import type { Field } from "../../schema/fields";
-import { clusterOf, formatId, formatLocation, type Id, keyFor, sibling } from "../../model/ids";
-import { nameOf, type ResourceRecord, type AnyResource, type Resource } from "../../model/records";
-import { descriptions, kinds } from "../../resources";
+import { clusterOf, formatLocation, type Id, keyFor, sibling } from "../../model/ids";
+import { type AnyResource, nameOf, type Resource, type ResourceRecord } from "../../model/records";
 import type { Kind } from "../../model/types.generated";
+import { descriptions, kinds } from "../../resources";
+import { notFound } from "../../resources/messages";
+import { canReferTo } from "../../schema/inspect";
 import type { ClusterContext } from "../context";
 import type { Scan } from "./collection";
 
 /** Up to this many references are fetched one by one. More are cheaper as one list. */
 const FEW = 4;
-
-/** A record in words: `ComputeProfile "etl"`. */
-export function label(record: ResourceRecord): string {
-  return `${descriptions[record.kind].name} ${quote(nameOf(record))}`;
-}
-
-export function notFound(id: Id, field?: string): SailError {
-  const { name = id.kind, subject = id.kind } = Object.values(descriptions).find(({ kind }) => kind === id.kind) ?? {};
-  return new SailError(`${subject}.not_found`, {
-    field,
-    problem: `There is no ${name} with the id ${quote(formatId(id))}.`,
-    fix: "Check the id. If its record was deleted by hand, `pulumi up --refresh` in its stack brings it back.",
-  });
-}
 
 async function referencedBy(
   { store }: ClusterContext,
@@ -44,7 +30,7 @@ async function referencedBy(
 
 /**
  * Reads all that a record's objects depend on. `undefined` means that its cluster's record is gone.
- * With a `draft` of another record, it is the scene as it would be once that is written.
+ * With a `draft` of another record, it is the resource as it would be once that is written.
  */
 export async function loadResource(
   context: ClusterContext,
@@ -90,14 +76,6 @@ export async function dependentsOf({ store }: ClusterContext, id: Id<Kind>): Pro
   const collection = store.resources();
   const lists = await Promise.all(kindsAfter(id.kind).map((kind) => collection.list({ cluster: id.cluster, kind })));
   return lists.flatMap((entries) => entries.map(({ value }) => value)).filter((record) => refersTo(id, record));
-}
-
-function canReferTo(kind: Kind, field: Field): boolean {
-  if (field.type === "object") return !field.inline && Object.values(field.fields).some((one) => canReferTo(kind, one));
-  if (field.type === "either") return canReferTo(kind, field.text) || canReferTo(kind, field.object);
-  if (field.type === "list") return canReferTo(kind, field.items);
-  if (field.type === "map") return canReferTo(kind, field.values);
-  return field.type === "template" ? kind === "secret" : field.type === "string" && field.refersTo === kind;
 }
 
 /** The same for a deletion, with the unreadable records that may refer to it. */

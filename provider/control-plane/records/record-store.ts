@@ -1,19 +1,19 @@
 import type { DocumentStores } from "../../backends/backend";
-import { keysWhere } from "../../schema/description";
-import { withDefaults } from "../../schema/defaults";
 import { omit } from "../../model/json";
-import { outputShape, resourceShape, runtimeShape, usageShape, secretRecordShape } from "./shapes";
-import type { ResourceRecord, Stored, SecretRecord } from "../../model/records";
-import { descriptions } from "../../resources";
+import type { ResourceRecord, SecretRecord, Stored } from "../../model/records";
 import type { RuntimeRecord } from "../../model/runtimes/record";
 import type { Kind } from "../../model/types.generated";
-import { type OnLeftOut, Collection } from "./collection";
+import { descriptions } from "../../resources";
+import { withDefaults } from "../../schema/defaults";
+import { sensitiveKeys } from "../../schema/inspect";
 import type { UsagePage } from "../usage/ledger";
+import { Collection, type OnLeftOut } from "./collection";
+import { outputShape, resourceShape, runtimeShape, secretRecordShape, usageShape } from "./shapes";
 
 /** A record as this release would have written it, with the defaults of the inputs that are newer than it is. */
 function withNewInputs<K extends Kind>(record: ResourceRecord<K>): ResourceRecord<K> {
   const { inputs } = descriptions[record.kind];
-  const unrecorded = ["adopt", ...keysWhere(inputs.fields, (field) => field.sealed)];
+  const unrecorded = ["adopt", ...sensitiveKeys(inputs)];
   return { ...record, spec: omit(withDefaults(inputs, record.spec) as object, unrecorded) as typeof record.spec };
 }
 

@@ -2,7 +2,7 @@ import { randomBytes } from "node:crypto";
 import { retryOnConflict } from "../../io/waiting";
 import type { Address } from "../../model/ids";
 import { omit, same } from "../../model/json";
-import { FORMAT, type ResourceRecord, type Sealed, type SecretRecord } from "../../model/records";
+import { FORMAT, type ResourceRecord, type SecretRecord, type SensitiveInputs } from "../../model/records";
 import { formatToken } from "../../model/tokens";
 import type { RecordStore } from "./record-store";
 
@@ -13,20 +13,20 @@ function empty({ key }: Address): SecretRecord {
   return { format: FORMAT, group: key, sealed: {} };
 }
 
-/** The sealed inputs of a record. `undefined` means that it has some, and that the vault has lost them. */
-export function sealedInputs(
+/** The sensitive inputs of a record. `undefined` means that it has some, and that the secret store has lost them. */
+export function sensitiveInputs(
   record: Pick<ResourceRecord, "sealedId">,
-  secretStore: SecretRecord | undefined,
+  secrets: SecretRecord | undefined,
 ): Record<string, unknown> | undefined {
-  return record.sealedId === undefined ? {} : secretStore?.sealed[record.sealedId]?.values;
+  return record.sealedId === undefined ? {} : secrets?.sealed[record.sealedId]?.values;
 }
 
 /** Stores values beside those in use. They take effect when a record names their id. */
-export async function stageSealed(
+export async function stageSecrets(
   store: RecordStore,
   address: Address,
   id: string,
-  staged: Omit<Sealed, "at">,
+  staged: Omit<SensitiveInputs, "at">,
 ): Promise<void> {
   await store.secretStore.mutate(address, (current = empty(address)) => ({
     ...current,
@@ -35,7 +35,7 @@ export async function stageSealed(
 }
 
 /** Takes back what a write that lost a race has stored: its own values, or if the record is gone, everything. */
-export function withdrawSealed(store: RecordStore, address: Address, id: string | undefined): Promise<void> {
+export function withdrawSecrets(store: RecordStore, address: Address, id: string | undefined): Promise<void> {
   return retryOnConflict(async () => {
     const entry = await store.secretStore.get(address);
     if (!entry) return;
@@ -51,27 +51,27 @@ export function tokenVersionOf({ spec }: ResourceRecord): number | undefined {
   return "tokenVersion" in spec ? Number(spec.tokenVersion) : undefined;
 }
 
-/** `values` are the record's sealed inputs. Without them, those of every version are left as they are. */
+/** `values` are the record's sensitive inputs. Without them, those of every version are left as they are. */
 function fitted(
-  secretStore: SecretRecord,
+  secrets: SecretRecord,
   record: ResourceRecord,
   values: Record<string, unknown> | undefined,
 ): SecretRecord {
   const { sealedId, revision, key } = record;
   const version = tokenVersionOf(record);
-  const rotates = version !== undefined && secretStore.token?.version !== version;
-  const token = rotates ? { value: formatToken(key, randomBytes(32)), version } : secretStore.token;
-  if (!values) return { ...secretStore, token };
-  const kept = Object.entries(secretStore.sealed).filter(
+  const rotates = version !== undefined && secrets.token?.version !== version;
+  const token = rotates ? { value: formatToken(key, randomBytes(32)), version } : secrets.token;
+  if (!values) return { ...secrets, token };
+  const kept = Object.entries(secrets.sealed).filter(
     ([id, { at, base }]) => id === sealedId || (base === revision && at > Date.now() - ABANDONED_MS),
   );
   const own = sealedId ? { [sealedId]: { at: Date.now(), values } } : {};
-  return { ...secretStore, token, sealed: { ...own, ...Object.fromEntries(kept) } };
+  return { ...secrets, token, sealed: { ...own, ...Object.fromEntries(kept) } };
 }
 
 /**
- * Makes the vault fit a record that has just been written: it holds `values`, forgets all that no write can still
- * commit, and has the token that `tokenVersion` calls for.
+ * Makes the secrets fit a record that has just been written: they hold `values`, forget all that no write can still
+ * commit, and have the token that `tokenVersion` calls for.
  */
 export function updateSecrets(
   store: RecordStore,
@@ -84,7 +84,7 @@ export function updateSecrets(
     const current = entry?.value ?? empty(address);
     let next = fitted(current, written, values);
     if (entry && !same(next, current)) {
-      // Read after the vault, so that a slow writer brings back neither an old secret nor an old token.
+      // Read after the secrets, so that a slow writer brings back neither an old secret nor an old token.
       const latest = (await store.resources().get(address))?.value;
       next = latest ? fitted(current, latest, latest.sealedId === written.sealedId ? values : undefined) : current;
     }

@@ -1,10 +1,9 @@
 // What a stored record must hold for its readers to work. Keys that are not named here pass, so that a release can add
 // one within a format.
-import type { Field } from "../../schema/fields";
 import type { Address } from "../../model/ids";
 import { childPath, isObject, mapValues, member } from "../../model/json";
-import { descriptions } from "../../resources";
-import type { Kind } from "../../model/types.generated";
+import { descriptions, kinds } from "../../resources";
+import type { Field } from "../../schema/fields";
 
 /** Returns the path of the first part that is missing or of the wrong type. */
 export type Shape = (value: unknown, path: string) => string | undefined;
@@ -52,7 +51,7 @@ function shapeOfInput(field: Field): Shape {
     case "map":
       return mapOf(shapeOfInput(field.values));
     case "object":
-      return object(mapValues(field.fields, (child, key) => shapeOfMember(child as Field, key)));
+      return object(mapValues(field.fields, (child) => shapeOfMember(child as Field)));
     case "either":
       return (value, path) => text(value, path) && shapeOfInput(field.object)(value, path);
     default:
@@ -60,18 +59,14 @@ function shapeOfInput(field: Field): Shape {
   }
 }
 
-/** Every release has stored these, so a record without one is damaged: the default would, say, take grants away. */
-const ALWAYS_STORED = [
-  ...["catalogs", "dataTargets", "driver", "extraPolicyArns", "instanceType", "volume"],
-  ...["access", "files", "libraries", "pypi", "teams"],
-];
-
-/** A sealed input is in the vault, and most that have a default may be newer than the record. */
-function shapeOfMember(field: Field, key: string): Shape {
+/** A sensitive input is stored apart, and most that have a default may be newer than the record. */
+function shapeOfMember(field: Field): Shape {
   const hasDefault = field.default !== undefined || field.fallback !== undefined;
-  const isNeeded = !field.sealed && (hasDefault ? ALWAYS_STORED.includes(key) : field.required);
+  const isNeeded = !field.sensitive && (hasDefault ? field.alwaysStored : field.required);
   return isNeeded ? shapeOfInput(field) : optional(shapeOfInput(field));
 }
+
+const SPECS = Object.fromEntries(kinds.map((kind) => [kind, shapeOfInput(descriptions[kind].inputs)]));
 
 export function resourceShape({ kind, key }: Address): Shape {
   const endpoint = object({ host: text, port: number });
@@ -79,7 +74,7 @@ export function resourceShape({ kind, key }: Address): Shape {
     group: text,
     kind: oneOf(kind),
     key: oneOf(key),
-    spec: shapeOfInput(descriptions[kind as Kind].inputs),
+    spec: SPECS[kind] ?? anything,
     sealedId: optional(text),
     revision: text,
     version: number,
@@ -87,7 +82,7 @@ export function resourceShape({ kind, key }: Address): Shape {
     owner: optional(object()),
     claim: text,
     defaultTags: mapOf(text),
-    references: listOf(object({ kind: oneOf(...Object.keys(descriptions)), key: text })),
+    references: listOf(object({ kind: oneOf(...kinds), key: text })),
     resolved: object(kind === "cluster" ? { endpoint, workspaceUri: text } : {}),
     pending: optional(listOf(text)),
     mark: optional(object({ expiresAt: number })),

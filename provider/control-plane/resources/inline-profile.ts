@@ -1,10 +1,11 @@
-import { requireValid } from "../../schema/check";
+import { checkContext } from "../../io/check-context";
 import { type Id, parseId } from "../../model/ids";
-import { descriptions } from "../../resources";
 import type { Settings } from "../../model/settings";
-import { checkContext, create } from "./operations";
-import { recordsNamed } from "../records/lookup";
+import { descriptions } from "../../resources";
+import { requireValid } from "../../schema/check";
 import { openContext } from "../context";
+import { recordsNamed } from "../records/lookup";
+import { create } from "./operations";
 
 /**
  * Saves a profile that was written in place. One of the same name that no stack owns is made to match, so that
@@ -16,5 +17,5 @@ export async function saveInlineProfile(given: object, settings: Settings): Prom
   const context = await openContext(cluster.location, settings);
   const [existing] = await recordsNamed(context, "profile", cluster.key, String(inputs.name));
   const adopt = inputs.adopt === true || (existing !== undefined && !existing.owner);
-  return parseId((await create("profile", { ...inputs, adopt }, { settings })).id, "profile");
+  return parseId((await create("profile", { ...inputs, adopt }, settings)).id, "profile");
 }

@@ -1,33 +1,39 @@
-import type { Settings } from "../../model/settings";
-import { requireValid } from "../../schema/check";
-import { keysWhere } from "../../schema/description";
-import { refuse, SailError } from "../../model/errors";
+import { checkContext } from "../../io/check-context";
+import { SailError } from "../../model/errors";
 import { formatId, type Id, type Location, parseId } from "../../model/ids";
-import { isObject, omit, pick, plain } from "../../model/json";
-import { descriptions } from "../../resources";
+import { inlineProfileOf, withProfileId } from "../../model/inline-profile";
+import { isObject, member, omit, pick, plain } from "../../model/json";
+import type { Report } from "../../model/reports";
+import type { Settings } from "../../model/settings";
 import type { Kind } from "../../model/types.generated";
-import { currentOf } from "../reconcile/commit";
+import { descriptions } from "../../resources";
+import { notFound } from "../../resources/messages";
+import { requireValid } from "../../schema/check";
+import { writeOnlyKeys } from "../../schema/inspect";
+import { validInputs } from "../changes/inputs";
+import { remove } from "../changes/remove";
+import { type ClusterContext, locate, openContext } from "../context";
+import { inspect } from "../reconcile/report";
+import { currentOf } from "../records/current";
 import { saveInlineProfile } from "./inline-profile";
-import { readLocalFiles } from "./local-files";
 import { listClusters, listIn, referencesTo } from "./listing";
-import { amend, checkContext, create } from "./operations";
-import { remove } from "../reconcile/remove";
-import { inspect, type Report } from "./report";
+import { create, patch } from "./operations";
 import type { Reference } from "./results";
-import { notFound } from "../records/lookup";
-import { locate, openContext, type ClusterContext } from "../context";
 
 /** Like Node's own warnings, each is given once in a process. */
 const warned = new Set<string>();
 
-/** The operations behind `ControlPlane`, for any kind. */
+/** The operations behind the public methods of `ControlPlane`, for any kind. They return plain objects. */
 export class Library {
   constructor(private readonly settings: Settings) {}
 
   async create(kind: Kind, inputs: unknown): Promise<object> {
-    const namesItsType = kind === "profile" && isObject(inputs) && inputs.workloadType === "sail";
-    const given = namesItsType ? omit(inputs, ["workloadType"]) : inputs;
-    return this.details(await create(kind, await this.withProfileSaved(kind, given), { settings: this.settings }));
+    const { constants = {} } = descriptions[kind];
+    const repeated = Object.keys(constants).filter((key) => member(inputs, key) === constants[key]);
+    const given = isObject(inputs) && repeated.length > 0 ? omit(inputs, repeated) : inputs;
+    const inline =
+      isObject(given) && isObject(given.profile) && withProfileId(given, await this.saveProfileOf(kind, given));
+    return this.details(await create(kind, inline || given, this.settings));
   }
 
   async describe(kind: Kind, text: string): Promise<object> {
@@ -46,14 +52,11 @@ export class Library {
       });
     }
     const id = parseId(text, kind);
-    if (!isObject(changes.profile)) return this.details(await amend(id, changes, this.settings));
+    if (!isObject(changes.profile)) return this.details(await patch(id, changes, this.settings));
     const current = await currentOf(await openContext(id.location, this.settings), id);
     if (!current) throw notFound(id);
-    const { profileId } = (await this.withProfileSaved(kind, {
-      ...omit(current.inputs, ["profileId"]),
-      ...changes,
-    })) as { profileId: string };
-    return this.details(await amend(id, { ...omit(changes, ["profile"]), profileId }, this.settings));
+    const profileId = await this.saveProfileOf(kind, { ...omit(current.inputs, ["profileId"]), ...changes });
+    return this.details(await patch(id, withProfileId(changes, profileId), this.settings));
   }
 
   async delete(kind: Kind, text: string): Promise<void> {
@@ -68,8 +71,8 @@ export class Library {
     return plain(await listIn(...(await this.open("cluster", clusterId)), kind));
   }
 
-  async listClusters(place: object): Promise<object[]> {
-    const given = { name: "any", ...pick(place ?? {}, ["local", "eks"]) };
+  async listClusters(where: object): Promise<object[]> {
+    const given = { name: "any", ...pick(where ?? {}, ["local", "eks"]) };
     const inputs = requireValid(descriptions.cluster, given, checkContext(this.settings));
     return plain(await listClusters(await this.contextAt(await locate(inputs, undefined, this.settings))));
   }
@@ -88,27 +91,18 @@ export class Library {
     });
   }
 
-  private async withProfileSaved(kind: Kind, given: unknown): Promise<unknown> {
-    if (!isObject(given) || !isObject(given.profile)) return given;
+  /** Saves a workload's inline profile, and returns its id. */
+  private async saveProfileOf(kind: Kind, workload: Record<string, unknown>): Promise<string> {
     // All of the workload is checked first, so that a mistake in it leaves no profile behind.
-    const description = descriptions[kind];
-    const inputs = requireValid(description, given, checkContext(this.settings));
-    refuse(`${description.subject}.invalid`, (await readLocalFiles(description, inputs)).problems);
-    const profile = { name: `${String(inputs.name)}-profile`, ...plain(given.profile), clusterId: inputs.clusterId };
-    return { ...omit(given, ["profile"]), profileId: formatId(await saveInlineProfile(profile, this.settings)) };
+    const { name, clusterId } = (await validInputs(kind, workload, this.settings)).inputs;
+    const profile = plain(inlineProfileOf({ name, clusterId, profile: workload.profile }));
+    return formatId(await saveInlineProfile(profile, this.settings));
   }
 
   private async details({ id, record, inputs, outputs }: Report): Promise<object> {
-    const workloadType = record.kind === "profile" ? "sail" : undefined;
-    const writeOnly = keysWhere(descriptions[record.kind].inputs.fields, (field) => field.writeOnly);
+    const { constants, inputs: fields } = descriptions[record.kind];
+    const shown = omit(inputs, ["adopt", ...writeOnlyKeys(fields)]);
     const usedBy = await this.references(record.kind, id);
-    return plain({
-      id,
-      owner: record.owner,
-      workloadType,
-      ...omit(inputs, ["adopt", ...writeOnly]),
-      ...outputs,
-      usedBy,
-    });
+    return plain({ id, owner: record.owner, ...constants, ...shown, ...outputs, usedBy });
   }
 }

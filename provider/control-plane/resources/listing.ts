@@ -1,13 +1,15 @@
 import { formatId, type Id, type Location, sibling } from "../../model/ids";
-import { compareText } from "../../model/json";
+import { compareText, pick } from "../../model/json";
 import { nameOf, type ResourceRecord } from "../../model/records";
-import { descriptions } from "../../resources";
 import { isActive, type RuntimeRecord } from "../../model/runtimes/record";
 import type { Kind } from "../../model/types.generated";
-import type { Reference } from "./results";
-import { isRuntimeOf, RUNNABLE } from "../runtimes/users";
-import { clusterResource, dependentsOf, notFound } from "../records/lookup";
+import { descriptions } from "../../resources";
+import { notFound } from "../../resources/messages";
+import { keysWhere } from "../../schema/inspect";
 import type { ClusterContext } from "../context";
+import { clusterResource, dependentsOf } from "../records/lookup";
+import { isRuntimeOf } from "../runtimes/users";
+import type { Reference } from "./results";
 
 function referenceTo(home: Id, record: ResourceRecord): Reference {
   return {
@@ -30,20 +32,15 @@ export async function referencesTo(context: ClusterContext, id: Id<Kind>): Promi
   const [entry, dependents, runtimes] = await Promise.all([
     context.store.resources().get(id),
     dependentsOf(context, id),
-    RUNNABLE.includes(id.kind) ? activeIn(context, id.cluster, id.kind === "profile" ? id.key : undefined) : [],
+    descriptions[id.kind].runtimes ? activeIn(context, id.cluster, id.kind === "profile" ? id.key : undefined) : [],
   ]);
   if (!entry) throw notFound(id);
   const own = runtimes.filter((runtime) => isRuntimeOf(id, runtime));
   return [...dependents.map((record) => referenceTo(id, record)), ...own.map(runtimeReference)];
 }
 
-function summaryOf(location: Location, cluster: string, record: ResourceRecord): object {
-  return {
-    id: formatId({ location, cluster, kind: record.kind, key: record.key }),
-    owner: record.owner,
-    ...record.spec,
-    ...("version" in descriptions[record.kind].outputs ? { version: record.version } : {}),
-  };
+function summaryOf(location: Location, cluster: string, { kind, key, owner, spec }: ResourceRecord): object {
+  return { id: formatId({ location, cluster, kind, key }), owner, ...spec, ...descriptions[kind].constants };
 }
 
 function byName(one: ResourceRecord, other: ResourceRecord): number {
@@ -63,11 +60,14 @@ export async function listIn(
 ): Promise<object[]> {
   const cluster = await context.store.resources<"cluster">().get(home);
   if (!cluster) throw notFound(home);
-  const isProfile = kind === "profile";
+  const description = descriptions[kind];
+  const listed = keysWhere(description.outputs, (field) => field.listed);
   const [all, active, readiness] = await Promise.all([
     dependentsOf(context, home),
     activeIn(context, home.cluster),
-    isProfile ? context.backend.readiness(clusterResource({ id: home, cluster: cluster.value })) : undefined,
+    listed.includes("readiness")
+      ? context.backend.readiness(clusterResource({ id: home, cluster: cluster.value }))
+      : { ready: true },
   ]);
   const records = all.filter((record) => record.kind === kind).sort(byName);
   return records.map((record) => {
@@ -76,10 +76,8 @@ export async function listIn(
       ...users.map((user) => referenceTo(home, user)),
       ...active.filter((runtime) => isRuntimeOf(record, runtime)).map(runtimeReference),
     ];
-    return {
-      ...summaryOf(home.location, home.cluster, record),
-      ...(isProfile ? { workloadType: "sail", readiness } : {}),
-      usedBy,
-    };
+    const resource = { kind, id: sibling(home, kind, record.key), record, cluster: cluster.value, referenced: [] };
+    const outputs = listed.length > 0 ? description.outputsOf?.(resource, { readiness, token: "" }) : {};
+    return { ...summaryOf(home.location, home.cluster, record), ...pick(outputs ?? {}, listed), usedBy };
   });
 }

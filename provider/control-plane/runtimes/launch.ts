@@ -1,15 +1,15 @@
 import { createHmac } from "node:crypto";
 import type { Launch } from "../../backends/launcher";
-import { stopReasons, errorOf, profileGone } from "../../model/runtimes/stop-reasons";
 import { quote, SailError } from "../../model/errors";
 import { type Id, parseId, sibling } from "../../model/ids";
+import { nameOf, type ResourceRecord } from "../../model/records";
 import { type LaunchInputs, launchPlan, secretIdsOf, type WorkloadInputs } from "../../model/runtimes/launch-plan";
 import { isJob, type WorkloadRecord } from "../../model/runtimes/overrides";
-import { nameOf, type ResourceRecord } from "../../model/records";
 import type { RuntimeRecord } from "../../model/runtimes/record";
+import { errorOf, profileGone, stopReasons } from "../../model/runtimes/stop-reasons";
 import { formatToken } from "../../model/tokens";
 import type { RecordStore } from "../records/record-store";
-import { sealedInputs } from "../records/secret-store";
+import { sensitiveInputs } from "../records/secret-store";
 
 function secretsLost(record: ResourceRecord): SailError {
   return new SailError("record.secrets_lost", {
@@ -21,7 +21,7 @@ function secretsLost(record: ResourceRecord): SailError {
 async function sealedOf(store: RecordStore, home: Id, record: ResourceRecord): Promise<Record<string, unknown>> {
   const secretStore =
     record.sealedId === undefined ? undefined : await store.secretStore.get(sibling(home, record.kind, record.key));
-  const sealed = sealedInputs(record, secretStore?.value);
+  const sealed = sensitiveInputs(record, secretStore?.value);
   if (sealed) return sealed;
   throw secretsLost(record);
 }

@@ -1,13 +1,14 @@
 import { retry } from "../../io/waiting";
-import { errorOf, PASSING_REFUSALS, profileFull, refusalOf } from "../../model/runtimes/stop-reasons";
 import { hasCode, SailError } from "../../model/errors";
 import { clusterOf, type Id } from "../../model/ids";
 import { activeMark, isKind, type ResourceRecord } from "../../model/records";
 import { isServing } from "../../model/runtimes/record";
-import { requireCluster } from "./watch";
-import { activeRuntimes } from "./active";
-import { clusterResource, label, notFound, requireResource } from "../records/lookup";
+import { errorOf, PASSING_REFUSALS, profileFull, refusalOf } from "../../model/runtimes/stop-reasons";
+import { label, notFound } from "../../resources/messages";
 import type { ClusterContext } from "../context";
+import { clusterResource, requireResource } from "../records/lookup";
+import { activeRuntimes } from "./active";
+import { requireCluster } from "./watch";
 
 /** Long enough for an editor's mark to expire. */
 export const EDIT_BACKOFF = { attempts: 60, firstMs: 200, maxMs: 2000 };

@@ -1,14 +1,14 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { formatDuration } from "../../model/durations";
-import { stopReasons } from "../../model/runtimes/stop-reasons";
 import { SailError } from "../../model/errors";
 import type { Id } from "../../model/ids";
-import { type StopReason, type RuntimeRecord, stopping } from "../../model/runtimes/record";
-import { reviveGateway } from "../reconcile/revive";
-import { notFound } from "../records/lookup";
-import { historyAddress, runtimeAddress } from "./keys";
-import { stepsOf } from "../sessions/summary";
+import { type RuntimeRecord, stopping, type StopReason } from "../../model/runtimes/record";
+import { stopReasons } from "../../model/runtimes/stop-reasons";
+import { notFound } from "../../resources/messages";
 import type { ClusterContext } from "../context";
+import { reviveGateway } from "../reconcile/revive";
+import { stepsOf } from "../sessions/summary";
+import { historyAddress, runtimeAddress } from "./keys";
 
 const MAX_POLL_MS = 1000;
 const REMIND_MS = 15_000;

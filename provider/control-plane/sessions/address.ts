@@ -1,14 +1,14 @@
-import { sessionEnded } from "../../model/runtimes/stop-reasons";
+import { findSession } from ".";
 import { quote, SailError } from "../../model/errors";
 import { clusterOf, type Id } from "../../model/ids";
 import type { Endpoint, ResourceRecord } from "../../model/records";
 import { stopReasonOf } from "../../model/runtimes/record";
+import { sessionEnded } from "../../model/runtimes/stop-reasons";
 import { sparkRemote } from "../../model/tokens";
-import { reviveGateway } from "../reconcile/revive";
-import { label, notFound } from "../records/lookup";
-import { openTunnel } from "./tunnel";
-import { findSession } from ".";
+import { label, notFound } from "../../resources/messages";
 import type { ClusterContext } from "../context";
+import { reviveGateway } from "../reconcile/revive";
+import { openTunnel } from "./tunnel";
 
 export interface ProfileAccess {
   readonly profile: ResourceRecord<"profile">;

@@ -1,4 +1,4 @@
-import { matching } from "../../schema/fields";
+import { matching } from "../errors";
 
 const COMMERCIAL = { partition: "aws", domain: "amazonaws.com" };
 

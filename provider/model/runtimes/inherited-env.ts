@@ -1,6 +1,5 @@
 // On a laptop, the gateway has the variables of whichever shell happened to start it. Workloads get only a few of them.
-import { badValue } from "../errors";
-import { matching } from "../../schema/fields";
+import { badValue, matching } from "../errors";
 
 /** These say how to work on this machine, and never what to compute. `TZ` changes results, so it is not here. */
 const INHERITED = [

@@ -4,12 +4,12 @@ import type { ResourceRecord } from "../records";
 /** A file is read into memory to be uploaded. A larger one belongs in S3, where a job can name it. */
 export const MAX_FILE_BYTES = 256 * 1024 * 1024;
 
-/** Where in the workspace a job's uploaded files are. */
-export function jobFolder(jobKey: string): string {
-  return `jobs/${jobKey}/files`;
+/** Where in the workspace a resource's uploaded files are, such as `jobs/KEY/files`. */
+export function filesFolder({ kind, key }: Pick<ResourceRecord, "kind" | "key">): string {
+  return `${kind}s/${key}/files`;
 }
 
-/** A file's place holds its SHA-256, so a new version never disturbs a run, and a reader can tell if it was altered. */
+/** A file's path holds its SHA-256, so a new version never disturbs a run, and a reader can tell if it was altered. */
 export function uploadedName(given: string, sha256: string): string {
   return `${sha256}/${path.basename(given)}`;
 }
@@ -28,5 +28,5 @@ export function locateJobFile(job: ResourceRecord<"job">, workspaceUri: string, 
   const sha256 = job.files?.[given];
   if (sha256 === undefined) return { uri: given, name };
   const encoded = workspaceUri.startsWith("file:") ? encodeURIComponent(name) : name;
-  return { uri: `${workspaceUri}/${jobFolder(job.key)}/${uploadedName(encoded, sha256)}`, name, sha256 };
+  return { uri: `${workspaceUri}/${filesFolder(job)}/${uploadedName(encoded, sha256)}`, name, sha256 };
 }

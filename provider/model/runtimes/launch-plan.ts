@@ -1,16 +1,16 @@
+import { quote, SailError } from "../errors";
+import { requirementLines } from "../libraries/requirement-lines";
+import type { ResourceRecord } from "../records";
 import { catalogSettings } from "../sail/catalog-settings";
 import { fixedSettings, tunableSettings } from "../sail/engine-settings";
-import { quote, SailError } from "../errors";
-import type { JobFile } from "./job-files";
-import { isJob, type Overridable, withOverrides, type WorkloadRecord } from "./overrides";
-import type { ResourceRecord } from "../records";
-import { requirementLines } from "../libraries/requirement-lines";
-import { filesOf, type RunnerPlan, workOf } from "./runner-plan";
-import type { RuntimeRecord } from "./record";
 import { checkpointSettings, defaultSparkConf } from "../sail/session-settings";
-import { fillTemplate, fitsEnvironment } from "../../schema/templates";
+import { fillTemplate, fitsEnvironment } from "../templates";
 import type { ComputeProfileSpec } from "../types.generated";
 import { providedPackages } from "../versions";
+import type { JobFile } from "./job-files";
+import { isJob, type Overridable, withOverrides, type WorkloadRecord } from "./overrides";
+import type { RuntimeRecord } from "./record";
+import { filesOf, type RunnerPlan, workOf } from "./runner-plan";
 
 /** What to install and how to set Sail up, on any kind of cluster. It holds secrets, and is never stored. */
 export interface LaunchPlan {

@@ -1,5 +1,6 @@
-import { type Description, keysWhere, localFilesIn } from "../../schema/description";
 import { differences, isWithin, member, pick } from "../../model/json";
+import type { Description } from "../../schema/description";
+import { keysWhere, localFilesIn, writeOnlyKeys } from "../../schema/inspect";
 import type { Diff } from "../hooks";
 import { type HiddenInputs, type Properties, topKeys } from "../wire";
 import { reveal, secretPaths } from "./secrets";
@@ -22,7 +23,7 @@ function editedFiles({ inputs }: Description, olds: HiddenInputs, news: HiddenIn
 /** Says how each path of a diff changed. `olds` and `news` have their secret marks. */
 export function fieldDiffs(description: Description, diff: Diff, olds: Properties, news: Properties): FieldDiff[] {
   const { fields } = description.inputs;
-  const writeOnly = keysWhere(fields, (field) => field.writeOnly);
+  const writeOnly = writeOnlyKeys(description.inputs);
   const echoed = keysWhere(fields, (field) => !field.writeOnly);
   const [wereSecret, areSecret] = [secretPaths(olds), secretPaths(pick(news, echoed))];
   const [plainOlds, plainNews] = [reveal(olds), reveal(news)];

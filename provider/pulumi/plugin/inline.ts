@@ -1,32 +1,28 @@
-import type { Settings } from "../../model/settings";
-import { recordsNamed } from "../../control-plane/records/lookup";
-import { openContext } from "../../control-plane/context";
 import { asSailError, type Problem } from "../../model/errors";
 import { parseId } from "../../model/ids";
+import { inlineProfileName, inlineProfileOf } from "../../model/inline-profile";
 import { isObject, member, omit, pick, UNKNOWN } from "../../model/json";
 import type { Owner } from "../../model/records";
-import { type Diff, Hooks, PartialFailure, type Reading } from "../hooks";
-import { HIDDEN_INPUTS, inlineProfileName, type Properties } from "../wire";
+import type { Settings } from "../../model/settings";
+import type { Kind } from "../../model/types.generated";
+import { type Diff, Hooks, PartialFailure, type ReadResult } from "../hooks";
+import { HIDDEN_INPUTS, type Properties } from "../wire";
 
 /** What a workload's state holds under `__profile`. */
-interface Held {
+interface SavedProfile {
   readonly id: string;
   readonly claim: string;
 }
 
-const heldIn = (state: Properties): Held | undefined => state.__profile as Held | undefined;
+const savedProfileIn = (state: Properties): SavedProfile | undefined => state.__profile as SavedProfile | undefined;
 
 /** The inline profile's inputs, with the owner that it has in TypeScript, where it is a resource of its own. */
 function profileOf(workload: Properties): Properties {
   const owner = workload.__owner as Owner;
-  return {
-    ...(workload.profile as object),
-    clusterId: workload.clusterId,
-    __owner: { ...owner, resource: inlineProfileName(owner.resource) },
-  };
+  return { ...inlineProfileOf(workload), __owner: { ...owner, resource: inlineProfileName(owner.resource) } };
 }
 
-function profileStateIn(state: Properties, { claim }: Held): Properties {
+function profileStateIn(state: Properties, { claim }: SavedProfile): Properties {
   return { ...profileOf(state), __claim: claim };
 }
 
@@ -41,23 +37,20 @@ function withoutProfile(workload: Properties): Properties {
 export class WorkloadHooks extends Hooks {
   private readonly profiles: Hooks;
 
-  constructor(kind: "job" | "notebook", settings: Settings) {
+  constructor(kind: Kind, settings: Settings) {
     super(kind, settings);
     this.profiles = new Hooks("profile", settings);
   }
 
   override check(news: Properties): { inputs: Properties; problems: Problem[] } {
-    const { profile, name, adopt } = news;
+    const { profile, name } = news;
     if (!isObject(profile)) return super.check(news);
     const byDefault = typeof name === "string" && name !== UNKNOWN ? inlineProfileName(name) : UNKNOWN;
-    return super.check({
-      ...news,
-      profile: { ...profile, name: profile.name ?? byDefault, adopt: profile.adopt ?? adopt },
-    });
+    return super.check({ ...news, profile: { ...inlineProfileOf(news, byDefault), clusterId: profile.clusterId } });
   }
 
   override diff(olds: Properties, news: Properties): Diff {
-    return super.diff(heldIn(olds) ? omit(olds, ["profileId"]) : olds, news);
+    return super.diff(savedProfileIn(olds) ? omit(olds, ["profileId"]) : olds, news);
   }
 
   override async create(news: Properties): Promise<{ id: string; state: Properties }> {
@@ -66,29 +59,29 @@ export class WorkloadHooks extends Hooks {
   }
 
   override async update(id: string, olds: Properties, news: Properties): Promise<Properties> {
-    const held = heldIn(olds);
+    const saved = savedProfileIn(olds);
     const write = async (inputs: Properties) => ({ id, state: await super.update(id, withoutProfile(olds), inputs) });
-    if (!held) return (await (news.profile ? this.withNewProfile(news, write) : write(news))).state;
+    if (!saved) return (await (news.profile ? this.withNewProfile(news, write) : write(news))).state;
 
     // What Pulumi must remember if a later step fails.
     let state = olds;
     const holding = (inputs: Properties, workload: Properties) => ({
       ...workload,
       profile: inputs.profile,
-      __profile: held,
+      __profile: saved,
     });
     try {
       if (news.profile) {
-        await this.profiles.update(held.id, profileStateIn(olds, held), profileOf(news)).catch((error: unknown) => {
+        await this.profiles.update(saved.id, profileStateIn(olds, saved), profileOf(news)).catch((error: unknown) => {
           if (error instanceof PartialFailure) state = holding(news, olds);
           throw error;
         });
         state = holding(news, olds);
-        return holding(news, (await write({ ...withoutProfile(news), profileId: held.id })).state);
+        return holding(news, (await write({ ...withoutProfile(news), profileId: saved.id })).state);
       }
       const written = (await write(news)).state;
       state = holding(olds, written);
-      await this.profiles.delete(held.id, profileStateIn(olds, held));
+      await this.profiles.delete(saved.id, profileStateIn(olds, saved));
       return written;
     } catch (error) {
       if (error instanceof PartialFailure && error.id === id) state = holding(news.profile ? news : olds, error.state);
@@ -98,16 +91,16 @@ export class WorkloadHooks extends Hooks {
     }
   }
 
-  override async read(id: string, olds: Properties): Promise<Reading | undefined> {
-    const held = heldIn(olds);
-    if (!held) return super.read(id, olds);
+  override async read(id: string, olds: Properties): Promise<ReadResult | undefined> {
+    const saved = savedProfileIn(olds);
+    if (!saved) return super.read(id, olds);
     const [workload, profile] = await Promise.all([
       super.read(id, withoutProfile(olds)),
-      this.profiles.read(held.id, profileStateIn(olds, held)),
+      this.profiles.read(saved.id, profileStateIn(olds, saved)),
     ]);
     if (!workload && !profile) return undefined;
-    const linesOf = (reading: Reading): string[] => reading.state.drift as string[];
-    const isElsewhere = workload && workload.state.profileId !== held.id;
+    const linesOf = (result: ReadResult): string[] => result.state.drift as string[];
+    const isElsewhere = workload && workload.state.profileId !== saved.id;
     const drift = [
       ...(workload ? linesOf(workload) : ["Its record is missing, and its inline profile remains"]),
       ...(isElsewhere ? ["It does not use its inline profile"] : []),
@@ -118,14 +111,14 @@ export class WorkloadHooks extends Hooks {
     const inline = profile?.inputs ? omit(profile.inputs, ["clusterId", ...HIDDEN_INPUTS]) : olds.profile;
     return {
       inputs: workload?.inputs && { ...omit(workload.inputs, ["profileId"]), profile: inline },
-      state: { ...(workload?.state ?? olds), profile: inline, __profile: held, drift },
+      state: { ...(workload?.state ?? olds), profile: inline, __profile: saved, drift },
     };
   }
 
   override async delete(id: string, olds: Properties): Promise<void> {
     await super.delete(id, olds);
-    const held = heldIn(olds);
-    if (held) await this.profiles.delete(held.id, profileStateIn(olds, held));
+    const saved = savedProfileIn(olds);
+    if (saved) await this.profiles.delete(saved.id, profileStateIn(olds, saved));
   }
 
   /** Creates the inline profile and then writes the workload. If Pulumi will not learn of the profile, it is undone. */
@@ -133,7 +126,8 @@ export class WorkloadHooks extends Hooks {
     news: Properties,
     write: (inputs: Properties) => Promise<{ id: string; state: Properties }>,
   ): Promise<{ id: string; state: Properties }> {
-    const isNew = !(await this.hasProfileNamed(news.clusterId, String(member(news.profile, "name"))));
+    const [cluster, name] = [parseId(news.clusterId, "cluster"), String(member(news.profile, "name"))];
+    const isNew = !(await (await this.plane.owned()).isNameTaken(cluster, "profile", name));
     let made: { id: string; state: Properties } | undefined;
     const holding = (state: Properties, profile: { id: string; state: Properties }): Properties => ({
       ...state,
@@ -152,10 +146,5 @@ export class WorkloadHooks extends Hooks {
       if (left && isNew) await this.profiles.delete(left.id, left.state).catch(() => undefined);
       throw error instanceof PartialFailure ? error.cause : error;
     }
-  }
-
-  private async hasProfileNamed(clusterId: unknown, name: string): Promise<boolean> {
-    const { location, key } = parseId(clusterId, "cluster");
-    return (await recordsNamed(await openContext(location, this.settings), "profile", key, name)).length > 0;
   }
 }

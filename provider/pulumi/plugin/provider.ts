@@ -1,13 +1,13 @@
-import type { Settings } from "../../model/settings";
-import { filesNamedBy } from "../../control-plane/resources/local-files";
-import { notFound } from "../../control-plane/records/lookup";
-import { namesFiles } from "../../schema/description";
+import { filesNamedBy } from "../../io/local-files";
 import type { Problem } from "../../model/errors";
 import { parseId } from "../../model/ids";
 import { member } from "../../model/json";
-import { descriptions } from "../../resources";
+import type { Settings } from "../../model/settings";
 import type { Kind } from "../../model/types.generated";
-import { Hooks, PartialFailure, type Reading } from "../hooks";
+import { descriptions } from "../../resources";
+import { notFound } from "../../resources/messages";
+import { namesFiles } from "../../schema/inspect";
+import { Hooks, PartialFailure, type ReadResult } from "../hooks";
 import { followedInputs, type HiddenInputs, type Properties } from "../wire";
 import { type FieldDiff, fieldDiffs } from "./field-diff";
 import { printable, withheldIn, withheldProblems } from "./imported";
@@ -39,7 +39,8 @@ export class Provider {
     if ("__owner" in news) return { inputs: news, problems: [] };
     const given = reveal(news);
     const cluster = this.clusters.get(String(given.clusterId));
-    const followed = (!cluster && olds.__cluster) || followedInputs(kind, cluster ?? {}, markedMember);
+    const followed =
+      (!cluster && olds.__cluster) || followedInputs(descriptions[kind].clusterInputs, cluster ?? {}, markedMember);
     const hidden: HiddenInputs = {
       __owner: owner,
       __cluster: followed,
@@ -79,7 +80,7 @@ export class Provider {
   }
 
   /** With no state, this is `pulumi import` or a `get`. */
-  async read({ kind, owner }: Identity, id: string, olds: Properties): Promise<Reading | undefined> {
+  async read({ kind, owner }: Identity, id: string, olds: Properties): Promise<ReadResult | undefined> {
     const hooks = this.hooks(kind);
     const isNew = !("__owner" in olds);
     const found = await ("__claim" in olds ? hooks.read(id, reveal(olds)) : hooks.lookUp(id, owner, reveal(olds)));
@@ -117,8 +118,8 @@ export class Provider {
   private hooks(kind: Kind): Hooks {
     let hooks = this.made.get(kind);
     if (!hooks) {
-      const isWorkload = kind === "job" || kind === "notebook";
-      hooks = isWorkload ? new WorkloadHooks(kind, this.settings) : new Hooks(kind, this.settings);
+      const hasInlineProfile = "profile" in descriptions[kind].inputs.fields;
+      hooks = hasInlineProfile ? new WorkloadHooks(kind, this.settings) : new Hooks(kind, this.settings);
       this.made.set(kind, hooks);
     }
     return hooks;

@@ -1,8 +1,8 @@
 import { parseAccountId, parseRegion } from "../../model/aws/arns";
-import { type Problem, quote } from "../../model/errors";
-import { field, matching, repeats } from "../../schema/fields";
+import { matching, type Problem, quote } from "../../model/errors";
 import type { CatalogSpec } from "../../model/types.generated";
 import { webUrl } from "../../model/uris";
+import { field, repeats } from "../../schema/fields";
 
 type Setting = Exclude<keyof CatalogSpec, "type" | "name">;
 
@@ -41,6 +41,7 @@ export const parseCatalogName = matching(/^[A-Za-z_]\w{0,127}$/, "a name that SQ
 export const catalogs = field.list({
   doc: "The catalogs that SQL can name. They grant no access to data. On EKS, the default is the cluster's Glue database.",
   default: [],
+  alwaysStored: true,
   onChange: "locked",
   max: 20,
   rules: [namesDiffer],

@@ -42,7 +42,7 @@ export const env = field.map({
   doc: "The engine's environment variables. They are stored with the tokens, apart from the profile's record.",
   default: {},
   onChange: "locked",
-  sealed: true,
+  sensitive: true,
   max: 200,
   checkKey: checkVariableName,
   values: field.either({

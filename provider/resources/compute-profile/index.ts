@@ -1,19 +1,21 @@
 import { parsePolicyArn } from "../../model/aws/arns";
-import { describeResource } from "../../schema/description";
-import { type Problem, quote } from "../../model/errors";
-import { field, matching, repeats } from "../../schema/fields";
+import { matching, type Problem, quote } from "../../model/errors";
 import { parseImage } from "../../model/images";
 import { librariesFitDefaultImage } from "../../model/libraries/problems";
-import { sailCanStart, sailIsSupported, sailKnowsOwnCatalogs } from "./sail-version";
+import { sparkRemote } from "../../model/tokens";
 import type { ComputeProfileSpec } from "../../model/types.generated";
 import { DEFAULT_SAIL_VERSION } from "../../model/versions";
-import { catalogs, parseCatalogName } from "./catalogs";
+import { describeResource } from "../../schema/description";
+import { field, repeats } from "../../schema/fields";
 import { accessField } from "../data-target";
+import { readiness } from "../outputs";
+import { catalogs, parseCatalogName } from "./catalogs";
 import { env } from "./env";
 import { libraries } from "./libraries";
 import { driver, spotKeys, worker } from "./nodes";
-import { readiness } from "../readiness";
+import { sailCanStart, sailIsSupported, sailKnowsOwnCatalogs } from "./sail-version";
 import { sparkConf } from "./spark-conf";
+import { profileProblems } from "./validate";
 
 function* workerOnlyInClusterMode(profile: ComputeProfileSpec): Iterable<Problem> {
   if ("worker" in profile && profile.executionMode === "standalone") {
@@ -51,6 +53,7 @@ function* eachTargetOnce(entries: ComputeProfileSpec["dataTargets"]): Iterable<P
 const dataTargets = field.list({
   doc: "The targets that workloads may reach, beside the workspace. A local cluster records them and enforces nothing.",
   default: [],
+  alwaysStored: true,
   isSet: true,
   max: 500,
   rules: [eachTargetOnce],
@@ -68,11 +71,15 @@ const dataTargets = field.list({
   }),
 });
 
+/** `__cluster` stands for the inputs in `clusterInputs`. */
+const ADDRESS_CHANGES = ["tokenVersion", "__cluster", "drift"];
+
 const connection = field.object({
   name: "Connection",
   doc: "The parts of `sparkRemote`, for clients that take them one by one.",
   required: true,
   secret: true,
+  changesWith: ADDRESS_CHANGES,
   fields: {
     host: field.string({ doc: "The gateway's host.", required: true }),
     port: field.integer({ doc: "Its port.", required: true, min: 1, max: 65_535 }),
@@ -83,6 +90,7 @@ const connection = field.object({
 
 export const computeProfile = describeResource({
   name: "ComputeProfile",
+  apiName: "WorkloadConfig",
   kind: "profile",
   subject: "workload_config",
   doc: "A saved description of where Sail runs and how it is set up. It starts nothing until a client connects.",
@@ -96,6 +104,17 @@ export const computeProfile = describeResource({
     librariesFitDefaultImage,
   ],
   warnings: [sailIsSupported],
+  validate: profileProblems,
+  updatedWithDependencies: true,
+  clusterInputs: { hostname: "gateway.hostname", imageMirror: "eks.imageMirror" },
+  constants: { workloadType: "sail" },
+  runtimes: {
+    howToStop: "`sailctl sessions list` shows them, and `sailctl sessions close RUNTIME` stops one.",
+    need({ references, spec }) {
+      if (references.some(({ kind }) => kind === "secret")) return "secrets";
+      return spec.catalogs.length > 0 ? "catalogs" : undefined;
+    },
+  },
   refused: {
     ...spotKeys,
     teams: { problem: "A profile has no teams of its own.", fix: "Set teams on its Cluster." },
@@ -181,16 +200,32 @@ export const computeProfile = describeResource({
     extraPolicyArns: field.list({
       doc: "On EKS, managed IAM policies to attach to the profile's role.",
       default: [],
+      alwaysStored: true,
       isSet: true,
       max: 10,
       items: field.string({ doc: "A policy's ARN.", parse: parsePolicyArn }),
     }),
   },
   outputs: {
-    sparkRemote: field.string({ doc: "The `SPARK_REMOTE` for any PySpark job.", required: true, secret: true }),
+    sparkRemote: field.string({
+      doc: "The `SPARK_REMOTE` for any PySpark job.",
+      required: true,
+      secret: true,
+      changesWith: ADDRESS_CHANGES,
+    }),
     connection,
-    readiness,
-    roleArn: field.string({ doc: "On EKS, the IAM role of the profile's pods." }),
+    readiness: { ...readiness, listed: true },
+    roleArn: field.string({ doc: "On EKS, the IAM role of the profile's pods.", changesWith: [] }),
     imageDigest: field.string({ doc: "On EKS, the digest of the image that pods run." }),
+  },
+  outputsOf({ record, cluster }, { readiness, token }) {
+    const { endpoint } = cluster.resolved;
+    return {
+      sparkRemote: sparkRemote(endpoint, token),
+      connection: { ...endpoint, token },
+      readiness,
+      roleArn: record.resolved.roleArn,
+      imageDigest: record.resolved.image?.digest,
+    };
   },
 });

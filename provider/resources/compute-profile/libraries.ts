@@ -1,5 +1,5 @@
+import { satisfies } from "@renovatebot/pep440";
 import { type Problem, quote } from "../../model/errors";
-import { field } from "../../schema/fields";
 import { requirementLines } from "../../model/libraries/requirement-lines";
 import {
   checkRequirementsFile,
@@ -7,9 +7,9 @@ import {
   parseRequirement,
   withoutHashes,
 } from "../../model/libraries/requirements";
-import { satisfies } from "@renovatebot/pep440";
 import type { LibrariesSpec } from "../../model/types.generated";
 import { normalizePackageName } from "../../model/versions";
+import { field } from "../../schema/fields";
 
 /** Finds an exact pin that another requirement on the same package rules out. Markers make it the installer's call. */
 function* pinsAgree({ pypi, requirements = "" }: LibrariesSpec): Iterable<Problem> {
@@ -27,7 +27,7 @@ function* pinsAgree({ pypi, requirements = "" }: LibrariesSpec): Iterable<Proble
     const pin = pinned.versions.find(({ operator, version }) => operator.toString() === "==" && !/[*+]/.test(version));
     if (!pin || checked.has(pinned.name)) continue;
     checked.add(pinned.name);
-    const rival = entries.find(
+    const conflicting = entries.find(
       ({ name, versions }) =>
         name === pinned.name &&
         versions.some(
@@ -35,10 +35,10 @@ function* pinsAgree({ pypi, requirements = "" }: LibrariesSpec): Iterable<Proble
             !version.includes("+") && !satisfies(pin.version, operator + version, { prereleases: true }),
         ),
     );
-    if (!rival) continue;
+    if (!conflicting) continue;
     yield {
-      field: rival.field,
-      problem: `No version satisfies both ${quote(pinned.text)} and ${quote(rival.text)}.`,
+      field: conflicting.field,
+      problem: `No version satisfies both ${quote(pinned.text)} and ${quote(conflicting.text)}.`,
       fix: "Keep one of them.",
     };
   }
@@ -48,12 +48,14 @@ export const libraries = field.object({
   name: "Libraries",
   doc: "Python packages for the engine and its workers, beside pysail, the PySpark client and boto3.",
   default: {},
+  alwaysStored: true,
   onChange: "locked",
   rules: [pinsAgree],
   fields: {
     pypi: field.list({
       doc: "Requirements such as `httpx==0.28.1`.",
       default: [],
+      alwaysStored: true,
       isSet: true,
       max: 500,
       items: field.string({ doc: "One requirement.", parse: (text) => (parseRequirement(text.trim()), text.trim()) }),
@@ -65,6 +67,7 @@ export const libraries = field.object({
     files: field.list({
       doc: "S3 URIs of wheels and requirements files. The profile's role may read exactly these objects.",
       default: [],
+      alwaysStored: true,
       isSet: true,
       max: 50,
       items: field.string({ doc: "One file.", parse: normalizeLibraryUri }),

@@ -1,6 +1,6 @@
-import type { Problem } from "../../model/errors";
-import { field, matching } from "../../schema/fields";
+import { matching, type Problem } from "../../model/errors";
 import type { VolumeSpec } from "../../model/types.generated";
+import { field } from "../../schema/fields";
 
 const GP3_BASE_IOPS = 3000;
 const LIMITS = {
@@ -54,6 +54,7 @@ const volume = field.object({
   name: "Volume",
   doc: "The node's EBS volume, which is always encrypted.",
   default: {},
+  alwaysStored: true,
   rules: [sizeFitsType, iopsFitTypeAndSize, throughputFitsIops],
   fields: {
     type: field.string({ doc: "The EBS type.", choices: ["gp3", "io2"], default: "gp3" }),
@@ -82,6 +83,7 @@ const volume = field.object({
 const instanceType = field.string({
   doc: "An EC2 instance type. On EKS it is checked against EC2.",
   default: "m7i.xlarge",
+  alwaysStored: true,
   parse: matching(
     /^[a-z][a-z0-9-]{1,23}\.(nano|micro|small|medium|large|\d{0,3}xlarge|metal(-\d{1,3}xl)?)$/,
     "an EC2 instance type",
@@ -102,6 +104,7 @@ export const driver = field.object({
   name: "Driver",
   doc: "The node of the driver, which in standalone mode does all the work.",
   default: {},
+  alwaysStored: true,
   onChange: "locked",
   refused: spotKeys,
   fields: { instanceType, volume },

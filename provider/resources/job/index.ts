@@ -1,14 +1,16 @@
 import path from "node:path";
-import { describeResource } from "../../schema/description";
-import { badValue, type Problem, quote } from "../../model/errors";
-import { field, matching } from "../../schema/fields";
+import { badValue, matching, type Problem, quote } from "../../model/errors";
 import { checkLibraryName, checkWheelName } from "../../model/libraries/requirements";
 import type { JobSpec } from "../../model/types.generated";
 import { formatS3Uri, isS3Uri, parseS3Uri } from "../../model/uris";
+import { describeResource } from "../../schema/description";
+import { field } from "../../schema/fields";
 import { defaultCatalogIsListed } from "../compute-profile";
 import { parseVariableValue } from "../compute-profile/env";
 import { libraries } from "../compute-profile/libraries";
+import { version } from "../outputs";
 import { exactlyOneProfile, overriding, profileFields } from "../workload";
+import { jobProblems } from "./overrides";
 
 /** A local path stays relative, so that another checkout of the project plans no change. */
 function fileParser(checkName: (fileName: string) => void): (text: string) => string {
@@ -43,6 +45,7 @@ const jobLibraries = field.object({
     files: field.list({
       doc: "Wheels and requirements files: local paths, or S3 URIs that the profile can read.",
       default: [],
+      alwaysStored: true,
       isSet: true,
       max: 50,
       items: field.string({ doc: "One file.", isFile: true, parse: fileParser(checkLibraryName) }),
@@ -83,6 +86,10 @@ export const job = describeResource({
   doc: "Something to run on a profile. Declaring it runs nothing: `sailctl run` does, each time on a fresh runtime.",
   example: 'const daily = new sail.Job("daily", { clusterId: cluster.id, profileId: etl.id, script: "./daily.py" });',
   rules: [exactlyOneProfile, exactlyOneProgram, argumentsOnlyForPython, ownDefaultCatalogIsListed],
+  validate: jobProblems,
+  // Its files can be uploaded only from where they are, so a job moves to a new workspace when it is itself written.
+  clusterInputs: { workspaceBucket: "workspaceBucket" },
+  runtimes: { howToStop: "`sailctl runs cancel RUN` stops one." },
   inputs: {
     ...profileFields(),
     sql: field.string({
@@ -148,11 +155,7 @@ export const job = describeResource({
     defaultCatalog: overriding("defaultCatalog", "The default among the job's catalogs, or else among the profile's."),
   },
   outputs: {
-    version: field.integer({
-      doc: "Rises when an input or the content of a local file changes, but not when the profile is edited.",
-      required: true,
-      min: 1,
-      max: Number.MAX_SAFE_INTEGER,
-    }),
+    version: version("Rises when an input or the content of a local file changes, but not when the profile is edited."),
   },
+  outputsOf: ({ record }) => ({ version: record.version }),
 });

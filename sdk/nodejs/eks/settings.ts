@@ -1,11 +1,11 @@
-import { isIPv4 } from "node:net";
 import * as pulumi from "@pulumi/pulumi";
-import { checkInputs } from "../../../provider/schema/check";
-import { badValue, type Problem, quote, refuse } from "../../../provider/model/errors";
-import { type Field, field, type Fields, matching, repeats } from "../../../provider/schema/fields";
+import { isIPv4 } from "node:net";
+import { badValue, matching, type Problem, quote, refuse } from "../../../provider/model/errors";
 import { childPath, isObject, mapValues, pick, UNKNOWN } from "../../../provider/model/json";
 import { cluster, eksSettings } from "../../../provider/resources/cluster";
 import { driver } from "../../../provider/resources/compute-profile/nodes";
+import { checkInputs } from "../../../provider/schema/check";
+import { type Field, field, type Fields, repeats } from "../../../provider/schema/fields";
 import type { EksClusterArgs, EksManagementNodesArgs } from "./args";
 
 /** The inputs that go to the `sail.Cluster` as they are, at its top level and under its `eks`. */

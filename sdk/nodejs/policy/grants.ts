@@ -1,6 +1,7 @@
 import type { ResourceValidationPolicy, StackValidationPolicy } from "@pulumi/policy";
 import { type Problem, quote } from "../../../provider/model/errors";
 import { formatId, keyFor, sibling, tryParseId } from "../../../provider/model/ids";
+import { inlineProfileName } from "../../../provider/model/inline-profile";
 import { formatS3Uri, isS3Uri, parseS3Uri } from "../../../provider/model/uris";
 import { type Input, unlessRefused } from "./input";
 import { definePolicy, listed, listSetting, matches, messageFor, profilesOf, type Subject } from "./policy";
@@ -93,7 +94,7 @@ function hasUnknownId(grants: Input): boolean {
 function granteeName({ kind, resourceName, inputs }: Subject, profile: Input): string | undefined {
   const name = profile.get("name");
   if (name.isGiven) return name.text;
-  return kind === "profile" ? resourceName : `${inputs.get("name").text ?? resourceName}-profile`;
+  return kind === "profile" ? resourceName : inlineProfileName(inputs.get("name").text ?? resourceName);
 }
 
 const byResource = definePolicy<Config>({

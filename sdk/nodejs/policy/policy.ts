@@ -1,8 +1,8 @@
 import type { PolicyConfigSchema, ResourceValidationPolicy } from "@pulumi/policy";
 import { type Problem, quote } from "../../../provider/model/errors";
+import type { Kind } from "../../../provider/model/types.generated";
 import { descriptions, kinds } from "../../../provider/resources";
 import { closest } from "../../../provider/schema/shape";
-import type { Kind } from "../../../provider/model/types.generated";
 import { Input } from "./input";
 
 /** The JSON Schema of one setting, with its default. */
@@ -33,7 +33,7 @@ export function profilesOf({ kind, inputs }: Subject): Input[] {
 
 /** The same, and the job or notebook whose own settings override its profile's. */
 export function profilesAndOverrides(subject: Subject): Input[] {
-  return [...profilesOf(subject), ...(["job", "notebook"].includes(subject.kind) ? [subject.inputs] : [])];
+  return [...profilesOf(subject), ...("profile" in descriptions[subject.kind].inputs.fields ? [subject.inputs] : [])];
 }
 
 /** Whether the text fits any of the patterns, in which `*` stands for a run of `wildcard`. */

@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import { expect } from "expect";
-import { refresh } from "../../../provider/control-plane/resources/refresh";
+import { refresh } from "../../../provider/control-plane/reconcile/refresh";
 import { stackSettings } from "../../../provider/model/settings/stack-config";
 import { parseId } from "../../../provider/model/ids";
 import { ControlPlane } from "../../../sdk/nodejs";

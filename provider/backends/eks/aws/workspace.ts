@@ -1,9 +1,9 @@
 import { paginateListObjectsV2, S3 } from "@aws-sdk/client-s3";
-import type { EksLocation } from "../../../model/ids";
-import { parseS3Uri } from "../../../model/uris";
-import type { Workspace } from "../../job-files";
-import type { Settings } from "../../../model/settings";
 import { mapBounded } from "../../../io/waiting";
+import type { EksLocation } from "../../../model/ids";
+import type { Settings } from "../../../model/settings";
+import { parseS3Uri } from "../../../model/uris";
+import type { Workspace } from "../../backend";
 import { AwsSession, unless } from "./session";
 
 const UPLOAD_TIMEOUT_MS = 15 * 60_000;

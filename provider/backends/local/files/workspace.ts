@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import fs from "node:fs/promises";
 import path from "node:path";
 import { fileURLToPath } from "node:url";
-import type { Workspace } from "../../job-files";
+import type { Workspace } from "../../backend";
 import { explained } from "./disk";
 import { removeIfEmpty } from "./folders";
 import { unlessMissing } from "./store";

@@ -3,28 +3,21 @@ import { conflict, waitUntil } from "../../io/waiting";
 import { hasCode, SailError } from "../../model/errors";
 import type { Id } from "../../model/ids";
 import type { ResourceRecord } from "../../model/records";
-import { descriptions } from "../../resources";
 import type { RuntimeRecord } from "../../model/runtimes/record";
-import { reviveGateway } from "./revive";
-import { runtimesUsing } from "../runtimes/users";
-import { label } from "../records/lookup";
+import type { Kind } from "../../model/types.generated";
+import { descriptions } from "../../resources";
+import { label } from "../../resources/messages";
 import type { ClusterContext } from "../context";
+import { reviveGateway } from "../reconcile/revive";
+import { runtimesUsing } from "../runtimes/users";
 
 /** How long a mark counts, and so how long an editor that was killed can hold up new sessions. */
 const MARK_MS = 60_000;
 /** A runtime that is stopping is worth a short wait, since a job often ends just before the edit. */
 const STOPPING_MS = 20_000;
 
-const STOP_COMMANDS: Readonly<Record<string, string>> = {
-  job: "`sailctl runs cancel RUN`",
-  notebook: "`sailctl notebooks stop NAME`",
-};
-
-export function howToStop({ kind }: Id): string {
-  const command = STOP_COMMANDS[kind];
-  return command
-    ? `${command} stops one.`
-    : "`sailctl sessions list` shows them, and `sailctl sessions close RUNTIME` stops one.";
+export function howToStop({ kind }: Id<Kind>): string {
+  return descriptions[kind].runtimes?.howToStop ?? "";
 }
 
 export function listRuntimes(runtimes: readonly RuntimeRecord[]): string {
@@ -32,7 +25,7 @@ export function listRuntimes(runtimes: readonly RuntimeRecord[]): string {
 }
 
 /** The runtimes that are still active once those on their way out have had a moment to go. */
-export async function lastingRuntimes(context: ClusterContext, id: Id): Promise<RuntimeRecord[]> {
+export async function lastingRuntimes(context: ClusterContext, id: Id<Kind>): Promise<RuntimeRecord[]> {
   let active = await runtimesUsing(context.store, id);
   // After a reboot, the records of local runtimes are stale until the gateway has looked at them.
   const revived = active.length > 0 && (await reviveGateway(context, id));
@@ -52,7 +45,7 @@ export async function lastingRuntimes(context: ClusterContext, id: Id): Promise<
 /** Waits, for a bounded time, until a resource has no active runtime. `onPoll` runs before each look. */
 export function awaitRuntimes(
   context: ClusterContext,
-  id: Id,
+  id: Id<Kind>,
   what: string,
   onPoll?: () => Promise<void>,
 ): Promise<void> {
@@ -71,7 +64,7 @@ export function awaitRuntimes(
  * its runtime and then rereads the profile. So at least one of them sees the other, and backs off.
  */
 export class EditLock {
-  private marked: Id | undefined;
+  private marked: Id<Kind> | undefined;
 
   constructor(
     private readonly context: ClusterContext,
@@ -80,7 +73,7 @@ export class EditLock {
 
   /** Returns the marked record. Writing over exactly that version proves that the mark was there throughout. */
   async acquire(
-    id: Id,
+    id: Id<Kind>,
     before: ResourceRecord,
     drains: boolean,
     fields: readonly string[],
@@ -108,7 +101,7 @@ export class EditLock {
       );
   }
 
-  private async mark(id: Id, before: ResourceRecord, drains: boolean): Promise<Entry<ResourceRecord>> {
+  private async mark(id: Id<Kind>, before: ResourceRecord, drains: boolean): Promise<Entry<ResourceRecord>> {
     const mark = { id: this.markId, purpose: drains ? "drain" : "edit", expiresAt: Date.now() + MARK_MS } as const;
     const isUnchanged = (current?: ResourceRecord): current is ResourceRecord =>
       current?.revision === before.revision && current.deleting === before.deleting;
@@ -120,13 +113,14 @@ export class EditLock {
     return entry;
   }
 
-  private async refuseIfActive(id: Id, record: ResourceRecord, fields: readonly string[]): Promise<void> {
+  private async refuseIfActive(id: Id<Kind>, record: ResourceRecord, fields: readonly string[]): Promise<void> {
     const active = await lastingRuntimes(this.context, id);
     if (active.length === 0) return;
-    throw new SailError(`${descriptions[record.kind].subject}.active`, {
+    const { subject, inputs } = descriptions[record.kind];
+    throw new SailError(`${subject}.active`, {
       field: fields[0],
       problem: `${label(record)} has active runtimes, so ${fields.join(", ")} cannot change: ${listRuntimes(active)}.`,
-      fix: `Stop them first${record.kind === "profile" ? ', or set whenActive to "drain" to wait for them' : ""}. ${howToStop(id)}`,
+      fix: `Stop them first${"whenActive" in inputs.fields ? ', or set whenActive to "drain" to wait for them' : ""}. ${howToStop(id)}`,
     });
   }
 }

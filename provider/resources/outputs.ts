@@ -1,4 +1,5 @@
-import { field } from "../schema/fields";
+// Outputs that more than one resource has.
+import { field, type IntegerField } from "../schema/fields";
 
 export const readiness = field.object({
   name: "Readiness",
@@ -9,3 +10,8 @@ export const readiness = field.object({
     reason: field.string({ doc: "If it is not ready, what is missing and how to supply it." }),
   },
 });
+
+/** The record's count of changes. */
+export function version(doc: string): IntegerField {
+  return field.integer({ doc, required: true, listed: true, min: 1, max: Number.MAX_SAFE_INTEGER });
+}

@@ -1,8 +1,10 @@
-import type { Settings } from "../../model/settings";
 import { clusterOf, formatId, type Id } from "../../model/ids";
+import type { Leftovers, Report } from "../../model/reports";
+import type { Settings } from "../../model/settings";
 import type { Kind } from "../../model/types.generated";
-import { inspect, type Leftovers, type Report } from "./report";
-import { openContext, openSnapshot, type ClusterContext, writeCount } from "../context";
+import { type ClusterContext, openContext, openSnapshot } from "../context";
+import { writeCount } from "../records/write-count";
+import { inspect } from "./report";
 
 /** Up to this many resources are cheaper to read one by one than with lists of the whole cluster. */
 const FEW = 4;
@@ -34,14 +36,14 @@ function passFor(id: Id, settings: Settings): Pass {
 
 /**
  * `inspect`, for a caller such as Pulumi that reads many resources and cannot say so beforehand. After the first few,
- * the rest of a pass share one sweep. That is never older than the pass, nor than any write of this process.
+ * the rest of a pass share one snapshot. That is never older than the pass, nor than any write of this process.
  */
 export async function refresh(id: Id<Kind>, settings: Settings): Promise<Report | Leftovers | undefined> {
   const pass = passFor(id, settings);
   if (id.location.type === "eks" && pass.seen.size > FEW) {
     pass.snapshot ??= openSnapshot(clusterOf(id), settings);
     const found = await inspect(await pass.snapshot, id);
-    // A sweep's lists are made at different moments, so a deployment under way could pass for drift or a loss.
+    // A snapshot's lists are made at different moments, so a deployment under way could pass for drift or a loss.
     const isSettled = found && "record" in found && found.outputs.drift.length === 0;
     if (isSettled && pass.writes === writeCount()) return found;
   }

@@ -1,49 +1,33 @@
 import { retryOnConflict } from "../../io/waiting";
-import { behaviourOf } from "../../resources/behaviours";
 import { formatId, type Id } from "../../model/ids";
 import { plain } from "../../model/json";
 import { describeDrift, objectName } from "../../model/objects";
-import type { ResourceRecord, AnyResource, SecretRecord } from "../../model/records";
-import { descriptions } from "../../resources";
+import type { AnyResource, SecretRecord } from "../../model/records";
+import type { Leftovers, Report } from "../../model/reports";
 import type { Kind } from "../../model/types.generated";
-import { type Current, currentOf } from "../reconcile/commit";
-import { findDrift } from "../reconcile/reconcile";
-import { clusterResource, loadResource } from "../records/lookup";
+import { descriptions } from "../../resources";
 import type { ClusterContext } from "../context";
+import { type Current, currentOf } from "../records/current";
+import { clusterResource, loadResource } from "../records/lookup";
 import { tokenVersionOf } from "../records/secret-store";
-
-/** A resource as it stands. */
-export interface Report {
-  readonly id: string;
-  readonly record: ResourceRecord;
-  readonly inputs: Record<string, unknown>;
-  readonly outputs: { readonly drift: string[] };
-}
-
-/** A resource whose record, or whose cluster's record, is lost, while some of it is still there. */
-export interface Leftovers {
-  readonly drift: string[];
-}
+import { desiredObjects, findDrift } from "./objects";
 
 export async function reportOf(
   context: ClusterContext,
   resource: AnyResource,
-  {
-    inputs,
-    secretStore,
-    drift,
-  }: { inputs: Record<string, unknown>; secretStore: SecretRecord | undefined; drift: string[] },
+  { inputs, secrets, drift }: { inputs: Record<string, unknown>; secrets: SecretRecord | undefined; drift: string[] },
 ): Promise<Report> {
-  const isReported = "readiness" in descriptions[resource.kind].outputs;
+  const description = descriptions[resource.kind];
+  const isReported = "readiness" in description.outputs;
   const readiness = isReported ? await context.backend.readiness(clusterResource(resource)) : { ready: true };
-  const outputs = behaviourOf(resource).outputs(resource, { readiness, token: secretStore?.token?.value ?? "" });
+  const outputs = description.outputsOf?.(resource, { readiness, token: secrets?.token?.value ?? "" });
   return { id: formatId(resource.id), record: resource.record, inputs, outputs: plain({ ...outputs, drift }) };
 }
 
-/** What is wrong with the record itself, and with its `secrets` if those were read. */
+/** What is wrong with the record itself, and with its `stored` secrets if those were read. */
 export function recordDrift(
   { record, referenced }: AnyResource,
-  secrets: Pick<Current, "hasLostSealed" | "secretStore"> | undefined,
+  stored: Pick<Current, "hasLostSecrets" | "secrets"> | undefined,
 ): string[] {
   const lost = record.references.filter(
     ({ kind, key }) => !referenced.some((one) => one.kind === kind && one.key === key),
@@ -51,8 +35,8 @@ export function recordDrift(
   return [
     record.pending && "The last change to it did not finish",
     record.deleting && "Its deletion was started and did not finish",
-    secrets?.hasLostSealed && "Its stored secret inputs are missing",
-    secrets && tokenVersionOf(record) !== secrets.secretStore?.token?.version && "Its token is missing or out of date",
+    stored?.hasLostSecrets && "Its stored secret inputs are missing",
+    stored && tokenVersionOf(record) !== stored.secrets?.token?.version && "Its token is missing or out of date",
     ...lost.map(({ kind, key }) => `The record of the ${kind} ${key} is missing`),
   ].filter((line) => typeof line === "string");
 }
@@ -73,7 +57,7 @@ export async function inspect(context: ClusterContext, id: Id<Kind>): Promise<Re
   const current = await retryOnConflict(() => currentOf(context, id));
   const resource = current && (await loadResource(context, id, current.entry.value));
   if (!resource) return leftoversOf(context, id, current);
-  const findings = await findDrift(context, id, await context.backend.desired(resource));
-  const drift = [...recordDrift(resource, current), ...findings.map((one) => describeDrift(one.drift))];
-  return reportOf(context, resource, { inputs: current.inputs, secretStore: current.secretStore, drift });
+  const diffs = await findDrift(context, id, await desiredObjects(context, resource));
+  const drift = [...recordDrift(resource, current), ...diffs.map((one) => describeDrift(one.drift))];
+  return reportOf(context, resource, { inputs: current.inputs, secrets: current.secrets, drift });
 }

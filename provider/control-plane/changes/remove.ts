@@ -1,25 +1,26 @@
+import { conflict, retryOnConflict } from "../../io/waiting";
 import { hasCode, SailError } from "../../model/errors";
 import type { Id } from "../../model/ids";
-import { isKind, type ResourceRecord } from "../../model/records";
-import { descriptions } from "../../resources";
+import type { ResourceRecord } from "../../model/records";
 import type { Kind } from "../../model/types.generated";
-import { conflict, retryOnConflict } from "../../io/waiting";
-import { awaitRuntimes, howToStop, lastingRuntimes, listRuntimes } from "./edit-lock";
-import { stopRuntimesOf } from "../notebooks";
-import { reconcile, tearDown } from "./reconcile";
-import { runtimesUsing } from "../runtimes/users";
-import { label, usersOf } from "../records/lookup";
+import { descriptions } from "../../resources";
+import { label } from "../../resources/messages";
 import type { ClusterContext } from "../context";
+import { stopRuntimesOf } from "../notebooks";
+import { reconcile } from "../reconcile";
+import { usersOf } from "../records/lookup";
+import { runtimesUsing } from "../runtimes/users";
+import { awaitRuntimes, howToStop, lastingRuntimes, listRuntimes } from "./edit-lock";
 
 const NAMED = 10;
 
 /** Why the record cannot be deleted now, if anything stands in the way. */
-async function obstacle(
+async function whyInUse(
   context: ClusterContext,
   id: Id<Kind>,
   record: ResourceRecord | undefined,
 ): Promise<SailError | undefined> {
-  const { name, subject } = descriptions[id.kind];
+  const { name, subject, runtimes } = descriptions[id.kind];
   const what = record ? label(record) : `The ${name} ${id.key}`;
   const { entries, unreadable } = await usersOf(context, id);
   const dependents = entries.map(({ value }) => label(value));
@@ -34,12 +35,11 @@ async function obstacle(
     const { code, problem, fix } = unreadable[0].error;
     return new SailError(code, { problem: `${what} may be used by a record that cannot be read. ${problem}`, fix });
   }
-  if (!record || !isKind(record, "profile")) return undefined;
-  const usesSecrets = record.references.some(({ kind }) => kind === "secret");
-  const active = usesSecrets || record.spec.catalogs.length > 0 ? await lastingRuntimes(context, id) : [];
+  const needed = record && runtimes?.need?.(record);
+  const active = needed ? await lastingRuntimes(context, id) : [];
   if (active.length === 0) return undefined;
   return new SailError(`${subject}.in_use`, {
-    problem: `${what} has active runtimes that depend on its ${usesSecrets ? "secrets" : "catalogs"}: ${listRuntimes(active)}.`,
+    problem: `${what} has active runtimes that depend on its ${needed}: ${listRuntimes(active)}.`,
     fix: `Stop them first. ${howToStop(id)}`,
   });
 }
@@ -58,7 +58,7 @@ async function setDeleting(
 }
 
 /** Deletes the secrets and then the record, unless someone has written the record since it was `seen`. */
-async function forget({ store }: ClusterContext, id: Id<Kind>, seen: ResourceRecord | undefined): Promise<void> {
+async function deleteRecord({ store }: ClusterContext, id: Id<Kind>, seen: ResourceRecord | undefined): Promise<void> {
   const secrets = await store.secretStore.get(id).catch((error: unknown) => {
     if (!hasCode(error, "record.corrupt")) throw error;
   });
@@ -85,25 +85,24 @@ export function remove(context: ClusterContext, id: Id<Kind>, claim?: string): P
     const record = (await context.store.resources().get(id))?.value;
     if (record && claim !== undefined && record.claim !== claim) return;
     if (record?.deleting !== "removing") {
-      const before = await obstacle(context, id, record);
+      const before = await whyInUse(context, id, record);
       if (before) throw before;
       // This throws for an unreadable runtime, before the record is flagged and so closed to new sessions.
       await runtimesUsing(context.store, id);
       if (record) {
         await setDeleting(context, id, record, "waiting");
         // A writer that added a reference at the same time either shows up here, or sees our flag and backs off.
-        const after = await obstacle(context, id, record);
+        const after = await whyInUse(context, id, record);
         if (after) await setDeleting(context, id, record, undefined);
         if (after) throw after;
       }
-      // A notebook has no end of its own to wait for, and stopping it loses nothing.
-      if (id.kind === "notebook") await stopRuntimesOf(context, { ...id, kind: "notebook" });
+      if (descriptions[id.kind].runtimes?.stopOnDelete) await stopRuntimesOf(context, { ...id, kind: "notebook" });
       await awaitRuntimes(context, id, record ? label(record) : id.key);
       if (record) await setDeleting(context, id, record, "removing");
     }
     try {
-      await tearDown(context, id);
-      await forget(context, id, record);
+      await reconcile(context, id);
+      await deleteRecord(context, id, record);
     } catch (error) {
       const latest = await context.store
         .resources()

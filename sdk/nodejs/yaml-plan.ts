@@ -1,19 +1,32 @@
 import * as pulumi from "@pulumi/pulumi";
-import { YAML_FILE_INVALID, loadYamlFile } from "../../provider/control-plane/diagnostics/yaml-file";
-import type { Section } from "../../provider/yaml/format";
-import type { YamlFile } from "../../provider/yaml/read";
-import { Reference, withIds } from "../../provider/yaml/values";
+import { loadYamlFile, YAML_FILE_INVALID } from "../../provider/io/yaml-file";
 import { quote, refuse, SailError } from "../../provider/model/errors";
+import { withProfileId } from "../../provider/model/inline-profile";
 import { childPath, member, omit } from "../../provider/model/json";
 import { type FileProblem, placed } from "../../provider/model/text-files";
-import type { CatalogueArgs } from "./catalogue";
+import { descriptions } from "../../provider/resources";
+import { writeOnlyKeys } from "../../provider/schema/inspect";
+import { type Section, SECTIONS, sections } from "../../provider/yaml/format";
+import type { YamlFile } from "../../provider/yaml/read";
+import { Reference, withIds } from "../../provider/yaml/values";
 
 type Inputs = Record<string, unknown>;
 
-export interface CataloguePlan {
+/** What the program passes to `fromYaml`. */
+interface Given {
+  readonly clusterId?: unknown;
+  readonly external?: object;
+}
+
+export interface YamlPlan {
   readonly cluster?: Inputs;
   /** A section's entries as the resource classes take them, given the resources of the sections before it. */
   inputs(section: Section, declared: object): [string, Inputs][];
+}
+
+/** The input of a section's resources that comes from the stack's configuration, if there is one. */
+function writeOnlyOf(section: Section): string | undefined {
+  return writeOnlyKeys(descriptions[SECTIONS[section]].inputs)[0];
 }
 
 function configured(key: string): pulumi.Output<string> | undefined {
@@ -22,10 +35,7 @@ function configured(key: string): pulumi.Output<string> | undefined {
 }
 
 /** What the file needs from the program and the stack, and does not get. */
-function* unmetNeeds(
-  { cluster, external, entries }: YamlFile,
-  args: CatalogueArgs,
-): Iterable<Omit<FileProblem, "file">> {
+function* unmetNeeds({ cluster, external, entries }: YamlFile, args: Given): Iterable<Omit<FileProblem, "file">> {
   if ((cluster === undefined) === (args.clusterId === undefined)) {
     yield {
       ...cluster?.at,
@@ -40,40 +50,44 @@ function* unmetNeeds(
     const fix = `Pass it to fromYaml: { external: { ${section}: { ${quote(key)}: RESOURCE } } }.`;
     yield { ...at, field: `external.${section}`, problem: `The program does not give ${quote(key)}.`, fix };
   }
-  for (const { key, at, inputs } of entries.secrets) {
-    if (configured(inputs.config as string)) continue;
-    const fix = `Run \`pulumi config set --secret ${inputs.config as string}\`.`;
-    yield { ...at, field: childPath("secrets", key), problem: "The stack's configuration has no value for it.", fix };
+  for (const section of sections.filter(writeOnlyOf)) {
+    for (const { key, at, inputs } of entries[section]) {
+      if (configured(inputs.config as string)) continue;
+      const fix = `Run \`pulumi config set --secret ${inputs.config as string}\`.`;
+      yield { ...at, field: childPath(section, key), problem: "The stack's configuration has no value for it.", fix };
+    }
   }
 }
 
-export function planCatalogue(file: string, args: CatalogueArgs): CataloguePlan {
+export function planYamlFile(file: string, args: Given): YamlPlan {
   if (typeof file !== "string") {
     throw new SailError(YAML_FILE_INVALID, {
       problem: "The path is not a string.",
       fix: 'Write sail.fromYaml("catalogue.yaml").',
     });
   }
-  const catalogue = loadYamlFile(file);
-  refuse(YAML_FILE_INVALID, catalogue.problems.map(placed));
+  const contents = loadYamlFile(file);
+  refuse(YAML_FILE_INVALID, contents.problems.map(placed));
   refuse(
     YAML_FILE_INVALID,
-    [...unmetNeeds(catalogue, args)].map((need) => placed({ file, ...need })),
+    [...unmetNeeds(contents, args)].map((need) => placed({ file, ...need })),
   );
 
   return {
-    cluster: catalogue.cluster?.inputs,
+    cluster: contents.cluster?.inputs,
     inputs(section, declared) {
       const idOf = ({ kind, key }: Reference): unknown => {
         const found = member(member(declared, `${kind}s`), key) ?? member(member(args.external, `${kind}s`), key);
         return pulumi.CustomResource.isInstance(found) ? found.id : found;
       };
-      return catalogue.entries[section].map(({ key, inputs }) => {
-        if (section === "secrets")
-          return [key, { ...omit(inputs, ["config"]), value: configured(inputs.config as string) }];
-        const named =
-          inputs.profile instanceof Reference ? { ...omit(inputs, ["profile"]), profileId: inputs.profile } : inputs;
-        return [key, withIds(named, idOf) as Inputs];
+      const writeOnly = writeOnlyOf(section);
+      return contents.entries[section].map(({ key, inputs }) => {
+        const named = inputs.profile instanceof Reference ? withProfileId(inputs, inputs.profile) : inputs;
+        const given = withIds(named, idOf) as Inputs;
+        return [
+          key,
+          writeOnly ? { ...omit(given, ["config"]), [writeOnly]: configured(given.config as string) } : given,
+        ];
       });
     },
   };

@@ -1,7 +1,7 @@
-import { entryFields, externalField, SECTIONS } from "../../provider/yaml/format";
-import { keysWhere } from "../../provider/schema/description";
-import type { Field, ObjectField } from "../../provider/schema/fields";
 import { descriptions } from "../../provider/resources";
+import type { Field, ObjectField } from "../../provider/schema/fields";
+import { keysWhere } from "../../provider/schema/inspect";
+import { entryFields, externalField, SECTIONS } from "../../provider/yaml/format";
 import { fullDoc, isNeeded } from "./named-types";
 
 type Schema = Record<string, unknown>;
@@ -61,7 +61,7 @@ function objectOf({ fields }: ObjectField, definitions: Map<string, Schema>): Sc
 }
 
 /** The JSON Schema of a catalogue, for editors. */
-export function catalogueSchema(): string {
+export function yamlSchema(): string {
   const definitions = new Map<string, Schema>();
   const described = (field: ObjectField): Schema => ({
     description: field.doc,

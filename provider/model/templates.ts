@@ -1,6 +1,5 @@
-import { isSecretReference } from "./description";
-import type { Problem } from "../model/errors";
-import { childPath, plain } from "../model/json";
+import type { Problem } from "./errors";
+import { childPath, isObject, plain } from "./json";
 
 /** Linux's limit on `NAME=VALUE` and the NUL that ends it. */
 const MAX_VARIABLE_BYTES = 128 * 1024;
@@ -29,6 +28,11 @@ function nonJsonProblems(value: unknown, field: string): Problem[] {
   return Object.entries(value).flatMap(([key, item]) =>
     nonJsonProblems(item, childPath(field, Array.isArray(value) ? Number(key) : key)),
   );
+}
+
+/** In a template, an object whose only key is `secret`. */
+export function isSecretReference(value: unknown): value is { secret: string } {
+  return isObject(value) && Object.keys(value).length === 1 && typeof value.secret === "string";
 }
 
 /** A template as JSON text, with each secret in its place. */

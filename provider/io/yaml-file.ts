@@ -1,13 +1,13 @@
 import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
-import { readUserFile } from "../../io/user-files";
-import { type YamlFile, readYamlFile } from "../../yaml/read";
-import { asSailError, type Problem, quote } from "../../model/errors";
-import { MAX_FILE_BYTES } from "../../model/runtimes/job-files";
-import { checkRequirementsFile, decodeText } from "../../model/libraries/requirements";
-import { decodeFile } from "../../model/text-files";
-import { MAX_YAML_MIB } from "../../yaml/tree";
+import { asSailError, type Problem, quote } from "../model/errors";
+import { checkRequirementsFile, decodeText } from "../model/libraries/requirements";
+import { MAX_FILE_BYTES } from "../model/runtimes/job-files";
+import { decodeFile } from "../model/text-files";
+import { readYamlFile, type YamlFile } from "../yaml/read";
+import { MAX_YAML_MIB } from "../yaml/tree";
+import { readUserFile } from "./user-files";
 
 export const YAML_FILE_INVALID = "catalogue.invalid";
 

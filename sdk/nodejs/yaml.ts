@@ -1,35 +1,23 @@
 import * as pulumi from "@pulumi/pulumi";
-import { Cluster, ComputeProfile, DataTarget, Job, Notebook, Secret } from "./resources.generated";
+import { Cluster } from "./resources.generated";
 import { explained } from "./run-errors";
-
-type ResourceOrId = pulumi.CustomResource | pulumi.Input<string>;
+import { CLASSES, type ExternalSections, type Sections } from "./sections.generated";
 
 export interface CatalogueArgs {
   /** The cluster that holds it all. Give this, or a `cluster` section in the file. */
   clusterId?: pulumi.Input<string>;
   /** The resources or ids for the names in the file's `external` section. Another catalogue fits as it is. */
-  external?: {
-    targets?: Record<string, ResourceOrId>;
-    secrets?: Record<string, ResourceOrId>;
-    profiles?: Record<string, ResourceOrId>;
-  };
+  external?: ExternalSections;
   /** Goes before each Pulumi name, so that one stack can declare the same keys on two clusters. */
   prefix?: string;
 }
 
 /** What a catalogue declares, by the keys in its file. */
-export interface Catalogue {
+export interface Catalogue extends Sections {
   readonly clusterId: pulumi.Output<string>;
   /** There is one if the file has a `cluster` section. */
   readonly cluster?: Cluster;
-  readonly targets: Record<string, DataTarget>;
-  readonly secrets: Record<string, Secret>;
-  readonly profiles: Record<string, ComputeProfile>;
-  readonly jobs: Record<string, Job>;
-  readonly notebooks: Record<string, Notebook>;
 }
-
-const CLASSES = { targets: DataTarget, secrets: Secret, profiles: ComputeProfile, jobs: Job, notebooks: Notebook };
 
 /**
  * Declares the resources in a YAML file, each with `opts`. If the file has any problem, it reports all and declares none.
@@ -39,16 +27,16 @@ const CLASSES = { targets: DataTarget, secrets: Secret, profiles: ComputeProfile
  * ```
  */
 export function fromYaml(path: string, args: CatalogueArgs = {}, opts?: pulumi.CustomResourceOptions): Catalogue {
-  // eslint-disable-next-line @typescript-eslint/no-require-imports -- A program with no catalogue need not load a YAML parser.
-  const { planCatalogue } = require("./catalogue-plan") as typeof import("./catalogue-plan");
-  const plan = explained(() => planCatalogue(path, args));
+  // eslint-disable-next-line @typescript-eslint/no-require-imports -- A program with no such file need not load a YAML parser.
+  const { planYamlFile } = require("./yaml-plan") as typeof import("./yaml-plan");
+  const plan = explained(() => planYamlFile(path, args));
   const { prefix = "" } = args;
 
   const cluster = plan.cluster && new Cluster(`${prefix}main`, { name: "main", ...plan.cluster }, opts);
   // The very Output that was given, since a profile finds its cluster's inputs by it.
   const clusterId = cluster?.id ?? (args.clusterId as pulumi.Input<string>);
-  const declared = { targets: {}, secrets: {}, profiles: {}, jobs: {}, notebooks: {} };
-  for (const section of Object.keys(CLASSES) as (keyof typeof CLASSES)[]) {
+  const declared = {} as Record<keyof Sections, object>;
+  for (const section of Object.keys(CLASSES) as (keyof Sections)[]) {
     const resources = plan
       .inputs(section, declared)
       .map(([key, inputs]) => [
@@ -57,5 +45,5 @@ export function fromYaml(path: string, args: CatalogueArgs = {}, opts?: pulumi.C
       ]);
     declared[section] = Object.fromEntries(resources) as object;
   }
-  return { clusterId: pulumi.output(clusterId), cluster, ...declared };
+  return { clusterId: pulumi.output(clusterId), cluster, ...(declared as Sections) };
 }

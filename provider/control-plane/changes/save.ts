@@ -1,0 +1,114 @@
+import { randomUUID } from "node:crypto";
+import { conflict, mapBounded, retryOnConflict } from "../../io/waiting";
+import { asSailError, hasCode, UnfinishedError } from "../../model/errors";
+import { formatId, sibling } from "../../model/ids";
+import { same } from "../../model/json";
+import type { Report } from "../../model/reports";
+import { label } from "../../resources/messages";
+import type { ClusterContext } from "../context";
+import { reconcile } from "../reconcile";
+import { awaitTerminating, findDrift } from "../reconcile/objects";
+import { reportOf } from "../reconcile/report";
+import { updateSecrets, withdrawSecrets } from "../records/secret-store";
+import { admit, AT_ONCE, dependentsToUpdate } from "./admission";
+import { commit, confirm } from "./commit";
+import { type Draft, draftOf } from "./draft";
+import { EditLock } from "./edit-lock";
+import { type Plan, planFor, type SaveRequest } from "./plan";
+
+/** Writes a record, and then reconciles its objects and those of its dependents. */
+export function save(context: ClusterContext, request: SaveRequest): Promise<Report> {
+  return new Save(context, request).run();
+}
+
+class Save {
+  private readonly lock: EditLock;
+  /** The plan whose record is stored. From then on a failure leaves work that saving again will finish. */
+  private written?: Plan;
+  /** The plan of a new record whose write has been sent. It may be stored even if the write fails. */
+  private creating?: Plan;
+
+  constructor(
+    private readonly context: ClusterContext,
+    private readonly request: SaveRequest,
+  ) {
+    this.lock = new EditLock(context, randomUUID());
+  }
+
+  async run(): Promise<Report> {
+    try {
+      const [plan, saved] = await retryOnConflict(() => this.writeRecord());
+      return await this.writeObjects(plan, saved);
+    } catch (error) {
+      // If this fails too, the mark expires by itself, and the first error is the one to tell.
+      await this.lock.release().catch(() => undefined);
+      const left = this.written ?? (await this.halfCreated());
+      throw left ? new UnfinishedError(asSailError(error), formatId(left.id), left.desired.claim) : error;
+    }
+  }
+
+  /** One attempt. After a lost race, all of it is done again. */
+  private async writeRecord(): Promise<[Plan, Draft]> {
+    const { context } = this;
+    this.creating = undefined;
+    const plan = await planFor(context, this.request);
+    const before = plan.current?.entry.value;
+    // A namespace that is terminating will take the record that is in it.
+    const isLeaving = plan.id.kind === "cluster" && before?.deleting === "removing";
+    if (isLeaving && (await awaitTerminating(context, plan.id))) throw conflict(label(before));
+
+    const draft = await admit(context, plan, draftOf(plan));
+    // Unfinished work is taken over with a new revision, which its first writer, if still alive, can no longer undo.
+    if (same(draft.record, before) && !draft.record.pending) {
+      this.written = plan;
+      return [plan, draft];
+    }
+    if (!before) this.creating = plan;
+    const record = await commit(context, plan, draft, this.lock);
+    this.written = plan;
+    try {
+      await confirm(context, plan, record);
+    } catch (error) {
+      if (hasCode(error, "record.conflict")) this.written = undefined;
+      throw error;
+    }
+    return [plan, { ...draft, record }];
+  }
+
+  private async writeObjects({ id, desired }: Plan, { record, sensitive }: Draft): Promise<Report> {
+    const { context } = this;
+    const secrets = await updateSecrets(context.store, id, record, sensitive);
+    const resource = await reconcile(context, id);
+    if (!resource) {
+      await withdrawSecrets(context.store, id, undefined);
+      throw conflict(label(record));
+    }
+    const dependents = await dependentsToUpdate(context, resource);
+    await mapBounded(dependents, AT_ONCE, ({ kind, key }) => reconcile(context, sibling(id, kind, key)));
+    await context.store.resources().mutate(id, (current) => {
+      // A later writer's changes are still pending until that writer says otherwise.
+      const isDone = current?.pending && current.revision === resource.record.revision;
+      const isMarked = current?.mark?.id === this.lock.markId;
+      if (!current || (!isDone && !isMarked)) return undefined;
+      return { ...current, pending: isDone ? undefined : current.pending, mark: isMarked ? undefined : current.mark };
+    });
+    await context.backend.waitUntilReady?.(resource);
+    const report = await reportOf(context, resource, { inputs: desired.inputs, secrets, drift: [] });
+    // Someone may have adopted it meanwhile. Their claim would let this writer delete it.
+    return { ...report, record: { ...report.record, claim: desired.claim } };
+  }
+
+  /** The plan of a create whose write failed and made something all the same. What cannot be read may be there. */
+  private async halfCreated(): Promise<Plan | undefined> {
+    const { context, creating: plan } = this;
+    if (!plan) return undefined;
+    try {
+      const entry = await context.store.resources().get(plan.id);
+      if (entry) return entry.value.claim === plan.desired.claim ? plan : undefined;
+      // Only a cluster makes something ahead of its record: the namespace or the folder that holds it.
+      return plan.id.kind === "cluster" && (await findDrift(context, plan.id, [])).length > 0 ? plan : undefined;
+    } catch {
+      return plan;
+    }
+  }
+}

@@ -1,0 +1,85 @@
+// The only code in the control plane that writes or removes real objects.
+import { randomUUID } from "node:crypto";
+import { conflict, retryOnConflict } from "../../io/waiting";
+import { formatId, type Id } from "../../model/ids";
+import { same } from "../../model/json";
+import type { AnyResource } from "../../model/records";
+import type { Kind } from "../../model/types.generated";
+import type { ClusterContext } from "../context";
+import { requireResource } from "../records/lookup";
+import { countWrite } from "../records/write-count";
+import { desiredObjects, driverOf, findRepairable, type ObjectDiff, ownedObjects } from "./objects";
+
+const MAX_ROUNDS = 8;
+
+/** Applies the differences that `shouldFix` accepts, and returns them. */
+export async function applyDrift(
+  context: ClusterContext,
+  resource: AnyResource,
+  shouldFix: (diff: ObjectDiff) => boolean = () => true,
+): Promise<ObjectDiff[]> {
+  const { id } = resource;
+  const wanted = await desiredObjects(context, resource);
+  return retryOnConflict(async () => {
+    const diffs = (await findRepairable(context, id, wanted)).filter(shouldFix);
+    for (const { object, observed } of diffs) {
+      const driver = driverOf(context, object);
+      await countWrite(object.state ? driver.apply(id, object, observed) : driver.remove(id, object));
+    }
+    return diffs;
+  });
+}
+
+async function applyAll(context: ClusterContext, resource: AnyResource): Promise<void> {
+  await applyDrift(context, resource);
+  await context.backend.prune?.(resource);
+}
+
+async function removeAll(context: ClusterContext, id: Id<Kind>): Promise<void> {
+  for (const object of ownedObjects(context, id)) {
+    await retryOnConflict(() => countWrite(driverOf(context, object).remove(id, object)));
+  }
+}
+
+/** The resource to apply now, or `undefined` if no object should exist. */
+async function currentResource(context: ClusterContext, id: Id<Kind>): Promise<AnyResource | undefined> {
+  const entry = await context.store.resources().get(id);
+  if (!entry || entry.value.deleting === "removing") return undefined;
+  const resource = await requireResource(context, id, entry.value);
+  if (id.kind === "cluster") return resource;
+  const resolved = await context.backend.resolve(resource, entry.value.resolved, "inherited");
+  if (same(resolved, entry.value.resolved)) return resource;
+  const { value } = await context.store
+    .resources()
+    .put(id, { ...entry.value, resolved, revision: randomUUID() }, entry.version);
+  return { ...resource, record: value } as AnyResource;
+}
+
+function revisionsOf(resource: AnyResource | undefined): string[] {
+  return resource ? [resource.record, resource.cluster, ...resource.referenced].map(({ revision }) => revision) : [];
+}
+
+/**
+ * Makes the real objects match the records. Create, update, delete, drift repair and crash recovery are all this.
+ * It rereads the records afterwards and goes round again if they moved, so that of two writers at work on one role,
+ * the slower does not leave it as it was wanted earlier.
+ */
+export async function reconcile(context: ClusterContext, id: Id<Kind>): Promise<AnyResource | undefined> {
+  const read = (): Promise<AnyResource | undefined> => retryOnConflict(() => currentResource(context, id));
+  let resource = await read();
+  for (let round = 0; round < MAX_ROUNDS; round++) {
+    const applied = revisionsOf(resource);
+    try {
+      await (resource ? applyAll(context, resource) : removeAll(context, id));
+    } catch (error) {
+      // Another writer may have caused the failure, and what this one has made so far may no longer be wanted.
+      const last = resource;
+      resource = await read().catch(() => last);
+      if (same(revisionsOf(resource), applied)) throw error;
+      continue;
+    }
+    resource = await read();
+    if (same(revisionsOf(resource), applied)) return resource;
+  }
+  throw conflict(formatId(id));
+}
