@@ -4,7 +4,7 @@ import type { EngineRef } from "../../backends/launcher";
 import { retry, Shared } from "../../io/waiting";
 import { isRuntimeOf } from "../../control-plane/runtimes/users";
 import { recordUsage } from "../../control-plane/usage/ledger";
-import { stopReasons, PASSING_REFUSALS, profileFull, refusalOf } from "../../model/runtimes/stop-reasons";
+import { isFull, stopReasons, PASSING_REFUSALS, profileFull, refusalOf } from "../../model/runtimes/stop-reasons";
 import { activeMark, type ResourceRecord } from "../../model/records";
 import {
   type StopReason,
@@ -92,11 +92,12 @@ export class RuntimeManager {
   }
 
   /** Whether the profile has no place for a new runtime, or for the one that is starting as `startKey`. */
-  isFull({ key, spec }: ResourceRecord<"profile">, startKey?: string): boolean {
+  isFull(profile: ResourceRecord<"profile">, startKey?: string): boolean {
+    const { key } = profile;
     const starting = this.starts.of(key, startKey).filter(({ runtime }) => !this.knows(runtime.key));
     // An engine whose record cannot be read keeps its place, since it is left running.
     const unknown = this.engines.filter((engine) => engine.group === key && this.unreadable.includes(engine.key));
-    return this.serving(key).length + starting.length + unknown.length >= spec.maxRuntimes;
+    return isFull(profile, this.serving(key).length + starting.length + unknown.length);
   }
 
   adopt(entry: Entry<RuntimeRecord>, refusal?: StopReason): LiveRuntime {

@@ -110,6 +110,11 @@ export function refusalOf(
 
 export const profileGone = ending("workload_config.not_found", "The profile was deleted.", "Use another profile.");
 
+/** Whether a profile that has this many runtimes starting or running may not start another. */
+export function isFull(profile: ResourceRecord<"profile">, runtimes: number): boolean {
+  return runtimes >= profile.spec.maxRuntimes;
+}
+
 export function profileFull(profile: ResourceRecord<"profile">): StopReason {
   return ending(
     "workload_config.full",
