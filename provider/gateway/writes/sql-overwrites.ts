@@ -13,20 +13,51 @@ interface Token {
   readonly index: number;
 }
 
-/** Comments, quoted texts, words and signs. One that is never closed goes to the end, so that no text is read twice. */
-const TOKEN = /--.*|\/\*[^]*?(?:\*\/|$)|(?:`[^`]*`?)+|(['"])(?:\\?[^])*?(?:\1|$)|[\p{L}\d_]+|\S/gu;
+/**
+ * A line comment, the start of a block comment, a quoted name, a raw string, a string, a word or a sign.
+ * A quote that is never closed goes to the end, so that no text is read twice.
+ */
+const TOKEN =
+  /--[^\r\n]*|\/\*|(?:`[^`]*`?)+|[rR][ \t]*(?:'[^']*'?|"[^"]*"?)|(['"])(?:\\?[^])*?(?:\1|$)|[\p{L}\d_]+|\S/gu;
+const COMMENT_DELIMITER = /\/\*|\*\//g;
 /** The part before a statement's query is short, however long the query is. */
 const MAX_HEAD_LENGTH = 1 << 20;
+const STATEMENT_STARTS = ["insert", "create", "replace"];
 const QUERY_STARTS = ["select", "with", "values", "table", "from"];
 
-function tokensOf(sql: string): Token[] {
-  return [...sql.slice(0, MAX_HEAD_LENGTH).matchAll(TOKEN)]
-    .map(({ 0: text, index }) => ({ text, word: text.toLowerCase(), index }))
-    .filter(({ text }) => !text.startsWith("--") && !text.startsWith("/*"));
+function matchFrom(pattern: RegExp, text: string, index: number): RegExpExecArray | null {
+  pattern.lastIndex = index;
+  return pattern.exec(text);
 }
 
+/** Block comments nest. One that is never closed goes to the end. */
+function commentEnd(sql: string, start: number): number {
+  let [depth, end] = [0, start];
+  do {
+    const delimiter = matchFrom(COMMENT_DELIMITER, sql, end);
+    if (!delimiter) return sql.length;
+    depth += delimiter[0] === "/*" ? 1 : -1;
+    end = delimiter.index + delimiter[0].length;
+  } while (depth > 0);
+  return end;
+}
+
+/** Leaves comments out, and reads only as far as it is asked to. */
+function* tokensOf(sql: string): Generator<Token, void> {
+  const head = sql.slice(0, MAX_HEAD_LENGTH);
+  for (let match = matchFrom(TOKEN, head, 0); match;) {
+    const { 0: text, index } = match;
+    if (text !== "/*" && !text.startsWith("--")) yield { text, word: text.toLowerCase(), index };
+    match = matchFrom(TOKEN, head, text === "/*" ? commentEnd(head, index) : index + text.length);
+  }
+}
+
+/** The value of a string. A raw string has no escapes. */
 function literal(token: Token | undefined): string | undefined {
-  return token && /^['"]/.test(token.text) ? token.text.slice(1, -1).replace(/\\(.)/g, "$1") : undefined;
+  const [opening, rawPrefix] = /^(r\s*)?['"]/i.exec(token?.text ?? "") ?? [];
+  if (!token || !opening) return undefined;
+  const content = token.text.slice(opening.length, -1);
+  return rawPrefix ? content : content.replace(/\\(.)/g, "$1");
 }
 
 /** Where the query starts, with the brackets that open before it. Other brackets hold columns and options. */
@@ -41,8 +72,9 @@ function queryStart(tokens: readonly Token[]): number {
 }
 
 export function sqlOverwrite(sql: string): SqlOverwrite | undefined {
-  if (!/\b(overwrite|replace)\b/i.test(sql)) return undefined;
-  const tokens = tokensOf(sql);
+  const [verb] = tokensOf(sql);
+  if (!verb || !STATEMENT_STARTS.includes(verb.word) || !/\b(overwrite|replace)\b/i.test(sql)) return undefined;
+  const tokens = [...tokensOf(sql)];
   const skip = (word: string): boolean => tokens[0]?.word === word && Boolean(tokens.shift());
   const how = skip("insert") ? "insert" : "replace";
   if (how === "replace" && skip("create") && !skip("or")) return undefined;
@@ -59,7 +91,7 @@ export function sqlOverwrite(sql: string): SqlOverwrite | undefined {
   if (!first) return undefined;
   const query = sql.slice(first.index);
   const clauses = tokens.slice(0, start).filter(({ word }) => word !== "=");
-  const given = clauses.findLastIndex(({ word }) => /^(location|['"]?path['"]?)$/.test(word));
+  const given = clauses.findLastIndex(({ word }) => /^(location|path|(r\s*)?['"]path['"])$/.test(word));
   const path = given < 0 ? undefined : literal(clauses[given + 1]);
   if (isFolder) return { how: "replace", path: literal(name[0]) ?? path, query };
   return { how, table: name.map(({ text }) => text).join(""), path, query };
