@@ -3,8 +3,8 @@ import type { RecordStore } from "../control-plane/records/record-store";
 import type { Id } from "../model/ids";
 import type { ResourceRecord } from "../model/records";
 
-/** What every part of the gateway works with. */
-export interface Context {
+/** What the parts that manage sessions and runtimes work with. The proxy has no access to it. */
+export interface GatewayContext {
   readonly cluster: Id<"cluster">;
   readonly store: RecordStore;
   readonly launcher: Launcher;
@@ -13,7 +13,7 @@ export interface Context {
 }
 
 export async function readProfile(
-  { cluster, store }: Context,
+  { cluster, store }: GatewayContext,
   key: string,
 ): Promise<ResourceRecord<"profile"> | undefined> {
   return (await store.resources<"profile">().get({ cluster: cluster.key, kind: "profile", key }))?.value;

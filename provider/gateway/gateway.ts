@@ -1,18 +1,17 @@
 import type { GatewayHost } from "../backends/launcher";
 import { RecordStore } from "../control-plane/records/record-store";
 import type { Id } from "../model/ids";
-import { Admission } from "./sessions/admission";
-import { RuntimeManager } from "./runtimes/manager";
-import { listen } from "./proxy/listeners";
+import { listen } from "./listeners";
 import { log, warn } from "./log";
-import { every } from "./pacing";
-import { Router } from "./proxy/router";
+import { every } from "./periodic";
+import { RuntimeManager } from "./runtimes/manager";
+import { SessionRoutes } from "./sessions/routes";
 
 const DEFAULT_SYNC_MS = 2000;
 const HEALTH_MS = 60_000;
-const TIDY_MS = 60_000;
+const COLLECT_GARBAGE_MS = 60_000;
 
-/** Serves a cluster's Spark Connect clients and keeps its runtimes, until the process ends. */
+/** Serves a cluster's Spark Connect clients and manages its runtimes, until the process ends. */
 export async function startGateway(cluster: Id<"cluster">, host: GatewayHost): Promise<RuntimeManager> {
   const notebookHost = host.tunnelPort === undefined ? host.listen.host : undefined;
   const store = new RecordStore(host.stores, ({ address, error }) =>
@@ -21,19 +20,19 @@ export async function startGateway(cluster: Id<"cluster">, host: GatewayHost): P
   const context = { cluster, store, launcher: host.launcher, notebookHost };
   const manager = new RuntimeManager(context);
   await manager.load();
-  await listen(host, new Router(context, manager, new Admission(context, manager)), manager.health);
+  await listen(host, new SessionRoutes(context, manager), manager.health);
   log(`Serving on ${host.listen.host}:${host.listen.port}`);
 
   every(host.syncMs ?? DEFAULT_SYNC_MS, "read the records", async () => {
     await manager.sync();
-    manager.closeAbandoned();
+    manager.drainDisconnectedSessions();
   });
   setInterval(() => {
     for (const problem of manager.health.report().problems) log(problem);
   }, HEALTH_MS);
   void manager
-    .tidy()
+    .collectGarbage()
     .catch((error: unknown) => warn("tidy up", error))
-    .then(() => every(TIDY_MS, "tidy up", () => manager.tidy()));
+    .then(() => every(COLLECT_GARBAGE_MS, "tidy up", () => manager.collectGarbage()));
   return manager;
 }

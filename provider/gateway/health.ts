@@ -12,19 +12,19 @@ export interface HealthReport {
   readonly problems: readonly string[];
 }
 
-/** Follows the gateway's calls to the store, and says what is amiss. */
+/** Times the gateway's calls to the store, and reports those that are slow or fail. */
 export class Health {
-  private readonly underWay = new Set<{ readonly what: string; readonly since: number }>();
-  private ofLastList: string[] = [];
+  private readonly inFlight = new Set<{ readonly what: string; readonly since: number }>();
+  private listProblems: string[] = [];
 
   /** `what` is as in "archiving a runtime". */
   async watch<T>(what: string, work: () => Promise<T>): Promise<T> {
     const task = { what, since: Date.now() };
-    this.underWay.add(task);
+    this.inFlight.add(task);
     try {
       return await work();
     } finally {
-      this.underWay.delete(task);
+      this.inFlight.delete(task);
     }
   }
 
@@ -33,20 +33,20 @@ export class Health {
     try {
       const found = await this.watch(LISTING, list);
       const { length } = found.unreadable;
-      this.ofLastList = length > 0 ? [`Runtime records that cannot be read: ${length}`] : [];
+      this.listProblems = length > 0 ? [`Runtime records that cannot be read: ${length}`] : [];
       return found;
     } catch (error) {
       // Only the code is told, since the report is open to whoever can reach the gateway.
-      this.ofLastList = [`The records cannot be listed [${asSailError(error).code}]`];
+      this.listProblems = [`The records cannot be listed [${asSailError(error).code}]`];
       throw error;
     }
   }
 
   report(): HealthReport {
     const olderThan = (ms: number): string[] =>
-      [...this.underWay].filter(({ since }) => Date.now() - since >= ms).map(({ what }) => what);
+      [...this.inFlight].filter(({ since }) => Date.now() - since >= ms).map(({ what }) => what);
     const slow = [...new Set(olderThan(SLOW_MS))].map((what) => `It has been ${what} for over ${SLOW_MS / 1000}s`);
-    const problems = [...this.ofLastList, ...slow];
+    const problems = [...this.listProblems, ...slow];
     const status = olderThan(STUCK_MS).includes(LISTING) ? "stuck" : problems.length > 0 ? "degraded" : "ok";
     return { status, problems };
   }

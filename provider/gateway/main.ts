@@ -1,15 +1,15 @@
 // The gateway's process: `node gateway.cjs CLUSTER_ID`.
 import { setTimeout as sleep } from "node:timers/promises";
-import { openOnThisMachine } from "../backends/local/gateway/host";
 import { localStores } from "../backends/local/files/store";
+import { openOnThisMachine } from "../backends/local/gateway/host";
 import { RecordStore } from "../control-plane/records/record-store";
-import { stopReasons, errorOf } from "../model/runtimes/stop-reasons";
 import { messageOf } from "../model/errors";
 import { type Id, parseId } from "../model/ids";
+import { errorOf, stopReasons } from "../model/runtimes/stop-reasons";
 import { startGateway } from "./gateway";
-import type { RuntimeManager } from "./runtimes/manager";
 import { log, warn } from "./log";
-import { every } from "./pacing";
+import { every } from "./periodic";
+import type { RuntimeManager } from "./runtimes/manager";
 
 const WATCH_CLUSTER_MS = 1000;
 const SAVE_ON_EXIT_MS = 2000;
@@ -49,7 +49,7 @@ async function main(): Promise<void> {
   }
 }
 
-// One call's mishap must not cut off every other client, and a full disk must not turn a log line into a crash.
+// One call's failure must not disconnect every other client, and a full disk must not turn a log line into a crash.
 process.on("unhandledRejection", (error) => warn("finish a task", error));
 process.stdout.on("error", () => undefined);
 

@@ -80,11 +80,11 @@ export function statusTrailers(status: number, text: string): OutgoingHttpHeader
   };
 }
 
-/** Makes the client repeat its call. */
-export class TryAgain extends Error {}
+/** Ends a call with gRPC's UNAVAILABLE, which makes the client repeat it. */
+export class UnavailableError extends Error {}
 
 function errorTrailers(error: unknown): OutgoingHttpHeaders {
-  if (error instanceof TryAgain) return statusTrailers(Status.unavailable, error.message);
+  if (error instanceof UnavailableError) return statusTrailers(Status.unavailable, error.message);
   if (error instanceof SailError) return statusTrailers(STATUS_OF_CODE[error.code] ?? Status.aborted, error.message);
   return statusTrailers(Status.internal, `The pulumi-sail gateway failed: ${messageOf(error)} [gateway.failed]`);
 }

@@ -28,7 +28,7 @@ const CLIENT_TYPE_FIELDS = new Map([
   ["Config", 4],
 ]);
 
-/** A message can have 128 MiB. Only this much of one is ever held. */
+/** A message can have 128 MiB. Only this much of one is ever buffered. */
 const MAX_HEAD_BYTES = 1 << 20;
 const READ_TIMEOUT_MS = 60_000;
 
@@ -37,6 +37,10 @@ function badRequest(why: string): SailError {
     problem: `The request cannot be routed: ${why}.`,
     fix: "Use a Spark Connect client, with gRPC compression off.",
   });
+}
+
+export function unsupported(problem: string): SailError {
+  return new SailError("gateway.unsupported", { problem, fix: "Use Spark SQL or DataFrames, through Spark Connect." });
 }
 
 export function unlessMalformed<T>(read: () => T): T {
@@ -84,7 +88,7 @@ export class RequestHead {
     return (await this.read(number))?.toString();
   }
 
-  /** The field at a path of field numbers, unless the message lacks it or has it beyond what may be held. */
+  /** The field at a path of field numbers, unless the message lacks it or has it beyond what may be buffered. */
   async read(number: number, ...deeper: number[]): Promise<Buffer | undefined> {
     for (;;) {
       const found = this.field(number, ...deeper);
@@ -94,7 +98,7 @@ export class RequestHead {
     }
   }
 
-  /** The first message, unless it is more than may be held. */
+  /** The first message, unless it is more than may be buffered. */
   async whole(): Promise<Buffer | undefined> {
     // No message has a field 0, so this reads to the end.
     await this.read(0);

@@ -8,9 +8,9 @@ const [ROWS, SCHEMA, ID, COMPLETE] = ["2", "7", "13", "14"];
 const PLAN = scanPlan([ID], [ROWS, SCHEMA, COMPLETE]);
 
 /** A larger response is passed on in parts as it comes, and is not kept. */
-const MAX_HELD_BYTES = 8 << 20;
+const MAX_BUFFERED_BYTES = 8 << 20;
 /** Sail keeps this many of a query's responses for a client that reattaches. */
-const SAIL_KEEPS = 128;
+const SAIL_REPLAY_LIMIT = 128;
 
 /** A response, or a part of a large one. */
 export interface Response {
@@ -49,7 +49,7 @@ export async function* responsesIn(answer: AsyncIterable<Buffer>): AsyncGenerato
       open.chunks.push(part);
       open.fields.push(part);
       const { size, chunks, fields } = open;
-      const isWhole = size <= MAX_HELD_BYTES;
+      const isWhole = size <= MAX_BUFFERED_BYTES;
       if (open.missing === 0) {
         open = undefined;
         yield { chunks, size, isWhole, id: fields.text(ID) ?? "", kind: kindOf(fields) };
@@ -69,7 +69,7 @@ export function incomplete(): SailError {
  * Of all that Sail replays and then goes on with, the responses that follow `lastId`. Asked to start there itself,
  * Sail would silently start at the oldest that it still has. Seeing that response go by proves that none is missing.
  */
-export async function* following(
+export async function* responsesAfter(
   lastId: string | undefined,
   responses: AsyncIterable<Response>,
 ): AsyncGenerator<Response> {
@@ -81,11 +81,11 @@ export async function* following(
     if (id !== undefined) count++;
     if (!isFound) {
       isFound = id === lastId;
-      if (!isFound && (count === SAIL_KEEPS || kind === "complete")) throw incomplete();
+      if (!isFound && (count === SAIL_REPLAY_LIMIT || kind === "complete")) throw incomplete();
       continue;
     }
     // A result starts with its schema, and Sail sends that again after each replay. A full replay may lack its start.
-    const lacksStart = kind === "rows" ? !hasSchema : kind === "schema" && count === SAIL_KEEPS + 1;
+    const lacksStart = kind === "rows" ? !hasSchema : kind === "schema" && count === SAIL_REPLAY_LIMIT + 1;
     if (lastId === undefined && lacksStart) throw incomplete();
     if (kind !== "schema" || !hasSchema) yield response;
     hasSchema ||= kind === "schema";

@@ -1,65 +1,56 @@
-import type { Context } from "../context";
-import { forward } from "./forward";
-import { isOk, type Reply } from "../protocol/grpc";
-import { HeldQueries } from "../queries/held-queries";
-import type { LiveRuntime } from "../runtimes/live-runtime";
-import type { LiveSession } from "../sessions/live-session";
+// What the gateway does with each Spark Connect method, once the call has a route.
+import { forward } from "../engine/forward";
+import { isOk } from "../protocol/grpc";
 import { encode } from "../protocol/protobuf";
+import type { PendingQueries } from "../queries/pending-queries";
 import type { Query } from "../queries/query";
-import type { RequestHead } from "../protocol/request";
-import { configure, disableRoundRobin } from "../sessions/session-settings";
-import { maySort } from "../queries/sorts";
+import { disableRoundRobin, maySort } from "../queries/sorts";
 import { refuseUnsafe } from "../writes/unsafe-writes";
-import { awaitWorkers } from "../runtimes/workers";
+import type { Call, Route } from "./routes";
 
-/** The fields of an InterruptResponse. A client holds the engine to the second, for which Sail repeats the session's id. */
+/** The fields of an InterruptResponse. A client checks the second, for which Sail repeats the session's id. */
 const [INTERRUPTED_IDS, SERVER_SESSION_ID] = [2, 3];
 
-export interface Call {
-  readonly reply: Reply;
-  readonly head: RequestHead;
-  /** Of an ExecutePlan. */
-  readonly query?: Query;
+/** `query` is that of an ExecutePlan call. */
+export async function serve(
+  call: Call,
+  query: Query | undefined,
+  route: Route,
+  pending: PendingQueries,
+): Promise<void> {
+  const { reply, head } = call;
+  await route.track(call);
+  if (head.method === "ReattachExecute") return route.queries.reattach(reply, head);
+  if (head.method === "ReleaseExecute") return route.queries.release(reply, head);
+  if (head.method === "Interrupt") return interrupt(call, route, pending);
+  await route.configure(head);
+  return query ? execute(call, query, route, pending) : forward(reply, head, route.engine);
 }
 
-/** Serves a call of an open session. */
-export class Calls {
-  readonly held = new HeldQueries();
-
-  constructor(private readonly context: Context) {}
-
-  async serve({ reply, head, query }: Call, runtime: LiveRuntime, session: LiveSession): Promise<void> {
-    session.track(reply);
-    await session.noteClient(head);
-    if (head.method === "ReattachExecute") return session.queries.reattach(reply, head);
-    if (head.method === "ReleaseExecute") return session.queries.release(reply, head);
-    if (head.method === "Interrupt") return this.interrupt(reply, head, runtime, session);
-    await configure(runtime, session, head);
-    if (!query) return forward(reply, head, session);
-    await awaitWorkers(this.context, runtime, session);
-    if (maySort(query.start)) await disableRoundRobin(session);
-    if (!reply.isOpen) return;
-    await session.queries.execute(reply, query, async (input) => {
-      const { overwrite } = query;
-      // An open session is served while the records are out of reach, and is then checked in full.
-      const plan = overwrite && (await runtime.launchPlan().catch(() => undefined));
-      if (overwrite && !plan?.allowUnsafeWrites)
-        await refuseUnsafe(overwrite, input, session, plan?.sailVersion ?? "0");
-      this.held.dispatch(query);
-    });
-  }
-
-  private async interrupt(reply: Reply, head: RequestHead, runtime: LiveRuntime, session: LiveSession): Promise<void> {
-    const request = (await head.whole()) ?? Buffer.alloc(0);
-    const ids = this.held.interrupt(session.id, request).map((id) => encode({ [INTERRUPTED_IDS]: id }));
-    // Nothing has reached an engine that is still starting, and the caller should not have to wait for it.
-    if (runtime.value.state === "starting") {
-      reply.succeed(Buffer.concat([encode({ 1: session.id, [SERVER_SESSION_ID]: session.id }), ...ids]));
-      return configure(runtime, session, head);
+async function execute({ reply }: Call, query: Query, route: Route, pending: PendingQueries): Promise<void> {
+  await route.awaitWorkers();
+  if (maySort(query.start)) await disableRoundRobin(route.engine);
+  if (!reply.isOpen) return;
+  await route.queries.execute(reply, query, async (input) => {
+    const { overwrite } = query;
+    if (overwrite) {
+      const { allowUnsafeWrites, sailVersion } = await route.writeSettings();
+      if (!allowUnsafeWrites) await refuseUnsafe(overwrite, input, route.engine, sailVersion);
     }
-    await configure(runtime, session, head);
-    const { status = {}, message } = await session.ask("Interrupt", request);
-    if (isOk(status)) reply.succeed(Buffer.concat([message, ...ids]));
-    else reply.end(status);
+    pending.dispatch(query);
+  });
+}
+
+async function interrupt({ reply, head, sessionId }: Call, route: Route, pending: PendingQueries): Promise<void> {
+  const request = (await head.whole()) ?? Buffer.alloc(0);
+  const ids = pending.interrupt(sessionId, request).map((id) => encode({ [INTERRUPTED_IDS]: id }));
+  // Nothing has reached an engine that is still starting, and the caller should not have to wait for it.
+  if (route.isStarting) {
+    reply.succeed(Buffer.concat([encode({ 1: sessionId, [SERVER_SESSION_ID]: sessionId }), ...ids]));
+    return route.configure(head);
   }
+  await route.configure(head);
+  const { status = {}, message } = await route.engine.request("Interrupt", request);
+  if (isOk(status)) reply.succeed(Buffer.concat([message, ...ids]));
+  else reply.end(status);
 }

@@ -1,15 +1,15 @@
-import { EngineCall, messageIn } from "../proxy/engine-connection";
-import { conclude, forward, relay } from "../proxy/forward";
+import { EngineCall, messageIn } from "../engine/connection";
+import { forward, forwardStatus, relay } from "../engine/forward";
+import type { EngineSession } from "../engine/session";
 import { frame, type Reply, Status, statusTrailers } from "../protocol/grpc";
-import { cancelled } from "./held-queries";
 import { fitWindow } from "../protocol/http2-settings";
-import type { LiveSession } from "../sessions/live-session";
 import { encode } from "../protocol/protobuf";
-import type { Query } from "./query";
 import type { RequestHead } from "../protocol/request";
-import { following, incomplete, type Response, responsesIn } from "../protocol/responses";
-import { Result } from "./result";
+import { incomplete, type Response, responsesAfter, responsesIn } from "../protocol/responses";
 import { WriteInput } from "../writes/write-input";
+import { cancelled } from "./pending-queries";
+import type { Query } from "./query";
+import { Result } from "./result";
 
 /** The fields of a ReattachExecuteRequest and a ReleaseExecuteRequest. */
 const [OPERATION_ID, LAST_RESPONSE_ID, RELEASE_UNTIL] = [3, 5, 6];
@@ -22,7 +22,7 @@ export class Queries {
   /** The calls of the latest queries, by id. They outlast the results, so that no query runs twice. */
   private readonly sent = new Map<string, EngineCall>();
 
-  constructor(private readonly session: LiveSession) {}
+  constructor(private readonly session: EngineSession) {}
 
   get hasResults(): boolean {
     return this.results.size > 0;
@@ -31,7 +31,7 @@ export class Queries {
   /** `check` runs once all of the query has been seen, and keeps it from the engine by throwing. */
   async execute(reply: Reply, query: Query, check: (input: WriteInput) => Promise<void>): Promise<void> {
     const call = await this.open(query.head);
-    const input = new WriteInput(query, this.session);
+    const input = new WriteInput(query.start, this.session);
     try {
       const end = await query.sendAllButEnd(call.stream, (chunk) => input.add(chunk));
       await check(input);
@@ -46,7 +46,7 @@ export class Queries {
       input.close();
     }
     if (!query.isReattachable || query.id === undefined) return relay(reply, call, this.session);
-    this.keep(query.id, call, responsesIn(call.answer()), undefined).attach(reply, undefined);
+    this.addResult(query.id, call, responsesIn(call.answer()), undefined).attach(reply, undefined);
   }
 
   async reattach(reply: Reply, head: RequestHead): Promise<void> {
@@ -55,7 +55,7 @@ export class Queries {
     const request = Buffer.concat([this.session.identity, encode({ [OPERATION_ID]: id })]);
     const call = await this.open(head);
     call.stream.end(frame(request));
-    this.keep(id, call, following(lastId, responsesIn(call.answer())), lastId).attach(reply, lastId);
+    this.addResult(id, call, responsesAfter(lastId, responsesIn(call.answer())), lastId).attach(reply, lastId);
   }
 
   async release(reply: Reply, head: RequestHead): Promise<void> {
@@ -70,34 +70,41 @@ export class Queries {
   }
 
   private async open({ method, headers }: RequestHead): Promise<EngineCall> {
-    const connection = await this.session.engine();
+    const connection = await this.session.connection();
     fitWindow(connection);
     return new EngineCall(connection, method, headers);
   }
 
-  private keep(id: string, call: EngineCall, responses: AsyncIterable<Response>, lastId: string | undefined): Result {
+  private addResult(
+    id: string,
+    call: EngineCall,
+    responses: AsyncIterable<Response>,
+    lastId: string | undefined,
+  ): Result {
     const hasRun = this.sent.get(id)?.isAccepted ?? false;
     if (!hasRun) this.sent.set(id, call);
     for (const old of [...this.sent.keys()].slice(0, -REMEMBERED_QUERIES)) this.sent.delete(old);
     this.drop(id);
     const result = new Result(call, responses, lastId, {
-      conclude: (reply) => void this.conclude(reply, id, call, hasRun).catch((error: unknown) => reply.fail(error)),
+      sendStatus: (reply) =>
+        void this.translateStatus(reply, id, call, hasRun).catch((error: unknown) => reply.fail(error)),
       release: (responseId) => {
         const request = encode({ [OPERATION_ID]: id, [RELEASE_UNTIL]: encode({ 1: responseId }) });
         // One that is lost only leaves responses in Sail's buffer until the next.
-        this.session.ask("ReleaseExecute", request).catch(() => undefined);
+        this.session.request("ReleaseExecute", request).catch(() => undefined);
       },
-      abandon: () => this.drop(id),
+      expire: () => this.drop(id),
     });
     this.results.set(id, result);
     return result;
   }
 
-  private async conclude(reply: Reply, id: string, call: EngineCall, hasRun: boolean): Promise<void> {
-    const said = call.isAccepted ? "" : messageIn(call.status);
+  /** Ends a client's call. Where Sail no longer knows the query, the client is told what that means for it. */
+  private async translateStatus(reply: Reply, id: string, call: EngineCall, hasRun: boolean): Promise<void> {
+    const message = call.isAccepted ? "" : messageIn(call.status);
     // Sail drops a query's responses as soon as it has sent the last.
-    if (said.includes("task context not found for operation")) throw incomplete();
-    if (!said.includes(`operation not found: ${id}`)) return conclude(reply, call, this.session);
+    if (message.includes("task context not found for operation")) throw incomplete();
+    if (!message.includes(`operation not found: ${id}`)) return forwardStatus(reply, call, this.session);
     // It also forgets one that was interrupted, which must not be sent again.
     if (hasRun) throw cancelled();
     // This one never arrived. Told so in Spark's words, its client sends it again.

@@ -1,8 +1,8 @@
 import type { Writable } from "node:stream";
 import { FieldScanner, scanPlan } from "../protocol/field-scanner";
 import { drained, FRAME_HEADER_BYTES } from "../protocol/grpc";
-import { type Overwrite, OVERWRITE_FIELDS, overwriteIn } from "../writes/overwrites";
 import { type RequestHead, unlessMalformed } from "../protocol/request";
+import { type Overwrite, OVERWRITE_FIELDS, overwriteIn } from "../writes/overwrites";
 
 /** The fields of an ExecutePlanRequest. */
 const [REATTACHABLE, OPERATION_ID, TAGS] = ["5.1.1", "6", "7"];
@@ -11,7 +11,7 @@ const PLAN = scanPlan([REATTACHABLE, OPERATION_ID, TAGS, ...OVERWRITE_FIELDS]);
 /** An ExecutePlan call. Its data comes before all that the gateway asks about, which is known once that has passed. */
 export class Query {
   private readonly fields = new FieldScanner(PLAN);
-  /** As much of its message as may be held, which is all of a query that carries little data. */
+  /** As much of its message as may be buffered, which is all of a query that carries little data. */
   readonly start: Buffer;
 
   private constructor(readonly head: RequestHead) {

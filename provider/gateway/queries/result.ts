@@ -1,4 +1,4 @@
-import type { EngineCall } from "../proxy/engine-connection";
+import type { EngineCall } from "../engine/connection";
 import { isOk, OK, type Reply } from "../protocol/grpc";
 import { fitWindow } from "../protocol/http2-settings";
 import type { Response } from "../protocol/responses";
@@ -8,15 +8,15 @@ const MAX_UNCONFIRMED = { responses: 48, bytes: 3 << 20 };
 /** Sail's own buffers hold many tiny responses, so fewer of those may wait here. */
 const TINY = { bytes: 4 << 10, responses: 16 };
 /** A client that has lost its connection tries again at least once a minute. */
-const KEEP_MS = 120_000;
+const EXPIRY_MS = 120_000;
 
 export interface ResultOwner {
-  /** Ends a call of the client as the engine's call has ended. */
-  conclude(reply: Reply): void;
+  /** Ends a call of the client with the status of the engine's call. */
+  sendStatus(reply: Reply): void;
   /** The client has this response and a later one, so the engine need not keep it. */
   release(responseId: string): void;
   /** Nobody is going to ask for the result again. */
-  abandon(): void;
+  expire(): void;
 }
 
 /**
@@ -32,7 +32,7 @@ export class Result {
   /** Set once the engine's call is over. */
   private end?: (reply: Reply) => void;
   /** Whether only the engine could say how the result goes on. */
-  private isCutOff = false;
+  private isBroken = false;
   private wake?: () => void;
   private unwatch?: () => void;
   private timer?: NodeJS.Timeout;
@@ -44,17 +44,17 @@ export class Result {
     private confirmedId: string | undefined,
     private readonly owner: ResultOwner,
   ) {
-    void this.pass(responses)
+    void this.stream(responses)
       .then(
         (isComplete) => {
-          this.isCutOff ||= !call.status || (isOk(call.status) && !isComplete);
-          return (reply: Reply) => owner.conclude(reply);
+          this.isBroken ||= !call.status || (isOk(call.status) && !isComplete);
+          return (reply: Reply) => owner.sendStatus(reply);
         },
         (error: unknown) => (reply: Reply) => reply.fail(error),
       )
       .then((end) => {
         this.end = end;
-        this.finish();
+        this.endReply();
       });
   }
 
@@ -63,13 +63,13 @@ export class Result {
     const ids = [this.confirmedId, ...this.unconfirmed.map(({ id }) => id ?? "")];
     const received = ids.indexOf(lastId);
     const missed = this.unconfirmed.slice(received);
-    if (this.isCutOff || received < 0 || !missed.every(({ isWhole }) => isWhole)) return false;
+    if (this.isBroken || received < 0 || !missed.every(({ isWhole }) => isWhole)) return false;
     const previous = ids[received - 1];
     if (previous !== undefined) this.owner.release(previous);
     [this.confirmedId, this.unconfirmed] = [lastId, []];
     this.watch(reply);
     for (const response of missed) this.send(reply, response);
-    if (this.end) this.finish();
+    if (this.end) this.endReply();
     else this.endIfFull(reply);
     this.wake?.();
     return true;
@@ -77,7 +77,7 @@ export class Result {
 
   /** Stops the engine's call, which only pauses the query, and frees what is kept. */
   close(): void {
-    this.isCutOff = true;
+    this.isBroken = true;
     this.unconfirmed = [];
     this.watch(undefined);
     this.call.cancel();
@@ -85,12 +85,12 @@ export class Result {
   }
 
   /** Returns whether the engine has said that the result is complete. */
-  private async pass(responses: AsyncIterable<Response>): Promise<boolean> {
+  private async stream(responses: AsyncIterable<Response>): Promise<boolean> {
     let isComplete = false;
     for await (const response of responses) {
       if (response.kind === "rows" && !this.call.status) fitWindow(this.call.connection, response.size);
       while (!this.reply?.isOpen || this.reply.stream.writableNeedDrain) {
-        if (this.isCutOff) return false;
+        if (this.isBroken) return false;
         await new Promise<void>((resolve) => (this.wake = resolve));
       }
       this.send(this.reply, response);
@@ -116,9 +116,9 @@ export class Result {
     if (isFull && this.unconfirmed.at(-1)?.id !== undefined && !this.call.status) reply.end(OK);
   }
 
-  private finish(): void {
+  private endReply(): void {
     if (!this.reply?.isOpen) return;
-    this.abandonLater();
+    this.expireLater();
     this.end?.(this.reply);
   }
 
@@ -132,14 +132,14 @@ export class Result {
     const { stream } = reply;
     const client = stream.session;
     stream.on("drain", () => this.wake?.());
-    if (!client) return this.abandonLater();
+    if (!client) return this.expireLater();
     // Each of a client's queries listens, and it may run any number at once.
-    client.setMaxListeners(0).once("close", this.abandonLater);
-    this.unwatch = () => client.off("close", this.abandonLater);
+    client.setMaxListeners(0).once("close", this.expireLater);
+    this.unwatch = () => client.off("close", this.expireLater);
   }
 
-  private readonly abandonLater = (): void => {
+  private readonly expireLater = (): void => {
     clearTimeout(this.timer);
-    this.timer = setTimeout(() => this.owner.abandon(), KEEP_MS);
+    this.timer = setTimeout(() => this.owner.expire(), EXPIRY_MS);
   };
 }

@@ -1,8 +1,13 @@
+import { requireOk, runSql, settingsOf } from "../engine/commands";
+import type { EngineSession } from "../engine/session";
+import { isOk } from "../protocol/grpc";
 import { headerAt, MalformedMessage, partAt } from "../protocol/protobuf";
 
 /** The fields of a Relation. The last wraps a query together with the DataFrames that it names. */
 const [COMMON, SORT, SQL, WITH_RELATIONS] = [1, 7, 10, 41];
 const SQL_COMMAND = 5;
+
+const ROUND_ROBIN = "datafusion.optimizer.enable_round_robin_repartition";
 
 /** Which of its kinds a relation or a command is, and the message of that kind. */
 function kindOf(message: Buffer, skipped?: number): { number: number; body: Buffer } | undefined {
@@ -39,4 +44,18 @@ export function maySort(request: Buffer): boolean {
     if (error instanceof MalformedMessage) return false;
     throw error;
   }
+}
+
+/**
+ * Sail deals rows out to its threads even after a sort, so `orderBy(...).select(...)` comes out of order. The setting
+ * that stops it costs speed, so it waits for the first sort. It then stays, since a view may hold that sort.
+ */
+export function disableRoundRobin(session: EngineSession): Promise<void> {
+  return session.setUpOnce("disable round robin", async () => {
+    if ((await settingsOf(session, [ROUND_ROBIN])).get(ROUND_ROBIN) === "true") return;
+    const answer = await runSql(session, `SET ${ROUND_ROBIN}=false`);
+    // If a lost worker is the cause, the session ends meanwhile, and answers the query with that.
+    if (!isOk(answer.status)) await session.checkWorkers();
+    requireOk(answer, "set the session up");
+  });
 }

@@ -1,7 +1,7 @@
 import { isUnreadable } from "../../backends/documents";
 import { historyAddress, runtimeAddress } from "../../control-plane/runtimes/keys";
 import type { RuntimeRecord } from "../../model/runtimes/record";
-import type { Context } from "../context";
+import type { GatewayContext } from "../context";
 
 /** So many runs are kept, and as many other runtimes, so that connections push no run out. */
 const RUNTIMES_KEPT = 200;
@@ -17,7 +17,7 @@ export class History {
   private readonly runtimes = new Map<string, RuntimeRecord>();
   private readonly bySession = new Map<string, RuntimeRecord>();
 
-  constructor(private readonly context: Context) {}
+  constructor(private readonly context: GatewayContext) {}
 
   async load(): Promise<void> {
     const { cluster, store } = this.context;

@@ -1,39 +1,40 @@
 import type { Entry } from "../../backends/backend";
 import { isUnreadable } from "../../backends/documents";
 import type { EngineRef } from "../../backends/launcher";
-import { retry, Shared } from "../../io/waiting";
 import { isRuntimeOf } from "../../control-plane/runtimes/users";
 import { recordUsage } from "../../control-plane/usage/ledger";
-import { isFull, stopReasons, PASSING_REFUSALS, profileFull, refusalOf } from "../../model/runtimes/stop-reasons";
+import { retry, Shared } from "../../io/waiting";
 import { activeMark, type ResourceRecord } from "../../model/records";
 import {
-  type StopReason,
   hasRunner,
   isServing,
   type RuntimeRecord,
   type SessionRecord,
+  type StopReason,
 } from "../../model/runtimes/record";
-import { type Context, readProfile } from "../context";
+import { isFull, PASSING_REFUSALS, profileFull, refusalOf, stopReasons } from "../../model/runtimes/stop-reasons";
+import { type GatewayContext, readProfile } from "../context";
 import { Health } from "../health";
-import { History } from "./history";
-import { LiveRuntime } from "./live-runtime";
 import { log, warn } from "../log";
-import { Starts } from "./starts";
-import { stopEngine, stopIfStray } from "./strays";
+import { ActiveRuntime } from "./active-runtime";
+import { History } from "./history";
+import { stopEngine, stopIfOrphaned } from "./orphans";
+import { PendingRuntimes } from "./pending-runtimes";
 
 /** Long enough for a client whose connection broke to be back. */
-const ABANDONED_AFTER_MS = 3000;
+const RECONNECT_GRACE_MS = 3000;
 const ARCHIVE_BACKOFF = { attempts: 8, firstMs: 200, maxMs: 10_000 };
 const USAGE_BACKOFF = { ...ARCHIVE_BACKOFF, attempts: 6 };
 
-export interface Found {
+/** A session, open or not, and the runtime that has it. */
+export interface SessionMatch {
   readonly runtime: RuntimeRecord;
   readonly session: SessionRecord;
   /** Absent once the runtime has stopped. */
-  readonly live?: LiveRuntime;
+  readonly active?: ActiveRuntime;
 }
 
-/** Whether no gateway has let it start yet. */
+/** Whether no gateway has admitted it yet. */
 function isRequest({ state, steps, runnerTokenHashes }: RuntimeRecord): boolean {
   return state === "starting" && steps.length <= 1 && !runnerTokenHashes;
 }
@@ -41,16 +42,16 @@ function isRequest({ state, steps, runnerTokenHashes }: RuntimeRecord): boolean 
 /** All the runtimes of a cluster. Nothing that is done for one of them waits for another. */
 export class RuntimeManager {
   readonly health = new Health();
-  readonly starts = new Starts();
-  private readonly chores = new Shared<void>();
-  private readonly runtimes = new Map<string, LiveRuntime>();
+  readonly pending = new PendingRuntimes();
+  private readonly backgroundTasks = new Shared<void>();
+  private readonly runtimes = new Map<string, ActiveRuntime>();
   private readonly history: History;
   /** The keys of the records that cannot be read, and of whose runtimes nothing else is known. */
   private unreadable: readonly string[] = [];
   /** What the launcher last listed. */
   private engines: readonly EngineRef[] = [];
 
-  constructor(private readonly context: Context) {
+  constructor(private readonly context: GatewayContext) {
     this.history = new History(context);
   }
 
@@ -60,86 +61,91 @@ export class RuntimeManager {
     const entries = await this.list();
     if (this.unreadable.length > 0) await this.listEngines().catch((error: unknown) => warn("list engines", error));
     for (const entry of entries) {
-      if (isRequest(entry.value) || this.history.has(entry.value.key)) this.takeUp(entry, { resumes: true });
+      if (isRequest(entry.value) || this.history.has(entry.value.key)) this.beginAdoption(entry, { resumes: true });
       else this.adopt(entry).resume();
     }
   }
 
-  /** Runs what leads up to the adoption of a runtime, which counts against its profile's cap from now on. */
+  /** Runs what leads up to the adoption of a runtime, which counts towards its profile's `maxRuntimes` from now on. */
   start(runtime: RuntimeRecord, work: () => Promise<void>): Promise<void> {
-    return this.starts.run(runtime, () => this.health.watch(`starting a runtime of ${runtime.group}`, work));
+    return this.pending.run(runtime, () => this.health.watch(`starting a runtime of ${runtime.group}`, work));
   }
 
-  live(key: string): LiveRuntime | undefined {
+  active(key: string): ActiveRuntime | undefined {
     return this.runtimes.get(key);
   }
 
-  find(sessionId: string): Found | undefined {
-    const within = (runtime: RuntimeRecord | undefined, live?: LiveRuntime): Found | undefined => {
+  find(sessionId: string): SessionMatch | undefined {
+    const within = (runtime: RuntimeRecord | undefined, active?: ActiveRuntime): SessionMatch | undefined => {
       const session = runtime?.sessions.find(({ id }) => id === sessionId);
-      return runtime && session && { runtime, session, live };
+      return runtime && session && { runtime, session, active };
     };
-    for (const live of this.runtimes.values()) {
-      const found = within(live.value, live);
+    for (const active of this.runtimes.values()) {
+      const found = within(active.value, active);
       if (found) return found;
     }
     return within(this.history.withSession(sessionId));
   }
 
   /** One that is stopping is left out: a job that has just ended must not count against the next. */
-  serving(profileKey: string): LiveRuntime[] {
+  serving(profileKey: string): ActiveRuntime[] {
     return [...this.runtimes.values()].filter(({ value }) => value.group === profileKey && isServing(value));
   }
 
-  /** Whether the profile has no place for a new runtime, or for the one that is starting as `startKey`. */
+  /** Whether the profile has no room for a new runtime, or for the one that is starting as `startKey`. */
   isFull(profile: ResourceRecord<"profile">, startKey?: string): boolean {
     const { key } = profile;
-    const starting = this.starts.of(key, startKey).filter(({ runtime }) => !this.knows(runtime.key));
-    // An engine whose record cannot be read keeps its place, since it is left running.
+    const starting = this.pending.of(key, startKey).filter(({ runtime }) => !this.knows(runtime.key));
+    // An engine whose record cannot be read still counts, since it is left running.
     const unknown = this.engines.filter((engine) => engine.group === key && this.unreadable.includes(engine.key));
     return isFull(profile, this.serving(key).length + starting.length + unknown.length);
   }
 
-  adopt(entry: Entry<RuntimeRecord>, refusal?: StopReason): LiveRuntime {
-    const live = new LiveRuntime(this.context, entry);
-    log(`Runtime ${live.value.key} of profile ${live.value.group} is ${live.value.state}`);
-    this.runtimes.set(live.value.key, live);
-    if (refusal) live.stop(refusal);
-    void this.keep(live);
-    return live;
+  /** Manages a runtime from now until it is archived. With a `refusal`, it is stopped at once. */
+  adopt(entry: Entry<RuntimeRecord>, refusal?: StopReason): ActiveRuntime {
+    const active = new ActiveRuntime(this.context, entry);
+    log(`Runtime ${active.value.key} of profile ${active.value.group} is ${active.value.state}`);
+    this.runtimes.set(active.value.key, active);
+    if (refusal) active.stop(refusal);
+    void this.runAndArchive(active);
+    return active;
   }
 
-  /** Sets going what others have asked for in the records: new runtimes, and stops. It waits only for the list. */
+  /** Starts on what others have asked for in the records: new runtimes, and stops. It waits only for the list. */
   async sync(): Promise<void> {
     const entries = await this.list();
     const versions = new Map(entries.map(({ value, version }) => [value.key, version]));
     for (const [key, { record }] of this.runtimes) {
       if (versions.get(key) === record.version && record.isReadable) continue;
-      this.begin(`read the runtime ${key}`, () => this.health.watch("reading a runtime", () => record.refresh()));
+      this.runInBackground(`read the runtime ${key}`, () =>
+        this.health.watch("reading a runtime", () => record.refresh()),
+      );
     }
-    for (const entry of entries) this.takeUp(entry, { resumes: !isRequest(entry.value) });
+    for (const entry of entries) this.beginAdoption(entry, { resumes: !isRequest(entry.value) });
   }
 
-  /** Sets about closing the sessions that have no client and hold up an edit or a deletion. */
-  closeAbandoned(): void {
-    const abandoned = ({ sessions, value }: LiveRuntime): string[] =>
+  /** Closes, in the background, the sessions that have no client and block an edit or a deletion. */
+  drainDisconnectedSessions(): void {
+    const disconnected = ({ sessions, value }: ActiveRuntime): string[] =>
       hasRunner(value)
         ? []
-        : [...sessions].filter(([, session]) => session.hasHadNoClientFor(ABANDONED_AFTER_MS)).map(([id]) => id);
-    const candidates = [...this.runtimes.values()].filter((live) => abandoned(live).length > 0);
+        : [...sessions].filter(([, { activity }]) => activity.hasHadNoClientFor(RECONNECT_GRACE_MS)).map(([id]) => id);
+    const candidates = [...this.runtimes.values()].filter((active) => disconnected(active).length > 0);
     for (const key of new Set(candidates.map(({ value }) => value.group))) {
-      this.begin(`look for an edit of the profile ${key}`, async () => {
+      this.runInBackground(`look for an edit of the profile ${key}`, async () => {
         const profile = await readProfile(this.context, key);
         if (profile && !profile.deleting && activeMark(profile, Date.now())?.purpose !== "drain") return;
-        for (const live of this.serving(key)) for (const id of abandoned(live)) live.close(id, stopReasons.abandoned);
+        for (const active of this.serving(key))
+          for (const id of disconnected(active)) active.close(id, stopReasons.drained);
       });
     }
   }
 
-  /** Sets about stopping the engines that have no record, and forgets the oldest history. */
-  async tidy(): Promise<void> {
+  /** Stops the engines that have no record, in the background, and deletes the oldest history. */
+  async collectGarbage(): Promise<void> {
     for (const engine of await this.listEngines()) {
-      if (!this.runtimes.has(engine.key)) this.begin(`stop ${engine.key}`, () => stopIfStray(this.context, engine));
+      if (!this.runtimes.has(engine.key))
+        this.runInBackground(`stop ${engine.key}`, () => stopIfOrphaned(this.context, engine));
     }
     await this.history.prune();
   }
@@ -150,16 +156,16 @@ export class RuntimeManager {
   }
 
   /** For a gateway that is about to exit for good. */
-  async stopAll(ending: StopReason): Promise<void> {
+  async stopAll(reason: StopReason): Promise<void> {
     const all = [...this.runtimes.values()];
-    for (const live of all) live.stop(ending);
+    for (const active of all) active.stop(reason);
     const engines = [...all.map(({ value }) => value), ...(await this.context.launcher.list())];
     await Promise.all(engines.map((engine) => stopEngine(this.context, engine)));
   }
 
-  /** Does not wait for the chore, and does not begin it again while it is under way. The next round is its retry. */
-  private begin(what: string, chore: () => Promise<void>): void {
-    void this.chores.get(what, () => chore().catch((error: unknown) => warn(what, error)));
+  /** Does not start a task again while it is running. After a failure, the next round is its retry. */
+  private runInBackground(what: string, task: () => Promise<void>): void {
+    void this.backgroundTasks.get(what, () => task().catch((error: unknown) => warn(what, error)));
   }
 
   /** The runtime records that can be read, oldest first. */
@@ -180,10 +186,10 @@ export class RuntimeManager {
     return (this.engines = await this.context.launcher.list());
   }
 
-  /** Sets about adopting a runtime that someone else has written. After a failure, the next list brings it again. */
-  private takeUp({ address, value }: Entry<RuntimeRecord>, { resumes }: { resumes: boolean }): void {
+  /** Adopts, in the background, a runtime that someone else has written. After a failure, the next list brings it again. */
+  private beginAdoption({ address, value }: Entry<RuntimeRecord>, { resumes }: { resumes: boolean }): void {
     const { key } = value;
-    if (this.runtimes.has(key) || this.starts.has(key)) return;
+    if (this.runtimes.has(key) || this.pending.has(key)) return;
     const { runtimes } = this.context.store;
     this.start(value, async () => {
       // A start that was refused may have deleted its record since the list was made.
@@ -191,13 +197,13 @@ export class RuntimeManager {
       if (!entry) return;
       // Two starts with one idempotency key may lie on either side of a whole run.
       if (this.history.has(key)) return runtimes.delete(address, entry.version);
-      const live = isRequest(entry.value) ? await this.admit(entry) : this.adopt(entry);
-      if (resumes) live.resume();
+      const active = isRequest(entry.value) ? await this.admit(entry) : this.adopt(entry);
+      if (resumes) active.resume();
     }).catch((error: unknown) => warn(`take up the runtime ${key}`, error));
   }
 
   /** The second half of a start: its profile is read after its record was written. */
-  private async admit(entry: Entry<RuntimeRecord>): Promise<LiveRuntime> {
+  private async admit(entry: Entry<RuntimeRecord>): Promise<ActiveRuntime> {
     let profile;
     try {
       profile = await readProfile(this.context, entry.value.group);
@@ -205,16 +211,17 @@ export class RuntimeManager {
       if (!isUnreadable(error)) throw error;
       return this.adopt(entry, { code: error.code, problem: error.problem, fix: error.fix });
     }
-    // Nothing is awaited between the two, so that no other start takes the same place.
+    // Nothing is awaited between the two, so that no other start takes the same slot.
     return this.adopt(entry, this.refusalOf(entry.value, profile));
   }
 
   private refusalOf(runtime: RuntimeRecord, profile: ResourceRecord<"profile"> | undefined): StopReason | undefined {
     const { workload } = runtime;
-    const isTwin = ({ value }: LiveRuntime): boolean => workload.kind === "notebook" && isRuntimeOf(workload, value);
+    const isSameNotebook = ({ value }: ActiveRuntime): boolean =>
+      workload.kind === "notebook" && isRuntimeOf(workload, value);
     if (
       [...this.runtimes.values()].some(
-        (live) => isTwin(live) && live.value.ending?.code !== stopReasons.notebookRuns.code,
+        (active) => isSameNotebook(active) && active.value.ending?.code !== stopReasons.notebookRuns.code,
       )
     ) {
       return stopReasons.notebookRuns;
@@ -226,11 +233,11 @@ export class RuntimeManager {
     return profile && this.isFull(profile, runtime.key) ? profileFull(profile) : undefined;
   }
 
-  private async keep(live: LiveRuntime): Promise<void> {
-    await live.run();
-    const stopped = { ...live.value, state: "stopped", endedAt: Date.now() } as const;
+  private async runAndArchive(active: ActiveRuntime): Promise<void> {
+    await active.run();
+    const stopped = { ...active.value, state: "stopped", endedAt: Date.now() } as const;
     const { cluster, store } = this.context;
-    // A runtime that is not archived holds up edits, which its usage is not worth.
+    // A runtime that is not archived blocks edits, which its usage is not worth.
     await retry(
       USAGE_BACKOFF,
       () => true,

@@ -1,23 +1,22 @@
 import { loadLaunch } from "../../control-plane/runtimes/launch";
-import { stopReasons, SAVE_FAILED } from "../../model/runtimes/stop-reasons";
-import { LAUNCH_TIMEOUT_SECONDS } from "../../model/sail/engine-settings";
 import { SailError } from "../../model/errors";
 import type { LaunchPlan } from "../../model/runtimes/launch-plan";
-import { type StopReason, hasRunner, isServing, type RuntimeRecord, stopping } from "../../model/runtimes/record";
+import { hasRunner, isServing, type RuntimeRecord, stopping, type StopReason } from "../../model/runtimes/record";
+import { SAVE_FAILED, stopReasons } from "../../model/runtimes/stop-reasons";
+import { LAUNCH_TIMEOUT_SECONDS } from "../../model/sail/engine-settings";
 import type { RunnerStatus } from "../../runner/contract";
-import type { Context } from "../context";
-import { stopReasonFor, startFailure } from "./failures";
-import { following, runnerStopReason } from "./following";
-import type { KeptRecord } from "./kept-record";
+import type { GatewayContext } from "../context";
 import { warn } from "../log";
-import { Turns } from "../pacing";
+import { Mutex } from "../mutex";
+import type { CachedRecord } from "./cached-record";
+import { runnerStopReason, startFailure, stopReasonFor, withInspection } from "./status";
 import { WorkloadLaunch } from "./workload-launch";
 
 const INSPECT_RUNNING_MS = 5000;
 const INSPECT_AWAITED_MS = 200;
 const MAX_STARTS = 5;
 /** How long a start may keep failing, and how long it may go unseen, before its clients are told. */
-const PATIENCE_MS = { start: 8000, inspect: 60_000 };
+const TOLERANCE_MS = { start: 8000, inspect: 60_000 };
 const RETRY_MS = 500;
 
 /** Someone waits for a run to end and for a notebook to answer, so those are looked at more often. */
@@ -28,7 +27,7 @@ function inspectEveryMs({ workload, notebook }: RuntimeRecord, pollMs: number): 
 
 /** Moves one runtime's engine towards what its record says, and writes down what it finds. */
 export class Supervisor {
-  private readonly turns = new Turns();
+  private readonly mutex = new Mutex();
   private readonly workload?: WorkloadLaunch;
   private plan?: LaunchPlan;
   private starts = 0;
@@ -37,15 +36,15 @@ export class Supervisor {
   private inspectedAt = 0;
 
   constructor(
-    private readonly context: Context,
-    private readonly record: KeptRecord,
+    private readonly context: GatewayContext,
+    private readonly record: CachedRecord,
   ) {
     if (hasRunner(record.value)) this.workload = new WorkloadLaunch(context, record);
   }
 
   /** Takes one step. Returns how long to wait before the next, or `undefined` once the engine is gone for good. */
   step(): Promise<number | undefined> {
-    return this.turns.take(async () => {
+    return this.mutex.run(async () => {
       const { launcher } = this.context;
       const runtime = this.record.value;
       try {
@@ -60,10 +59,11 @@ export class Supervisor {
         const failure = stopReasonFor(startFailure(error), this.plan);
         warn(`look after the runtime ${runtime.key}`, failure.problem);
         this.failingSince ??= Date.now();
-        const patienceMs = this.needsStart ? PATIENCE_MS.start : PATIENCE_MS.inspect;
+        const toleranceMs = this.needsStart ? TOLERANCE_MS.start : TOLERANCE_MS.inspect;
         // An input that is at fault stays so.
         const isFinal = error instanceof SailError && error.field !== undefined && this.needsStart;
-        if (runtime.state === "starting" && (isFinal || Date.now() - this.failingSince > patienceMs)) this.end(failure);
+        if (runtime.state === "starting" && (isFinal || Date.now() - this.failingSince > toleranceMs))
+          this.end(failure);
         return RETRY_MS;
       }
     });
@@ -71,12 +71,12 @@ export class Supervisor {
 
   /** Whether the engine of a runtime that is stopping still listens, which its record no longer tells. */
   isEngineLeft(): Promise<boolean> {
-    return this.turns.take(async () => (await this.context.launcher.inspect(this.record.value)).status === "listening");
+    return this.mutex.run(async () => (await this.context.launcher.inspect(this.record.value)).status === "listening");
   }
 
   /** Makes sure that the engine is still the one that was started, since another may have taken over its address. */
   verify(): Promise<void> {
-    return this.turns.take(async () => {
+    return this.mutex.run(async () => {
       if (this.record.value.state !== "running") return;
       await this.inspect().catch((error: unknown) => warn(`inspect the runtime ${this.record.value.key}`, error));
     });
@@ -103,7 +103,7 @@ export class Supervisor {
     }
     await this.inspect();
     const isLate = Date.now() > runtime.createdAt + LAUNCH_TIMEOUT_SECONDS * 1000;
-    if (isLate && this.record.value.state === "starting") this.end(stopReasons.stuck(runtime));
+    if (isLate && this.record.value.state === "starting") this.end(stopReasons.startTimedOut(runtime));
   }
 
   private async inspect(): Promise<void> {
@@ -111,7 +111,7 @@ export class Supervisor {
     this.inspectedAt = Date.now();
     const found = await this.context.launcher.inspect(runtime);
     const now = Date.now();
-    this.record.change((current) => following(current, found, this.context.launcher.machine, now));
+    this.record.change((current) => withInspection(current, found, this.context.launcher.machine, now));
     const result = runnerStopReason(runtime, found.runner);
     // A job fails when its engine does, and then the engine's failure is the one that explains it.
     if (result && (result === stopReasons.succeeded || found.status !== "failed")) this.end(result);
@@ -131,8 +131,8 @@ export class Supervisor {
     if (failure?.code === SAVE_FAILED) this.record.change((runtime) => ({ ...runtime, ending: failure }));
   };
 
-  private end(ending: StopReason): void {
+  private end(reason: StopReason): void {
     const now = Date.now();
-    this.record.change((runtime) => stopping(runtime, ending, now));
+    this.record.change((runtime) => stopping(runtime, reason, now));
   }
 }

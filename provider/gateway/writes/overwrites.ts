@@ -12,7 +12,7 @@ export interface Overwrite {
   readonly isPartitioned?: boolean;
   /** By name in lower case and without `_` or `-`, since Sail takes several spellings. */
   readonly options: ReadonlyMap<string, string>;
-  /** The relation that a SQL statement writes. A DataFrame's may be too large to hold. */
+  /** The relation that a SQL statement writes. A DataFrame's may be too large to buffer. */
   readonly relation?: Buffer;
 }
 

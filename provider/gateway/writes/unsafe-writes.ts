@@ -4,17 +4,10 @@ import { unescape } from "node:querystring";
 import { quote, SailError } from "../../model/errors";
 import { same } from "../../model/json";
 import { sailIsAtLeast } from "../../model/versions";
-import type { LiveSession } from "../sessions/live-session";
+import { settingsOf } from "../engine/commands";
+import type { EngineSession } from "../engine/session";
+import { describeTable, filesOfView, filesReadBy, filesUnder, type Listing, type TableFacts } from "./lookups";
 import type { Overwrite } from "./overwrites";
-import {
-  describeTable,
-  filesOfView,
-  filesReadBy,
-  filesUnder,
-  type Listing,
-  settingsOf,
-  type TableFacts,
-} from "./session-lookups";
 import type { WriteInput } from "./write-input";
 
 const OVERWRITE_MODE = "spark.sql.sources.partitionOverwriteMode";
@@ -51,7 +44,7 @@ interface Target {
   readonly files: () => Promise<Listing>;
 }
 
-async function targetOf(write: Overwrite, session: LiveSession, defaultFormat: string): Promise<Target> {
+async function targetOf(write: Overwrite, session: EngineSession, defaultFormat: string): Promise<Target> {
   const { table: name } = write;
   const table = name === undefined ? undefined : await describeTable(session, name);
   // Sail writes to where a table is, whatever path it is given.
@@ -105,7 +98,7 @@ function hasPartitions(write: Overwrite, { format, table, location = "" }: Targe
 export async function refuseUnsafe(
   write: Overwrite,
   input: WriteInput,
-  session: LiveSession,
+  session: EngineSession,
   sailVersion: string,
 ): Promise<void> {
   const settings = await settingsOf(session, [OVERWRITE_MODE, DEFAULT_FORMAT]);

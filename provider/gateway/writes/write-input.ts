@@ -1,26 +1,26 @@
-import { EngineCall } from "../proxy/engine-connection";
+import { EngineCall } from "../engine/connection";
+import type { EngineSession } from "../engine/session";
 import { drained, frame } from "../protocol/grpc";
-import type { LiveSession } from "../sessions/live-session";
 import { prefixFor, spanAt } from "../protocol/protobuf";
-import type { Query } from "../queries/query";
-import { filesIn, INPUT_FILES } from "./session-lookups";
+import { filesIn, INPUT_FILES } from "./lookups";
 
 /**
  * The DataFrame that a query writes, for asking Sail which files it reads. It may carry more data than the gateway can
- * hold, so the question is sent while the query is, and is finished only if the answer turns out to matter.
+ * buffer, so the question is sent while the query is, and is finished only if the answer turns out to matter.
  */
 export class WriteInput {
   private readonly span: { start: number; end: number } | undefined;
   private received: number;
   private call?: EngineCall;
 
+  /** `queryStart` is the part of the ExecutePlanRequest that has been read. */
   constructor(
-    private readonly query: Query,
-    private readonly session: LiveSession,
+    private readonly queryStart: Buffer,
+    private readonly session: EngineSession,
   ) {
     // It is the first field of what `df.write` sends, and of what `df.writeTo` sends.
-    this.span = spanAt(query.start, 3, 2, 2, 1) ?? spanAt(query.start, 3, 2, 4, 1);
-    this.received = query.start.length;
+    this.span = spanAt(queryStart, 3, 2, 2, 1) ?? spanAt(queryStart, 3, 2, 4, 1);
+    this.received = queryStart.length;
   }
 
   /** Takes each chunk of the query that follows its start. */
@@ -35,7 +35,7 @@ export class WriteInput {
 
   async files(): Promise<string[]> {
     const call = await this.open();
-    return call ? filesIn(await this.session.finish(call, this.session.identity)) : [];
+    return call ? filesIn(await this.session.endRequest(call, this.session.identity)) : [];
   }
 
   close(): void {
@@ -46,9 +46,9 @@ export class WriteInput {
     if (this.call || !this.span) return this.call;
     const { start, end } = this.span;
     const prefix = prefixFor(INPUT_FILES, end - start);
-    this.call = new EngineCall(await this.session.engine(), "AnalyzePlan");
+    this.call = new EngineCall(await this.session.connection(), "AnalyzePlan");
     this.call.stream.write(frame(prefix, prefix.length + end - start + this.session.identity.length));
-    this.call.stream.write(this.query.start.subarray(start, end));
+    this.call.stream.write(this.queryStart.subarray(start, end));
     return this.call;
   }
 }

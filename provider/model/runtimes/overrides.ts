@@ -49,7 +49,7 @@ export function workloadRuntime(
 }
 
 /** A runtime that has not started, as it would have been requested with these records. */
-export function onLatest(
+export function withLatestSpecs(
   runtime: RuntimeRecord,
   record: WorkloadRecord,
   profile: ResourceRecord<"profile">,

@@ -97,7 +97,7 @@ export interface RuntimeRecord extends Stored {
   readonly serving?: true;
   /** Each change in the number of worker nodes that it holds. */
   readonly workers?: readonly (readonly [at: number, count: number])[];
-  /** Set when it starts stopping. */
+  /** Why it stops. Set when it starts stopping. */
   readonly ending?: StopReason;
   /** When the last of its compute was gone. */
   readonly endedAt?: number;
@@ -119,14 +119,14 @@ export function isServing({ state }: RuntimeRecord): boolean {
 }
 
 /** Whether it is a run that was cancelled or timed out, whose code has some seconds left to use Spark. */
-export function isWindingDown({ state, workload, engine, ending }: RuntimeRecord): boolean {
+export function isInGracePeriod({ state, workload, engine, ending }: RuntimeRecord): boolean {
   const isInterrupted = ending?.code === "run.cancelled" || ending?.code === "run.timed_out";
   return state === "stopping" && workload.kind === "job" && engine !== undefined && isInterrupted;
 }
 
 /** Whether its sessions can be used, opened and closed. */
 export function hasSessions(runtime: RuntimeRecord): boolean {
-  return isServing(runtime) || isWindingDown(runtime);
+  return isServing(runtime) || isInGracePeriod(runtime);
 }
 
 /** Whether it runs a job or a notebook, whose sessions come and go without ending it. */
@@ -182,9 +182,9 @@ export function atStep(runtime: RuntimeRecord, step: Step, now: number): Runtime
   return { ...runtime, steps: [...runtime.steps, { step, at: now }], detail: undefined };
 }
 
-function closing(runtime: RuntimeRecord, id: string, ending: StopReason, now: number): RuntimeRecord {
+function markClosed(runtime: RuntimeRecord, id: string, reason: StopReason, now: number): RuntimeRecord {
   const sessions = runtime.sessions.map((session) =>
-    session.id === id && !session.closed ? { ...session, closed: { ...ending, at: now } } : session,
+    session.id === id && !session.closed ? { ...session, closed: { ...reason, at: now } } : session,
   );
   const forgotten = sessions
     .filter(({ closed }) => closed)
@@ -194,15 +194,15 @@ function closing(runtime: RuntimeRecord, id: string, ending: StopReason, now: nu
 }
 
 /** Asks for a stop. The first reason stands, and is that of every session that was still open. */
-export function stopping(runtime: RuntimeRecord, ending: StopReason, now: number): RuntimeRecord {
-  return isServing(runtime) ? { ...atStep(runtime, "stopping", now), state: "stopping", ending } : runtime;
+export function stopping(runtime: RuntimeRecord, reason: StopReason, now: number): RuntimeRecord {
+  return isServing(runtime) ? { ...atStep(runtime, "stopping", now), state: "stopping", ending: reason } : runtime;
 }
 
 /** Closes one session, and with the last one a runtime that has no runner. */
-export function withSessionClosed(runtime: RuntimeRecord, id: string, ending: StopReason, now: number): RuntimeRecord {
+export function withSessionClosed(runtime: RuntimeRecord, id: string, reason: StopReason, now: number): RuntimeRecord {
   if (!hasSessions(runtime)) return runtime;
-  const next = closing(runtime, id, ending, now);
-  return openSessions(next).length > 0 || hasRunner(next) ? next : stopping(next, ending, now);
+  const next = markClosed(runtime, id, reason, now);
+  return openSessions(next).length > 0 || hasRunner(next) ? next : stopping(next, reason, now);
 }
 
 /** Why a session can no longer be used, if that is so. */

@@ -4,7 +4,7 @@ import { quote, SailError } from "../errors";
 import { activeMark, nameOf, type ResourceRecord } from "../records";
 import type { StopReason, RuntimeRecord, SessionRecord } from "./record";
 
-function ending(code: string, problem: string, fix = ""): StopReason {
+function reason(code: string, problem: string, fix = ""): StopReason {
   return { code, problem, fix };
 }
 
@@ -12,60 +12,60 @@ function ending(code: string, problem: string, fix = ""): StopReason {
 export const SAVE_FAILED = "notebook.save_failed";
 
 export const stopReasons = {
-  released: ending("session.released", "Its client stopped it."),
-  disconnected: ending("session.released", "Its client closed its connection, which is how Spark 3 stops a session."),
-  closed: ending("session.closed", "It was closed on request, with sailctl or the library."),
-  recordLost: ending("runtime.lost", "The record of its runtime was deleted."),
-  engineGone: ending("runtime.lost", "Its engine is gone: it was deleted, or its node was lost."),
-  clusterGone: ending("cluster.not_found", "Its cluster was deleted."),
-  abandoned: ending("session.drained", "It had no client while its profile was being edited or deleted."),
+  released: reason("session.released", "Its client stopped it."),
+  disconnected: reason("session.released", "Its client closed its connection, which is how Spark 3 stops a session."),
+  closed: reason("session.closed", "It was closed on request, with sailctl or the library."),
+  recordLost: reason("runtime.lost", "The record of its runtime was deleted."),
+  engineGone: reason("runtime.lost", "Its engine is gone: it was deleted, or its node was lost."),
+  clusterGone: reason("cluster.not_found", "Its cluster was deleted."),
+  drained: reason("session.drained", "It had no client while its profile was being edited or deleted."),
 
-  deserted: ending("session.closed", "The process that opened it has ended."),
-  succeeded: ending("run.succeeded", "The run succeeded."),
-  cancelled: ending("run.cancelled", "The run was cancelled."),
-  runnerStopped: ending(
+  clientExited: reason("session.closed", "The process that opened it has ended."),
+  succeeded: reason("run.succeeded", "The run succeeded."),
+  cancelled: reason("run.cancelled", "The run was cancelled."),
+  runnerStopped: reason(
     "runtime.lost",
     "Its runner was told to stop from outside, as when a node or a machine shuts down.",
     "Start it again.",
   ),
-  runnerLost: ending(
+  runnerLost: reason(
     "runner.crashed",
     "Its runner ended without a result.",
     "If nobody stopped it, check whether the machine ran out of memory.",
   ),
-  serverClosed: ending("notebook.stopped", "The notebook was shut down.", "`sailctl notebooks start` starts it again."),
-  notebookRuns: ending("notebook.running", "The notebook is running already.", "`sailctl notebooks open` opens it."),
+  serverClosed: reason("notebook.stopped", "The notebook was shut down.", "`sailctl notebooks start` starts it again."),
+  notebookRuns: reason("notebook.running", "The notebook is running already.", "`sailctl notebooks open` opens it."),
 
   notebookIdle: (idleMs: number): StopReason =>
-    ending(
+    reason(
       "notebook.idle",
       `The notebook was idle for ${formatDuration(idleMs / 1000)}.`,
       "`sailctl notebooks start` starts it again. Raise idleTimeout or closeDelay to keep it longer.",
     ),
 
   timedOut: ({ createdAt, expiresAt }: RuntimeRecord): StopReason =>
-    ending(
+    reason(
       "run.timed_out",
       `The run was stopped after ${formatDuration((expiresAt - createdAt) / 1000)}.`,
       "Raise the job's timeout, and the profile's maxDuration if that is the shorter.",
     ),
 
   idle: ({ idleMs }: SessionRecord): StopReason =>
-    ending(
+    reason(
       "session.idle",
       `It was idle for ${formatDuration(idleMs / 1000)}.`,
       "Raise idleTimeout or closeDelay to keep sessions longer.",
     ),
 
   expired: ({ createdAt, expiresAt }: RuntimeRecord): StopReason =>
-    ending(
+    reason(
       "runtime.max_duration",
       `Its runtime reached its maximum duration of ${formatDuration((expiresAt - createdAt) / 1000)}.`,
       "Raise maxDuration for longer work.",
     ),
 
-  stuck: ({ steps, detail }: RuntimeRecord): StopReason =>
-    ending(
+  startTimedOut: ({ steps, detail }: RuntimeRecord): StopReason =>
+    reason(
       "runtime.start_timeout",
       `Its runtime did not get past the step "${steps.at(-1)?.step}" in time${detail ? `: ${detail}` : "."}`,
       "`sailctl sessions logs` shows what it wrote.",
@@ -95,20 +95,20 @@ export function refusalOf(
   const name = `Profile ${quote(nameOf(profile))}`;
   const purpose = activeMark(profile, now)?.purpose;
   if (profile.deleting) {
-    return ending("workload_config.deleting", `${name} is being deleted.`, "Use another profile.");
+    return reason("workload_config.deleting", `${name} is being deleted.`, "Use another profile.");
   }
   if (purpose === "drain") {
     const problem = `${name} is draining for an edit, and takes no new sessions.`;
-    return ending("workload_config.draining", problem, "Try again once `pulumi up` has finished.");
+    return reason("workload_config.draining", problem, "Try again once `pulumi up` has finished.");
   }
-  if (purpose === "edit") return ending("workload_config.editing", `${name} is being edited.`, "Try again.");
+  if (purpose === "edit") return reason("workload_config.editing", `${name} is being edited.`, "Try again.");
   if (revision !== undefined && revision !== profile.revision) {
-    return ending("workload_config.changed", `${name} has just been edited.`, "Try again.");
+    return reason("workload_config.changed", `${name} has just been edited.`, "Try again.");
   }
   return undefined;
 }
 
-export const profileGone = ending("workload_config.not_found", "The profile was deleted.", "Use another profile.");
+export const profileGone = reason("workload_config.not_found", "The profile was deleted.", "Use another profile.");
 
 /** Whether a profile that has this many runtimes starting or running may not start another. */
 export function isFull(profile: ResourceRecord<"profile">, runtimes: number): boolean {
@@ -116,7 +116,7 @@ export function isFull(profile: ResourceRecord<"profile">, runtimes: number): bo
 }
 
 export function profileFull(profile: ResourceRecord<"profile">): StopReason {
-  return ending(
+  return reason(
     "workload_config.full",
     `Profile ${quote(nameOf(profile))} already has all the runtimes that it may (maxRuntimes: ${profile.spec.maxRuntimes}).`,
     "Wait for one to end, stop one with `sailctl sessions close`, or raise maxRuntimes or endpointLimit.",

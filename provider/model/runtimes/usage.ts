@@ -38,11 +38,11 @@ export function usageEntry(runtime: RuntimeRecord, now: number): UsageEntry {
   const { key, workload, profileName, size, steps, workers = [], endedAt = now } = runtime;
   const placed = steps.find(({ step }) => !BEFORE_CAPACITY.includes(step));
   const driver = placed && placed.step !== "stopping" ? span(placed.at, endedAt, 1, size.driver.instance) : [];
-  const held = workers.flatMap(([at, count], index) =>
+  const workerSpans = workers.flatMap(([at, count], index) =>
     span(at, workers[index + 1]?.[0] ?? endedAt, count, size.worker?.instance),
   );
   const who = "name" in workload ? { type: workload.kind, name: workload.name } : ({ type: "session" } as const);
-  return { runtime: key, ...who, profile: profileName, spans: [...driver, ...held] };
+  return { runtime: key, ...who, profile: profileName, spans: [...driver, ...workerSpans] };
 }
 
 /** Totals the parts of the entries that lie within a period, largest first. */

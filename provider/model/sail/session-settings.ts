@@ -6,6 +6,9 @@ import { sailIsAtLeast } from "../versions";
 /** Sail takes this folder from its environment, and not from a session. */
 const CHECKPOINT_DIR = "spark.checkpoint.dir";
 
+/** The first version of Sail that takes a folder for checkpoints. */
+export const FIRST_SAIL_WITH_CHECKPOINTS = "0.7.0";
+
 /** The zone that `TZ` means, by its name in the time zone database. Sail takes none of the C library's other forms. */
 function zoneOf(tz: string): string {
   const name = tz.replace(/^:?(.*\/zoneinfo\/)?/, "");
@@ -28,5 +31,7 @@ export function defaultSparkConf({ key, resolved }: ResourceRecord<"cluster">, t
 export function checkpointSettings(sparkConf: Record<string, string>, sailVersion: string): Record<string, string> {
   const folder = sparkConf[CHECKPOINT_DIR];
   // An older Sail does not start with a setting that it does not know.
-  return folder && sailIsAtLeast(sailVersion, "0.7.0") ? { SAIL_EXECUTION__CHECKPOINT__PATH: folder } : {};
+  return folder && sailIsAtLeast(sailVersion, FIRST_SAIL_WITH_CHECKPOINTS)
+    ? { SAIL_EXECUTION__CHECKPOINT__PATH: folder }
+    : {};
 }

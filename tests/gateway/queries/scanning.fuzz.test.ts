@@ -4,7 +4,7 @@ import * as fc from "fast-check";
 import { FieldScanner, scanPlan } from "../../../provider/gateway/protocol/field-scanner";
 import { frame } from "../../../provider/gateway/protocol/grpc";
 import { encode, nested } from "../../../provider/gateway/protocol/protobuf";
-import { following, responsesIn } from "../../../provider/gateway/protocol/responses";
+import { responsesAfter, responsesIn } from "../../../provider/gateway/protocol/responses";
 import { sqlOverwrite } from "../../../provider/gateway/writes/sql-overwrites";
 import { faultSuite } from "../../faults/support/seed";
 import { runs } from "../../support/fuzz";
@@ -53,7 +53,9 @@ faultSuite("the gateway's reader of queries and results", () => {
         const replay = [...all.slice(Math.max(0, sent - 128), sent), ["schema", "again"], ...all.slice(sent || 1)];
         const bytes = Buffer.concat(replay.map(([kind, id]) => response(kind, id)));
 
-        const outcome = await Readable.from(following(all[received - 1]?.[1], responsesIn(piecesOf(bytes, lengths))))
+        const outcome = await Readable.from(
+          responsesAfter(all[received - 1]?.[1], responsesIn(piecesOf(bytes, lengths))),
+        )
           .map(({ kind, id }) => (kind === "schema" ? "0" : id))
           .toArray()
           .catch((error) => error.code);

@@ -1,6 +1,6 @@
 import { expect } from "expect";
 import { parseStatus } from "../../../provider/backends/runner-tasks";
-import { stopReasonFor } from "../../../provider/gateway/runtimes/failures";
+import { stopReasonFor } from "../../../provider/gateway/runtimes/status";
 import { launchPlan, secretIdsOf } from "../../../provider/model/runtimes/launch-plan";
 import { workloadRuntime } from "../../../provider/model/runtimes/overrides";
 import { withWorkerCount } from "../../../provider/model/runtimes/worker-counts";

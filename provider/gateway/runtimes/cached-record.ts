@@ -1,12 +1,12 @@
 import type { Entry } from "../../backends/backend";
 import { isUnreadable } from "../../backends/documents";
-import { retryOnConflict } from "../../io/waiting";
 import type { Collection } from "../../control-plane/records/collection";
-import { stopReasons } from "../../model/runtimes/stop-reasons";
+import { retryOnConflict } from "../../io/waiting";
 import { hasCode, type SailError } from "../../model/errors";
 import { same } from "../../model/json";
 import { type RuntimeRecord, stopping } from "../../model/runtimes/record";
-import { Turns } from "../pacing";
+import { stopReasons } from "../../model/runtimes/stop-reasons";
+import { Mutex } from "../mutex";
 
 export type Change = (runtime: RuntimeRecord) => RuntimeRecord;
 
@@ -14,13 +14,13 @@ export type Change = (runtime: RuntimeRecord) => RuntimeRecord;
  * A runtime's record as the gateway knows it: what is stored, plus the changes that are not stored yet. A change
  * takes effect at once, so deadlines and failures are acted on while the store is out of reach.
  */
-export class KeptRecord {
+export class CachedRecord {
   value: RuntimeRecord;
   private unsaved: Change[] = [];
   private isDeleted = false;
   /** Why the stored record cannot be read. It is then left as it is, and the runtime goes on from memory. */
-  private damage?: SailError;
-  private readonly turns = new Turns();
+  private readError?: SailError;
+  private readonly mutex = new Mutex();
 
   constructor(
     private readonly collection: Collection<RuntimeRecord>,
@@ -39,7 +39,7 @@ export class KeptRecord {
   }
 
   get isReadable(): boolean {
-    return this.damage === undefined;
+    return this.readError === undefined;
   }
 
   change(change: Change): void {
@@ -52,11 +52,11 @@ export class KeptRecord {
 
   /** Stores the changes so far, on top of what anyone else has written meanwhile. */
   save(): Promise<void> {
-    return this.turns.take(() =>
+    return this.mutex.run(() =>
       retryOnConflict(async () => {
         const count = this.unsaved.length;
         if (count === 0 || this.isDeleted) return;
-        if (this.damage) throw this.damage;
+        if (this.readError) throw this.readError;
         try {
           this.stored = await this.collection.put(this.stored.address, this.value, this.stored.version);
           this.unsaved = this.unsaved.slice(count);
@@ -68,17 +68,17 @@ export class KeptRecord {
     );
   }
 
-  /** Takes in what someone else has written. */
+  /** Reads what someone else has written. */
   refresh(): Promise<void> {
-    return this.turns.take(() => this.read());
+    return this.mutex.run(() => this.read());
   }
 
   private async read(): Promise<void> {
     const entry = await this.collection.get(this.stored.address).catch((error: unknown) => {
-      if (isUnreadable(error)) this.damage = error;
+      if (isUnreadable(error)) this.readError = error;
       throw error;
     });
-    this.damage = undefined;
+    this.readError = undefined;
     if (entry) {
       this.stored = entry;
       this.value = this.unsaved.reduce((runtime, change) => change(runtime), entry.value);

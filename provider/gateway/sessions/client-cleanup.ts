@@ -14,7 +14,7 @@ const PLAN_COMPRESSION_KEYS = Buffer.concat(
  * As it exits, PySpark asks how to compress plans and clears its ML cache, even if it never did anything else.
  * Neither call is worth launching a node for, and PySpark ignores the failure of both: it then sends plans as they are.
  */
-export async function isDispensable(head: RequestHead): Promise<boolean> {
+export async function isClientCleanup(head: RequestHead): Promise<boolean> {
   if (head.method === "Config") return (await head.read(...CONFIG_GET))?.equals(PLAN_COMPRESSION_KEYS) ?? false;
   return head.method === "ExecutePlan" && (await head.read(...ML_COMMAND)) !== undefined;
 }

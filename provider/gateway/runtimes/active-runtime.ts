@@ -3,41 +3,43 @@ import type { ClientHttp2Session } from "node:http2";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Entry } from "../../backends/backend";
 import { retry } from "../../io/waiting";
-import { stopReasons, sessionEnded } from "../../model/runtimes/stop-reasons";
 import { messageOf, SailError } from "../../model/errors";
 import type { LaunchPlan } from "../../model/runtimes/launch-plan";
 import {
-  type StopReason,
-  stopReasonOf,
   hasRunner,
   hasSessions,
-  isWindingDown,
+  isInGracePeriod,
   openSessions,
   type RuntimeRecord,
   type SessionRecord,
   stopping,
+  type StopReason,
+  stopReasonOf,
   withSessionClosed,
 } from "../../model/runtimes/record";
-import type { Context } from "../context";
-import { connectTo, releaseSession } from "../proxy/engine-connection";
-import { KeptRecord } from "./kept-record";
-import { LiveNotebook } from "./live-notebook";
-import { LiveSession, recordingLagMs } from "../sessions/live-session";
+import { sessionEnded, stopReasons } from "../../model/runtimes/stop-reasons";
+import type { GatewayContext } from "../context";
+import { connectTo, releaseSession } from "../engine/connection";
+import type { Engine } from "../engine/session";
 import { log, warn } from "../log";
+import { CachedRecord } from "./cached-record";
+import { NotebookEndpoint } from "./notebook-endpoint";
+import { OpenSession } from "./open-session";
+import { recordingLagMs } from "./session-activity";
 import { Supervisor } from "./supervisor";
 
 const TICK_MS = 250;
 /** How long an engine may be out of reach, with no known cause, before its client is told. */
 const UNREACHABLE_MS = 10_000;
 /** Kubernetes learns why a pod died a second or two after its peers miss it. */
-const WORKER_CAUSE_MS = 3000;
+const WORKER_FAILURE_WAIT_MS = 3000;
 const RELEASE_BACKOFF = { attempts: 5, firstMs: 1000, maxMs: 30_000 };
 
-/** An active runtime: its record, its engine and its open sessions. */
-export class LiveRuntime {
-  readonly record: KeptRecord;
-  readonly sessions = new Map<string, LiveSession>();
-  readonly notebook: LiveNotebook;
+/** A runtime that has not stopped yet: its record, its engine and its open sessions. */
+export class ActiveRuntime implements Engine {
+  readonly record: CachedRecord;
+  readonly sessions = new Map<string, OpenSession>();
+  readonly notebook: NotebookEndpoint;
   private readonly supervisor: Supervisor;
   /** Emits `state` when the record's state changes. */
   private readonly events = new EventEmitter().setMaxListeners(0);
@@ -47,14 +49,14 @@ export class LiveRuntime {
   private isGone = false;
   private isRunningStored: boolean;
 
-  constructor(context: Context, entry: Entry<RuntimeRecord>) {
+  constructor(context: GatewayContext, entry: Entry<RuntimeRecord>) {
     this.state = entry.value.state;
     this.attempts = entry.value.runner?.attempts ?? 0;
     this.isRunningStored = this.state === "running";
-    this.record = new KeptRecord(context.store.runtimes, entry, () => this.follow());
+    this.record = new CachedRecord(context.store.runtimes, entry, () => this.syncWithRecord());
     this.supervisor = new Supervisor(context, this.record);
-    this.notebook = new LiveNotebook(context, this.record);
-    this.follow();
+    this.notebook = new NotebookEndpoint(context, this.record);
+    this.syncWithRecord();
   }
 
   get value(): RuntimeRecord {
@@ -64,7 +66,7 @@ export class LiveRuntime {
   /** Picks up where an earlier gateway left off. */
   resume(): void {
     for (const session of this.value.sessions) {
-      this.sessions.get(session.id)?.allowForRestart(session);
+      this.sessions.get(session.id)?.activity.allowForRestart(session);
       if (session.closed) this.release(session.id);
     }
   }
@@ -80,25 +82,25 @@ export class LiveRuntime {
     }
     clearInterval(ticker);
     this.isGone = true;
-    this.follow();
+    this.syncWithRecord();
   }
 
   launchPlan(): Promise<LaunchPlan> {
     return this.supervisor.launchPlan();
   }
 
-  stop(ending: StopReason): void {
+  stop(reason: StopReason): void {
     const now = Date.now();
-    this.record.change((runtime) => stopping(runtime, ending, now));
+    this.record.change((runtime) => stopping(runtime, reason, now));
   }
 
-  close(sessionId: string, ending: StopReason): void {
+  close(sessionId: string, reason: StopReason): void {
     const now = Date.now();
-    this.record.change((runtime) => withSessionClosed(runtime, sessionId, ending, now));
+    this.record.change((runtime) => withSessionClosed(runtime, sessionId, reason, now));
   }
 
   /** Waits for the engine to listen, and connects to it. */
-  private async dial(): Promise<ClientHttp2Session> {
+  async dial(): Promise<ClientHttp2Session> {
     const wasStarting = this.state === "starting";
     while (this.state === "starting") await once(this.events, "state");
     // Were this lost in a crash, the next gateway could start a fresh engine under a session that has used this one.
@@ -109,7 +111,7 @@ export class LiveRuntime {
     for (let attempt = 0; ; attempt++) {
       if (attempt > 0 || !wasStarting) await this.supervisor.verify();
       const { engine, ending } = this.value;
-      const isOver = ending && !(isWindingDown(this.value) && (await this.supervisor.isEngineLeft()));
+      const isOver = ending && !(isInGracePeriod(this.value) && (await this.supervisor.isEngineLeft()));
       if (isOver || !engine) throw sessionEnded(this.value, ending ?? stopReasons.engineGone);
       try {
         return await connectTo(engine);
@@ -121,11 +123,11 @@ export class LiveRuntime {
   }
 
   /** Gives the launcher a moment to find a worker that has failed, which ends the runtime with the cause. */
-  private async checkWorkers(): Promise<void> {
-    const deadline = Date.now() + WORKER_CAUSE_MS;
+  async checkWorkers(): Promise<void> {
+    const deadline = Date.now() + WORKER_FAILURE_WAIT_MS;
     while (this.value.size.worker && this.state === "running" && Date.now() < deadline) {
       await this.supervisor.verify();
-      if (this.state === "running") await this.stateChange(WORKER_CAUSE_MS / 6);
+      if (this.state === "running") await this.stateChange(WORKER_FAILURE_WAIT_MS / 6);
     }
   }
 
@@ -134,33 +136,26 @@ export class LiveRuntime {
   }
 
   /** Brings the sessions in line with the record, whoever changed it. */
-  private follow(): void {
+  private syncWithRecord(): void {
     const runtime = this.value;
     const open = hasSessions(runtime) && !this.isGone ? openSessions(runtime) : [];
     for (const session of open.filter(({ id }) => !this.sessions.has(id))) {
-      this.sessions.set(
-        session.id,
-        new LiveSession(
-          session,
-          () => this.dial(),
-          () => this.checkWorkers(),
-        ),
-      );
+      this.sessions.set(session.id, new OpenSession(session, this));
     }
-    for (const [id, live] of this.sessions) {
+    for (const [id, ended] of this.sessions) {
       if (open.some((session) => session.id === id)) continue;
       const session = runtime.sessions.find((each) => each.id === id);
       this.sessions.delete(id);
-      live.end(
+      ended.end(
         sessionEnded(runtime, (session && stopReasonOf(runtime, session)) ?? runtime.ending ?? stopReasons.closed),
       );
       this.release(id);
     }
-    this.notebook.follow();
+    this.notebook.syncWithRecord();
     if (runtime.state === this.state) return;
     this.state = runtime.state;
     log(`Runtime ${runtime.key} is ${runtime.state}${runtime.ending ? ` [${runtime.ending.code}]` : ""}`);
-    if (runtime.state === "running") for (const live of this.sessions.values()) live.touch();
+    if (runtime.state === "running") for (const { activity } of this.sessions.values()) activity.touch();
     this.events.emit("state");
   }
 
@@ -173,7 +168,7 @@ export class LiveRuntime {
     retry(RELEASE_BACKOFF, () => true, attempt).catch((error: unknown) => warn(`release ${sessionId}`, error));
   }
 
-  /** Keeps the deadlines, apart from the supervisor, whose calls may be slow. */
+  /** Enforces the deadlines, apart from the supervisor, whose calls may be slow. */
   private tick(): void {
     const runtime = this.value;
     const { kind } = runtime.workload;
@@ -196,21 +191,22 @@ export class LiveRuntime {
     const { attempts = 0 } = this.value.runner ?? {};
     if (attempts > Math.max(this.attempts, 1)) {
       // An attempt that crashed has left its sessions open, and with them their workers.
-      for (const [id, session] of this.sessions) if (session.hasHadNoClientFor(0)) this.close(id, stopReasons.deserted);
+      for (const [id, { activity }] of this.sessions)
+        if (activity.hasHadNoClientFor(0)) this.close(id, stopReasons.clientExited);
     }
     this.attempts = attempts;
-    this.notebook.follow();
-    const ending = this.notebook.idleStopReason(this.sessions.values());
-    if (ending) this.stop(ending);
+    this.notebook.syncWithRecord();
+    const reason = this.notebook.idleStopReason(this.sessions.values());
+    if (reason) this.stop(reason);
   }
 
   private watchActivity(session: SessionRecord): void {
-    const live = this.sessions.get(session.id);
-    if (!live) return;
-    const { activeAt } = live;
-    if (live.isIdleFor(session.idleMs)) this.close(session.id, stopReasons.idle(session));
+    const open = this.sessions.get(session.id);
+    if (!open) return;
+    const { activeAt } = open.activity;
+    if (open.activity.isIdleFor(session.idleMs)) this.close(session.id, stopReasons.idle(session));
     // A session that was started ahead is meant for one client after another.
-    else if (live.hasStoppedSilently && this.value.workload.kind === "connection") {
+    else if (open.hasStoppedSilently && this.value.workload.kind === "connection") {
       this.close(session.id, stopReasons.disconnected);
     } else if (activeAt > session.activeAt && Date.now() - session.activeAt >= recordingLagMs(session)) {
       this.record.change((runtime) => ({

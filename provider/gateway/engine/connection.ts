@@ -50,7 +50,7 @@ export class EngineCall {
   readonly stream: ClientHttp2Stream;
   /** Known once the engine has sent all of its answer, even if that has not been read yet. */
   status?: IncomingHttpHeaders;
-  /** Whether the engine has taken the call up, rather than answered it with an error alone. */
+  /** Whether the engine has accepted the call, rather than answered it with an error alone. */
   isAccepted = false;
 
   constructor(
@@ -70,7 +70,7 @@ export class EngineCall {
       .on("error", () => undefined);
   }
 
-  /** The bytes of the answer. Afterwards, a call that has no `status` was cut off. */
+  /** The bytes of the answer. Afterwards, a call that has no `status` was dropped. */
   async *answer(): AsyncGenerator<Buffer> {
     try {
       yield* this.stream as AsyncIterable<Buffer>;
@@ -92,7 +92,7 @@ export function messageIn(status: IncomingHttpHeaders | undefined): string {
   return unescape(String(status?.["grpc-message"] ?? ""));
 }
 
-/** What the engine answered to a call of the gateway's own. With no status, it was cut off. */
+/** What the engine answered to a call of the gateway's own. With no status, it was dropped. */
 export interface Answer {
   readonly status: IncomingHttpHeaders | undefined;
   /** The fields of all its messages. An error has none. */
@@ -100,7 +100,7 @@ export interface Answer {
 }
 
 /** Sends the end of a request, and waits for all of the answer. */
-export async function finish(call: EngineCall, end: Buffer, timeoutMs = CALL_TIMEOUT_MS): Promise<Answer> {
+export async function awaitAnswer(call: EngineCall, end: Buffer, timeoutMs = CALL_TIMEOUT_MS): Promise<Answer> {
   const timer = setTimeout(() => call.cancel(), timeoutMs);
   call.stream.end(end);
   const chunks: Buffer[] = [];
@@ -110,9 +110,9 @@ export async function finish(call: EngineCall, end: Buffer, timeoutMs = CALL_TIM
   return { status: call.status, message: Buffer.concat([...unframed(Buffer.concat(chunks))]) };
 }
 
-/** Frees what a session holds in an engine that goes on running, its workers above all. */
+/** Frees what a session has in an engine that goes on running, its workers above all. */
 export async function releaseSession(connection: ClientHttp2Session, sessionId: string): Promise<void> {
   const call = new EngineCall(connection, "ReleaseSession");
-  const { status } = await finish(call, frame(encode({ 1: sessionId })), RELEASE_TIMEOUT_MS);
+  const { status } = await awaitAnswer(call, frame(encode({ 1: sessionId })), RELEASE_TIMEOUT_MS);
   if (!status) throw new Error("the engine did not answer");
 }

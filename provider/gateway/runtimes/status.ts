@@ -1,10 +1,14 @@
-// How a runtime's record follows what its launcher finds.
-import type { Inspection } from "../../backends/launcher";
-import { stopReasons } from "../../model/runtimes/stop-reasons";
+// Turns what a launcher reports into a runtime's status, and into the reason why it stops.
+import type { Failure, Inspection } from "../../backends/launcher";
+import { messageOf, SailError } from "../../model/errors";
 import type { Instance } from "../../model/records";
-import { atStep, type StopReason, type RuntimeRecord } from "../../model/runtimes/record";
+import { type LaunchPlan, redact } from "../../model/runtimes/launch-plan";
+import { atStep, type RuntimeRecord, type StopReason } from "../../model/runtimes/record";
+import { stopReasons } from "../../model/runtimes/stop-reasons";
 import { withWorkerCount } from "../../model/runtimes/worker-counts";
 import type { RunnerStatus } from "../../runner/contract";
+
+const MAX_OUTPUT_CHARACTERS = 1500;
 
 function withRunner(runtime: RuntimeRecord, { runner, server }: Inspection): RuntimeRecord {
   const { notebook, workload } = runtime;
@@ -21,7 +25,7 @@ function onMachine(runtime: RuntimeRecord, instance: Instance | undefined): Runt
   return instance ? { ...runtime, size: { ...size, driver: { ...size.driver, instance } } } : runtime;
 }
 
-export function following(
+export function withInspection(
   runtime: RuntimeRecord,
   found: Inspection,
   machine: Instance | undefined,
@@ -45,4 +49,23 @@ export function runnerStopReason(
   if (runner.stopped) return stopReasons.runnerStopped;
   if (workload.kind !== "job") return stopReasons.serverClosed;
   return runner.exitCode === 0 ? stopReasons.succeeded : stopReasons.runnerLost;
+}
+
+export function startFailure(error: unknown): Failure {
+  if (error instanceof SailError) {
+    const { code, field, problem, fix } = error;
+    return { code, field, problem, fix };
+  }
+  return { code: "runtime.start_failed", problem: `${messageOf(error)}.`, fix: "The gateway's log may say more." };
+}
+
+/** A failure as it may be stored and shown. With no plan to tell what is secret, the output is left out. */
+export function stopReasonFor({ output, ...failure }: Failure, plan: LaunchPlan | undefined): StopReason {
+  if (!plan) return failure;
+  const hidden = { secrets: [...plan.secrets, ...plan.sealed] };
+  // An installer that explains its failure ends its output with that same explanation.
+  const repeatsFix = failure.fix !== "" && output?.includes(failure.fix);
+  const shown = repeatsFix ? "" : redact(output ?? "", hidden).trim();
+  const tail = shown.length > MAX_OUTPUT_CHARACTERS ? `...${shown.slice(-MAX_OUTPUT_CHARACTERS)}` : shown;
+  return { ...failure, problem: `${redact(failure.problem, hidden)}${tail && ` Its last output:\n${tail}\n`}` };
 }

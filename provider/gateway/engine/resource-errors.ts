@@ -5,7 +5,7 @@ const POOL_IS_FULL = /Failed to allocate additional .+? for (\w+).* total memory
 const DISK_IS_FULL = /disk space during the spilling process has exceeded the allowable limit of ([\d.]+ \w+)/;
 
 /** Explains one of Sail's errors, if it is that a query has used up its memory or the disk that it may spill to. */
-export function shortageIn(message: string): SailError | undefined {
+export function resourceErrorIn(message: string): SailError | undefined {
   const [, step, pool] = POOL_IS_FULL.exec(message) ?? [];
   if (step) {
     const why = step.startsWith("HashJoin") ? " A hash join cannot spill to disk, so one of its sides must fit." : "";

@@ -23,38 +23,38 @@ export function cancelled(): SailError {
   return new SailError("query.cancelled", { problem: "[OPERATION_CANCELED] The query was interrupted.", fix: "" });
 }
 
-interface Held {
+interface PendingQuery {
   readonly reply: Reply;
   readonly sessionId: string;
-  /** Those that have come for its session since. A large query's id and tags are read only as it is sent on. */
+  /** The interrupts that its session has had since it arrived. A large query's id and tags are read only as it is sent on. */
   readonly interrupts: Interrupt[];
 }
 
 /** The queries that wait for a runtime or for workers. Sail does not know them yet, so it cannot interrupt them. */
-export class HeldQueries {
-  private readonly held = new Map<Query, Held>();
+export class PendingQueries {
+  private readonly pending = new Map<Query, PendingQuery>();
 
-  hold(query: Query, sessionId: string, reply: Reply): void {
+  add(query: Query, sessionId: string, reply: Reply): void {
     if (!reply.isOpen) return;
-    this.held.set(query, { reply, sessionId, interrupts: [] });
-    reply.stream.once("close", () => this.held.delete(query));
+    this.pending.set(query, { reply, sessionId, interrupts: [] });
+    reply.stream.once("close", () => this.pending.delete(query));
   }
 
   /** For a query that is about to reach the engine. Throws if it has been interrupted. */
   dispatch(query: Query): void {
-    const interrupts = this.held.get(query)?.interrupts ?? [];
-    this.held.delete(query);
-    if (interrupts.some((isMeant) => isMeant(query))) throw cancelled();
+    const interrupts = this.pending.get(query)?.interrupts ?? [];
+    this.pending.delete(query);
+    if (interrupts.some((matches) => matches(query))) throw cancelled();
   }
 
-  /** Ends the queries that an InterruptRequest means, and returns their ids. */
+  /** Ends the queries that an InterruptRequest selects, and returns their ids. */
   interrupt(sessionId: string, message: Buffer): string[] {
-    const isMeant = interruptIn(message);
-    return [...this.held].flatMap(([query, held]) => {
-      if (held.sessionId !== sessionId || !held.reply.isOpen) return [];
-      held.interrupts.push(isMeant);
-      if (!isMeant(query)) return [];
-      held.reply.fail(cancelled());
+    const matches = interruptIn(message);
+    return [...this.pending].flatMap(([query, pending]) => {
+      if (pending.sessionId !== sessionId || !pending.reply.isOpen) return [];
+      pending.interrupts.push(matches);
+      if (!matches(query)) return [];
+      pending.reply.fail(cancelled());
       return query.id ?? [];
     });
   }

@@ -1,16 +1,18 @@
+// Opens the gateway's ports, as its host asks for them, and hands each connection to the proxy.
 import { once } from "node:events";
 import http from "node:http";
 import http2, { type Http2SecureServer, type Http2Server } from "node:http2";
 import net from "node:net";
-import { type GatewayHost, notebookPath, type TlsFiles, TUNNEL_PROTOCOL } from "../../backends/launcher";
-import { retry } from "../../io/waiting";
-import { hasCode, SailError } from "../../model/errors";
-import { Reply } from "../protocol/grpc";
-import type { Health } from "../health";
-import { SESSION_OPTIONS, widenWindow } from "../protocol/http2-settings";
-import { keepAlive } from "./keep-alive";
-import { every } from "../pacing";
-import type { Router } from "./router";
+import { type GatewayHost, notebookPath, type TlsFiles, TUNNEL_PROTOCOL } from "../backends/launcher";
+import { retry } from "../io/waiting";
+import { hasCode, SailError } from "../model/errors";
+import type { Health } from "./health";
+import { every } from "./periodic";
+import { Reply } from "./protocol/grpc";
+import { SESSION_OPTIONS, widenWindow } from "./protocol/http2-settings";
+import { keepAlive } from "./proxy/keep-alive";
+import { Router } from "./proxy/router";
+import type { Routes } from "./proxy/routes";
 
 /** A load balancer drops a connection that is quiet for 350 seconds, which a cold start or a query can be. */
 const PING_MS = 60_000;
@@ -18,7 +20,8 @@ const TLS_REFRESH_MS = 30_000;
 const FIRST_BYTE_MS = 30_000;
 const TLS_HANDSHAKE_BYTE = 0x16;
 const HTTP2_PREFACE = "PRI";
-/** The gateway that this one replaces may hold the port for a moment longer. */
+const NOTEBOOKS_PATH = notebookPath("");
+/** The gateway that this one replaces may have the port for a moment longer. */
 const LISTEN_BACKOFF = { attempts: 6, firstMs: 50, maxMs: 500 };
 
 const SERVER_OPTIONS = {
@@ -75,7 +78,7 @@ function answerHealth(response: http.ServerResponse, health: Health): void {
   response.writeHead(status === "stuck" ? 503 : 200).end([status, ...problems, ""].join("\n"));
 }
 
-function tunnelServer({ serveHttp }: GatewayHost, plain: Http2Server, router: Router, health: Health): net.Server {
+function tunnelServer({ serveHttp }: GatewayHost, plain: Http2Server, routes: Routes, health: Health): net.Server {
   const server = http.createServer((request, response) => {
     if (request.url === "/healthz") answerHealth(response, health);
     else if (serveHttp) serveHttp(request, response);
@@ -83,7 +86,7 @@ function tunnelServer({ serveHttp }: GatewayHost, plain: Http2Server, router: Ro
   });
   server.on("upgrade", ({ url = "", headers }, socket, rest) => {
     if (headers.upgrade !== TUNNEL_PROTOCOL) return socket.end("HTTP/1.1 400 Bad Request\r\n\r\n");
-    const notebook = url.startsWith(notebookPath("")) && router.notebookAt(url);
+    const notebook = url.startsWith(NOTEBOOKS_PATH) && routes.notebook(url.slice(NOTEBOOKS_PATH.length));
     if (notebook === undefined) return socket.end("HTTP/1.1 410 Gone\r\n\r\nThe notebook is not running.\n");
     socket.pause().unshift(rest);
     const accepted = `HTTP/1.1 101 Switching Protocols\r\nConnection: Upgrade\r\nUpgrade: ${TUNNEL_PROTOCOL}\r\n\r\n`;
@@ -100,9 +103,10 @@ async function listenOn(server: net.Server, host: string, port: number): Promise
   await retry(LISTEN_BACKOFF, (error) => hasCode(error, "EADDRINUSE"), attempt);
 }
 
-export async function listen(host: GatewayHost, router: Router, health: Health): Promise<void> {
+export async function listen(host: GatewayHost, routes: Routes, health: Health): Promise<void> {
+  const router = new Router(routes);
   const plain = serving(http2.createServer(SERVER_OPTIONS), router);
   await listenOn(host.tls ? await tlsServer(host.tls, router) : plain, host.listen.host, host.listen.port);
   if (host.tunnelPort !== undefined)
-    await listenOn(tunnelServer(host, plain, router, health), host.listen.host, host.tunnelPort);
+    await listenOn(tunnelServer(host, plain, routes, health), host.listen.host, host.tunnelPort);
 }

@@ -1,22 +1,22 @@
+import { isServing, type StopReason } from "../../model/runtimes/record";
 import { stopReasons } from "../../model/runtimes/stop-reasons";
-import { type StopReason, isServing } from "../../model/runtimes/record";
-import type { Context } from "../context";
-import type { KeptRecord } from "./kept-record";
-import type { LiveSession } from "../sessions/live-session";
+import type { GatewayContext } from "../context";
 import { warn } from "../log";
 import { NotebookProxy } from "../proxy/notebook-proxy";
+import type { CachedRecord } from "./cached-record";
+import type { OpenSession } from "./open-session";
 
-/** The way to a runtime's notebook, which is open for as long as its server serves. */
-export class LiveNotebook {
+/** Keeps a proxy open to a runtime's notebook, for as long as its server serves. */
+export class NotebookEndpoint {
   proxy?: NotebookProxy;
 
   constructor(
-    private readonly context: Context,
-    private readonly record: KeptRecord,
+    private readonly context: GatewayContext,
+    private readonly record: CachedRecord,
   ) {}
 
   /** Opens or closes the proxy, as the record calls for. */
-  follow(): void {
+  syncWithRecord(): void {
     const runtime = this.record.value;
     const server = isServing(runtime) ? runtime.notebook?.server : undefined;
     if (!server) this.close();
@@ -29,10 +29,10 @@ export class LiveNotebook {
   }
 
   /** Why it should stop, if nobody has used it for too long. A new gateway counts from its own start. */
-  idleStopReason(sessions: Iterable<LiveSession>): StopReason | undefined {
+  idleStopReason(sessions: Iterable<OpenSession>): StopReason | undefined {
     const { notebook } = this.record.value;
     if (!notebook || !this.proxy) return undefined;
-    const activeAt = Math.max(this.proxy.activeAt, ...Array.from(sessions, (session) => session.activeAt));
+    const activeAt = Math.max(this.proxy.activeAt, ...Array.from(sessions, ({ activity }) => activity.activeAt));
     return Date.now() > activeAt + notebook.idleMs ? stopReasons.notebookIdle(notebook.idleMs) : undefined;
   }
 
