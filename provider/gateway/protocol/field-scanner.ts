@@ -13,7 +13,7 @@ export function scanPlan(read: readonly string[], noted: readonly string[] = [])
   ]);
 }
 
-/** Picks fields out of a protobuf message as it streams past. A message can have 128 MiB, so the rest is not buffered. */
+/** Picks fields out of a protobuf message as it streams past. A message can have 128 MiB, so the rest is dropped. */
 export class FieldScanner {
   private readonly found = new Map<string, Field[]>();
   /** The nested messages around the next field, outermost first. */

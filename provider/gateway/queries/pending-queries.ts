@@ -26,7 +26,7 @@ export function cancelled(): SailError {
 interface PendingQuery {
   readonly reply: Reply;
   readonly sessionId: string;
-  /** The interrupts that its session has had since it arrived. A large query's id and tags are read only as it is sent on. */
+  /** Its session's interrupts since it arrived. A large query's id and tags are read only as it is sent on. */
   readonly interrupts: Interrupt[];
 }
 

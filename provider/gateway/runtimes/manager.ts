@@ -186,7 +186,7 @@ export class RuntimeManager {
     return (this.engines = await this.context.launcher.list());
   }
 
-  /** Adopts, in the background, a runtime that someone else has written. After a failure, the next list brings it again. */
+  /** Adopts, in the background, a runtime that someone else has written. The next list retries a failure. */
   private beginAdoption({ address, value }: Entry<RuntimeRecord>, { resumes }: { resumes: boolean }): void {
     const { key } = value;
     if (this.runtimes.has(key) || this.pending.has(key)) return;
