@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import fs from "node:fs";
 import path from "node:path";
 
@@ -16,7 +16,7 @@ export function gatewayBundle(): GatewayBundle {
   if (!bundle) {
     const file = path.join(path.dirname(require.resolve("pulumi-sail/package.json")), "dist", "gateway.cjs");
     const code = fs.readFileSync(file);
-    bundle = { file, code, hash: createHash("sha256").update(code).digest("hex") };
+    bundle = { file, code, hash: hash("sha256", code) };
   }
   return bundle;
 }

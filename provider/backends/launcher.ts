@@ -16,7 +16,7 @@ export interface Launch {
 }
 
 export interface Failure extends StopReason {
-  /** The last words of the installer or the engine. The gateway takes the secrets out and shortens them. */
+  /** The last output of the installer or the engine. The gateway takes the secrets out and shortens it. */
   readonly output?: string;
 }
 
@@ -43,6 +43,14 @@ export type Inspection = (
   /** How many worker nodes it holds. Absent, the number is as it was. */
   readonly workers?: number;
 };
+
+/** The status of a runner whose process is gone: the result that it reported, or else `crash`. */
+export function finalStatus(
+  last: RunnerStatus | undefined,
+  crash: Pick<RunnerStatus, "exitCode" | "failure">,
+): RunnerStatus {
+  return last?.step === "ended" ? last : { step: "ended", attempts: last?.attempts ?? 0, ...crash };
+}
 
 /**
  * Runs the engines of one cluster, as processes or as pods. Every call may be repeated, also by a gateway that
@@ -81,7 +89,7 @@ export interface TlsFiles {
   readonly cert: string | Buffer;
 }
 
-/** What the gateway needs from the place where it runs. */
+/** What the gateway needs from the machine or the pod where it runs. */
 export interface GatewayHost {
   readonly stores: DocumentStores;
   readonly launcher: Launcher;

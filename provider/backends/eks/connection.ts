@@ -7,7 +7,7 @@ import { AwsSession, unless } from "./aws/session";
 import { KubeClient } from "./kube/client";
 import type { KubeObject } from "./kube/kinds";
 import { signIn } from "./kube/sign-in";
-import { Registry } from "./registry/registry";
+import { Registry } from "./registry";
 
 /** An EKS cluster that exists. */
 export interface LiveCluster {

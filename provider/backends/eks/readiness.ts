@@ -6,7 +6,7 @@ import type { Connection, LiveCluster } from "./connection";
 import { hasStatus } from "./kube/client";
 import { apiVersionOf, type KubeObject } from "./kube/kinds";
 import { eksOf, MAX_TAGS } from "./objects/cluster";
-import { gatewayProblem } from "./gateway/objects";
+import { gatewayProblem } from "./gateway/status";
 import { amiFamilyOf, nodeTags, type NodeTemplate } from "./objects/nodes";
 
 /** The node class that the cluster's nodes are copied from. */

@@ -8,7 +8,7 @@ import { NodeGroupDriver } from "./aws/node-group";
 import { type Connection, requireLive } from "./connection";
 import { baseName } from "./names";
 import { awsTags, eksOf, workspaceBucketName } from "./objects/cluster";
-import { gatewayEndpoint } from "./gateway/objects";
+import { gatewayEndpoint } from "./objects/gateway";
 import { roleArn, roleState } from "./objects/role";
 
 interface ImageChoice {
@@ -21,11 +21,11 @@ async function pinImage(
   { registry }: Connection,
   { source, isOwn }: ImageChoice,
   previous: ImagePin | undefined,
-  occasion: ResolveReason,
+  reason: ResolveReason,
 ): Promise<ImagePin> {
   if (previous?.source === source) {
-    if (occasion === "inherited") return previous;
-    if (occasion === "repair" && !isOwn && (await registry.digestOf(pinnedName(previous)))) return previous;
+    if (reason === "inherited") return previous;
+    if (reason === "repair" && !isOwn && (await registry.digestOf(pinnedName(previous)))) return previous;
   }
   const digest = await registry.digestOf(source);
   if (digest) return { source, digest };
@@ -51,7 +51,7 @@ export async function resolveCluster(
   connection: Connection,
   resource: Resource<"cluster">,
   previous: Resolved["cluster"] | undefined,
-  occasion: ResolveReason,
+  reason: ResolveReason,
 ): Promise<Resolved["cluster"]> {
   const { aws, location } = connection;
   const { spec, key } = resource.record;
@@ -73,7 +73,7 @@ export async function resolveCluster(
   const bucket = workspaceBucketName(location, key, spec);
   const { BucketDriver } = await import("./aws/bucket");
   const [image] = await Promise.all([
-    pinImage(connection, { source: gatewayImage(imageMirror), isOwn: false }, previous?.gatewayImage, occasion),
+    pinImage(connection, { source: gatewayImage(imageMirror), isOwn: false }, previous?.gatewayImage, reason),
     new BucketDriver(aws, location).exists(bucket),
     spec.managementNodes && new NodeGroupDriver(aws, location.clusterName).require(spec.managementNodes.nodeGroup),
   ]);
@@ -113,7 +113,7 @@ export async function resolveProfile(
   connection: Connection,
   resource: Resource<"profile">,
   previous: Resolved["profile"] | undefined,
-  occasion: ResolveReason,
+  reason: ResolveReason,
 ): Promise<Resolved["profile"]> {
   const { location, registry } = connection;
   const { spec } = resource.record;
@@ -123,12 +123,12 @@ export async function resolveProfile(
     source: spec.image ?? defaultSailImage(eksOf(resource).imageMirror),
     isOwn: spec.image !== undefined,
   };
-  if (occasion === "inherited" && previous?.image?.source === choice.source) return previous;
+  if (reason === "inherited" && previous?.image?.source === choice.source) return previous;
 
   const problems: Problem[] = [];
   const [instances, image, missing] = await Promise.all([
     describeInstances(connection, resource, problems),
-    pinImage(connection, choice, previous?.image, occasion),
+    pinImage(connection, choice, previous?.image, reason),
     missingPolicies(connection, "extraPolicyArns", spec.extraPolicyArns),
   ]);
   const architectures = await registry.architecturesOf(image);

@@ -6,11 +6,11 @@ import type { Settings } from "../../model/settings";
 import { waitUntil } from "../../io/waiting";
 import { type Connection, requireLive } from "./connection";
 import type { KubeClient } from "./kube/client";
-import { KubeDriver } from "./kube/objects";
-import { KubeStore } from "./kube/store";
+import { KubeDriver } from "./kube/handler";
+import { KubeStore, kubeStores } from "./kube/store";
 import { namespaceObject } from "./objects/cluster";
 
-/** A cluster's record is the first thing written, but it needs its namespace to stand in. */
+/** A cluster's record is the first thing written, but its namespace must exist before it. */
 class ConfigMapStore extends KubeStore {
   private readonly objects: KubeDriver;
 
@@ -37,8 +37,7 @@ class ConfigMapStore extends KubeStore {
 
 export function storesOf(connection: Connection): DocumentStores {
   const { live, aws } = connection;
-  if (live)
-    return { records: new ConfigMapStore(live.kube, aws.settings), secretStore: new KubeStore(live.kube, "Secret") };
+  if (live) return { ...kubeStores(live.kube), records: new ConfigMapStore(live.kube, aws.settings) };
   // The records went with the EKS cluster. What it left in IAM is found by id.
   const gone: DocumentStore = {
     get: () => Promise.resolve(undefined),

@@ -1,4 +1,5 @@
-// How each of a cluster's processes shows in its arguments what it is.
+// The command line of each of a cluster's processes says which cluster and runtime it belongs to.
+// These functions write such command lines and recognize them.
 import type { EngineRef } from "../launcher";
 import type { Layout } from "./files/layout";
 

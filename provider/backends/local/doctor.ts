@@ -29,7 +29,7 @@ async function nearest(folder: string): Promise<string> {
   return isMissing ? nearest(path.dirname(folder)) : folder;
 }
 
-async function folderVerdict(folder: string, needed: number, setting: string): Promise<CheckResult> {
+async function checkFolder(folder: string, needed: number, setting: string): Promise<CheckResult> {
   const existing = await nearest(folder);
   try {
     await fs.rmdir(await fs.mkdtemp(path.join(existing, ".pulumi-sail-")));
@@ -42,7 +42,12 @@ async function folderVerdict(folder: string, needed: number, setting: string): P
 }
 
 /** Why a command failed, or `undefined` if it did not. */
-async function complaintOf(command: string, args: string[], cwd: string, index?: string): Promise<string | undefined> {
+async function errorOutputOf(
+  command: string,
+  args: string[],
+  cwd: string,
+  index?: string,
+): Promise<string | undefined> {
   const env = {
     ...environmentWithout(FOREIGN_PYTHON),
     ...{ NO_COLOR: "1", UV_NO_WRAP: "1", UV_PYTHON_DOWNLOADS: "never", PIP_NO_INPUT: "1" },
@@ -61,7 +66,7 @@ async function complaintOf(command: string, args: string[], cwd: string, index?:
 /** Takes the steps of a first start as far as finding Sail, in a folder that is then removed. */
 async function installation({ executable }: Python, index: string | undefined): Promise<DoctorCheck[]> {
   const folder = await fs.mkdtemp(path.join(os.tmpdir(), "pulumi-sail-doctor-"));
-  const run = (command: string, ...args: string[]) => complaintOf(command, args, folder, index);
+  const run = (command: string, ...args: string[]) => errorOutputOf(command, args, folder, index);
   try {
     const hasUv = (await run("uv", "--version")) === undefined;
     const broken = hasUv
@@ -101,8 +106,8 @@ export async function checkMachine(
       (each) => installation(each, index),
       () => [],
     ),
-    runCheck("Records", () => folderVerdict(dir ?? stateRoot(), RECORDS_NEED, "local.dir")),
-    runCheck("Cache", () => folderVerdict(cacheRoot(), CACHE_NEEDS, "XDG_CACHE_HOME")),
+    runCheck("Records", () => checkFolder(dir ?? stateRoot(), RECORDS_NEED, "local.dir")),
+    runCheck("Cache", () => checkFolder(cacheRoot(), CACHE_NEEDS, "XDG_CACHE_HOME")),
     runCheck("Loopback", async () =>
       (await tryPort(0)) ? ok(`${LOOPBACK} has free ports`) : Promise.reject(noFreePort()),
     ),

@@ -13,22 +13,27 @@ const PARTITIONS = [
   { start: "us-isof-", partition: "aws-iso-f", domain: "csp.hci.ic.gov" },
 ];
 
-function placeOf(region: string): typeof COMMERCIAL {
+function partitionEntry(region: string): typeof COMMERCIAL {
   return PARTITIONS.find(({ start }) => region.startsWith(start)) ?? COMMERCIAL;
 }
 
 export function partitionOf(region: string): string {
-  return placeOf(region).partition;
+  return partitionEntry(region).partition;
 }
 
 export function domainOf(region: string): string {
-  return placeOf(region).domain;
+  return partitionEntry(region).domain;
 }
 
 /** The region of a private ECR registry. Any other host gets nothing, since it would be sent the caller's login. */
 export function ecrRegionOf(host: string): string | undefined {
   const [, region, domain = ""] = /^\d{12}\.dkr[.-]ecr(?:-fips)?\.([a-z0-9-]+)\.(.+)$/.exec(host) ?? [];
   return region && [domainOf(region), "on.aws", "on.amazonwebservices.com.cn"].includes(domain) ? region : undefined;
+}
+
+/** How the ARN of every IAM object in an account starts. */
+export function iamPrefix({ region, account }: { readonly region: string; readonly account: string }): string {
+  return `arn:${partitionOf(region)}:iam::${account}`;
 }
 
 export function arnParts(arn: string): { region: string; account: string } {

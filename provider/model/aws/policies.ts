@@ -1,4 +1,4 @@
-import { arnParts, partitionOf } from "./arns";
+import { arnParts, iamPrefix } from "./arns";
 import type { Access } from "./grants";
 import type { EksLocation } from "../ids";
 import { compareText, isObject } from "../json";
@@ -133,7 +133,7 @@ export function fileStatement(uri: string, partition: string): Statement {
  * pattern of roles, because a role named as the principal stops matching once it is recreated.
  */
 export function ownerPolicy(statements: readonly Statement[], location: EksLocation, clusterKey: string): string {
-  const iam = `arn:${partitionOf(location.region)}:iam::${location.account}`;
+  const iam = iamPrefix(location);
   const granted = statements.map((statement) => ({
     ...statement,
     Principal: { AWS: `${iam}:root` },

@@ -1,5 +1,7 @@
 import { asSailError, badValue, type Problem, quote } from "../errors";
 
+export type Tags = Readonly<Record<string, string>>;
+
 export const OWNER_TAG = "pulumi-sail:owner";
 
 const TAG_TEXT = /^[\p{L}\p{Z}\p{N}_.:/=+\-@]*$/u;
@@ -21,12 +23,12 @@ export function parseTagValue(value: string): string {
 }
 
 /** Later sets win. IAM compares a role's tag keys without case, so `Team` and `team` are one key. */
-export function mergeTags(...sets: Readonly<Record<string, string>>[]): Record<string, string> {
+export function mergeTags(...sets: Tags[]): Record<string, string> {
   const entries = sets.flatMap((set) => Object.entries(set));
   return Object.fromEntries(new Map(entries.map((entry) => [entry[0].toLowerCase(), entry])).values());
 }
 
-export function* tagProblems(tags: Readonly<Record<string, string>>, field: string): Iterable<Problem> {
+export function* tagProblems(tags: Tags, field: string): Iterable<Problem> {
   for (const [key, value] of Object.entries(tags)) {
     try {
       parseTagKey(key);

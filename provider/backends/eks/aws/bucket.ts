@@ -3,9 +3,9 @@ import { quote, SailError } from "../../../model/errors";
 import { type EksLocation, formatId, type Id } from "../../../model/ids";
 import type { ObjectRef, Observed, WantedObject } from "../../../model/objects";
 import { OWNER_TAG } from "../../../model/aws/tags";
-import type { Driver } from "../driver";
+import type { Driver } from "../handler";
 import type { BucketState } from "../objects/cluster";
-import { AwsError, type AwsSession, unless, whileSpreading } from "./session";
+import { AwsError, type AwsSession, unless, whilePropagating } from "./session";
 import { tagList, tagMap } from "./tags";
 
 const BLOCK_ALL = {
@@ -58,7 +58,7 @@ export class BucketDriver implements Driver {
       );
     }
     const TagSet = tagList((state as BucketState).tags ?? { [OWNER_TAG]: formatId(id) });
-    await whileSpreading(["NoSuchBucket"], async () => {
+    await whilePropagating(["NoSuchBucket"], async () => {
       await aws.call("s3:PutBucketPublicAccessBlock", () =>
         s3.putPublicAccessBlock({ Bucket, PublicAccessBlockConfiguration: BLOCK_ALL }),
       );

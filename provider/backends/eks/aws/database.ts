@@ -1,8 +1,9 @@
-import { type Database, Glue } from "@aws-sdk/client-glue";
+import { type Database, Glue, paginateGetTables } from "@aws-sdk/client-glue";
 import type { ObjectRef, Observed, WantedObject } from "../../../model/objects";
-import type { Driver } from "../driver";
+import type { Driver } from "../handler";
 import type { DatabaseState } from "../objects/cluster";
 import { type AwsSession, unless } from "./session";
+import { allPages } from "./paging";
 
 const GONE = "EntityNotFoundException";
 
@@ -60,15 +61,13 @@ export class DatabaseDriver implements Driver {
   }
 
   private async hasTables(DatabaseName: string): Promise<boolean> {
-    let NextToken: string | undefined;
-    do {
-      const page = await unless(
-        GONE,
-        this.aws.call("glue:GetTables", () => this.glue.getTables({ DatabaseName, NextToken })),
-      );
-      if (page?.TableList?.length) return true;
-      NextToken = page?.NextToken;
-    } while (NextToken);
-    return false;
+    const listing = this.aws.call("glue:GetTables", () =>
+      allPages(
+        paginateGetTables({ client: this.glue }, { DatabaseName }),
+        (page) => page.TableList,
+        (tables) => tables.length > 0,
+      ),
+    );
+    return ((await unless(GONE, listing)) ?? []).length > 0;
   }
 }

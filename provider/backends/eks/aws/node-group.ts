@@ -3,7 +3,7 @@ import { EKS, type Nodegroup } from "@aws-sdk/client-eks";
 import { quote, SailError } from "../../../model/errors";
 import type { ObjectRef, Observed, WantedObject } from "../../../model/objects";
 import { waitUntil } from "../../../io/waiting";
-import type { Driver } from "../driver";
+import type { Driver } from "../handler";
 import type { NodeGroupState } from "../objects/cluster";
 import { type AwsSession, unless } from "./session";
 

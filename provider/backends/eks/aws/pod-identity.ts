@@ -3,9 +3,10 @@ import { EKS, paginateListPodIdentityAssociations, type PodIdentityAssociationSu
 import { compareText, omit, same } from "../../../model/json";
 import { objectName, type ObjectRef, type Observed, type WantedObject } from "../../../model/objects";
 import { conflict } from "../../../io/waiting";
-import type { Driver } from "../driver";
+import type { Driver } from "../handler";
 import type { PodIdentityState } from "../objects/profile";
-import { type AwsSession, hasReason, unless, whileSpreading } from "./session";
+import { type AwsSession, hasReason, unless, whilePropagating } from "./session";
+import { allPages } from "./paging";
 import { retag } from "./tags";
 
 const GONE = "ResourceNotFoundException";
@@ -80,7 +81,7 @@ export class PodIdentityDriver implements Driver {
     };
     try {
       // EKS checks the role's trust policy, and may not see a role that was just made.
-      await whileSpreading(["InvalidParameterException"], () =>
+      await whilePropagating(["InvalidParameterException"], () =>
         this.aws.call("eks:CreatePodIdentityAssociation", () =>
           this.eks.createPodIdentityAssociation({ ...input, clientRequestToken: randomUUID() }),
         ),
@@ -92,15 +93,13 @@ export class PodIdentityDriver implements Driver {
 
   /** Associations go with their EKS cluster, so a cluster that is gone has none. */
   async list({ namespace }: Pick<ObjectRef, "namespace">): Promise<PodIdentityAssociationSummary[]> {
-    const listing = this.aws.call("eks:ListPodIdentityAssociations", async () => {
-      const found: PodIdentityAssociationSummary[] = [];
-      const pages = paginateListPodIdentityAssociations(
-        { client: this.eks },
-        { clusterName: this.clusterName, namespace },
-      );
-      for await (const { associations = [] } of pages) found.push(...associations);
-      return found;
-    });
+    const { aws, eks, clusterName } = this;
+    const listing = aws.call("eks:ListPodIdentityAssociations", () =>
+      allPages(
+        paginateListPodIdentityAssociations({ client: eks }, { clusterName, namespace }),
+        (page) => page.associations,
+      ),
+    );
     return (await unless(GONE, listing)) ?? [];
   }
 

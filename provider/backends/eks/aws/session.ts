@@ -5,6 +5,7 @@ import { member } from "../../../model/json";
 import type { AwsSettings, Settings } from "../../../model/settings";
 import { Remembered, retry } from "../../../io/waiting";
 import { IDLE_CONNECTION_MS } from "../idle";
+import { tagList } from "./tags";
 
 type Credentials = STSClientConfig["credentials"];
 
@@ -72,8 +73,8 @@ export async function unless<T>(reason: string, call: Promise<T>): Promise<T | u
   }
 }
 
-/** Repeats a call that fails only because IAM has not yet spread a recent write, for about a minute. */
-export function whileSpreading<T>(reasons: string[], call: () => Promise<T>): Promise<T> {
+/** Repeats a call that fails only because a recent write to IAM has not yet propagated, for about a minute. */
+export function whilePropagating<T>(reasons: string[], call: () => Promise<T>): Promise<T> {
   return retry({ attempts: 12, firstMs: 250, maxMs: 10_000 }, (error) => hasReason(error, ...reasons), call);
 }
 
@@ -95,7 +96,7 @@ async function credentialsFrom(aws: AwsSettings, region: string): Promise<Creden
         Policy: role.policy,
         PolicyArns: role.policyArns?.map((arn) => ({ arn })),
         SourceIdentity: role.sourceIdentity,
-        Tags: role.tags && Object.entries(role.tags).map(([Key, Value]) => ({ Key, Value })),
+        Tags: role.tags && tagList(role.tags),
         TransitiveTagKeys: role.transitiveTagKeys && [...role.transitiveTagKeys],
       },
     });
@@ -137,7 +138,7 @@ export class AwsSession {
   /** Makes a call, which the SDK retries, and names it in any error. `action` is its IAM name. */
   async call<T>(action: string, send: () => Promise<T>): Promise<T> {
     const attempt = (): Promise<T> =>
-      whileSpreading(BUSY, () =>
+      whilePropagating(BUSY, () =>
         send().catch((error: unknown) => {
           throw error instanceof SailError ? error : new AwsError(action, error);
         }),

@@ -1,4 +1,4 @@
-export type Tags = Readonly<Record<string, string>>;
+import type { Tags } from "../../../model/aws/tags";
 
 /** Tags as IAM and S3 list them. */
 export function tagList(tags: Tags): { Key: string; Value: string }[] {

@@ -5,6 +5,7 @@ import type { Workspace } from "../../job-files";
 import type { Settings } from "../../../model/settings";
 import { mapBounded } from "../../../io/waiting";
 import { AwsSession, unless } from "./session";
+import { allPages } from "./paging";
 
 const UPLOAD_TIMEOUT_MS = 15 * 60_000;
 
@@ -14,16 +15,11 @@ export async function bucketWorkspace(uri: string, location: EksLocation, settin
   const bucket = { Bucket: parseS3Uri(uri).bucket, ExpectedBucketOwner: location.account };
 
   async function keysUnder(folder: string): Promise<string[]> {
-    const listing = aws.call("s3:ListBucket", async () => {
-      const keys: string[] = [];
-      for await (const { Contents = [] } of paginateListObjectsV2(
-        { client: s3 },
-        { ...bucket, Prefix: `${folder}/` },
-      )) {
-        keys.push(...Contents.map(({ Key = "" }) => Key));
-      }
-      return keys;
-    });
+    const listing = aws.call("s3:ListBucket", () =>
+      allPages(paginateListObjectsV2({ client: s3 }, { ...bucket, Prefix: `${folder}/` }), (page) =>
+        page.Contents?.map(({ Key = "" }) => Key),
+      ),
+    );
     return (await unless("NoSuchBucket", listing)) ?? [];
   }
 

@@ -4,13 +4,14 @@ import { failed, ok, type CheckResult, warning } from "../../../model/doctor-che
 import { quote } from "../../../model/errors";
 import type { EksLocation } from "../../../model/ids";
 import { member } from "../../../model/json";
+import { iamPrefix } from "../../../model/aws/arns";
+import { excerpt } from "../../text";
 import { iamOf } from "../aws/iam/client";
 import { type AwsSession, unless } from "../aws/session";
 import type { LiveCluster } from "../connection";
 import type { KubeClient } from "../kube/client";
-import { iamPrefix } from "../objects/role";
 import { hasKarpenter } from "../readiness";
-import { conditionOf, excerpt, type WithConditions } from "../kube/shapes";
+import { conditionOf, type WithConditions } from "../kube/types";
 
 const AGENT = "eks-pod-identity-agent";
 /** The DaemonSets of other network plugins that enforce policies. */

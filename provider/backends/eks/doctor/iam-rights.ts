@@ -1,10 +1,12 @@
+import { paginateSimulatePrincipalPolicy } from "@aws-sdk/client-iam";
 import { partitionOf } from "../../../model/aws/arns";
 import { failed, ok, type CheckResult, warning } from "../../../model/doctor-checks";
 import type { EksLocation } from "../../../model/ids";
 import { rolePath } from "../../../model/aws/policies";
 import { mapBounded } from "../../../io/waiting";
-import { allPages, iamOf } from "../aws/iam/client";
+import { iamOf } from "../aws/iam/client";
 import { AwsError, type AwsSession } from "../aws/session";
+import { allPages } from "../aws/paging";
 
 const AT_ONCE = 2;
 /** Stands for the key of a cluster or profile that does not exist yet. */
@@ -63,12 +65,14 @@ async function principalOf(aws: AwsSession, caller: string): Promise<string> {
 async function simulate(aws: AwsSession, caller: string, location: EksLocation, bucket?: string): Promise<CheckResult> {
   const PolicySourceArn = await principalOf(aws, caller);
   const results = await mapBounded(deployerActions(location, bucket), AT_ONCE, ([resource, ActionNames]) =>
-    allPages(
-      (Marker) =>
-        aws.call("iam:SimulatePrincipalPolicy", () =>
-          iamOf(aws).simulatePrincipalPolicy({ PolicySourceArn, ActionNames, ResourceArns: [resource], Marker }),
+    aws.call("iam:SimulatePrincipalPolicy", () =>
+      allPages(
+        paginateSimulatePrincipalPolicy(
+          { client: iamOf(aws) },
+          { PolicySourceArn, ActionNames, ResourceArns: [resource] },
         ),
-      (page) => page.EvaluationResults,
+        (page) => page.EvaluationResults,
+      ),
     ),
   );
   const refused = results.flat().filter(({ EvalDecision }) => EvalDecision !== "allowed");

@@ -19,9 +19,8 @@ import { NodeGroupDriver } from "../aws/node-group";
 import { AwsSession } from "../aws/session";
 import { locateEks } from "../backend";
 import { connect, type Connection, requireLive } from "../connection";
-import { LABELS } from "../names";
-import { NODE_GROUP_LABEL } from "../gateway/pod";
-import { conditionOf, type Toleration, type WithConditions } from "../kube/shapes";
+import { LABELS, NODE_GROUP_LABEL } from "../names";
+import { conditionOf, type Toleration, type WithConditions } from "../kube/types";
 import { irsa, karpenter, networkPolicies, podIdentity } from "./addons";
 import { iamRights } from "./iam-rights";
 import { kubeRights } from "./kube-rights";
@@ -37,7 +36,7 @@ export interface EksInputs {
 /** The first with validating admission policies, which narrow what teams and drivers may write. */
 const OLDEST_KUBERNETES = "1.30";
 
-async function clusterVerdict(connection: Connection): Promise<CheckResult> {
+async function checkEksCluster(connection: Connection): Promise<CheckResult> {
   const { aws, location } = connection;
   const name = location.clusterName;
   if (!connection.live) {
@@ -111,8 +110,8 @@ async function inKubernetes(connection: Connection, { eks, teams, nodeGroup }: E
 }
 
 /** What a Cluster needs of an EKS cluster and of the caller. What a failure makes impossible to check is left out. */
-export async function checkEks(patient: EksInputs, settings: Settings, account?: string): Promise<DoctorCheck[]> {
-  const { eks } = patient;
+export async function checkEks(inputs: EksInputs, settings: Settings, account?: string): Promise<DoctorCheck[]> {
+  const { eks } = inputs;
   let caller = "";
   const identify = async (): Promise<CheckResult> => {
     const aws = await AwsSession.open(settings, eks.region);
@@ -125,12 +124,12 @@ export async function checkEks(patient: EksInputs, settings: Settings, account?:
   const connecting = locateEks(eks, settings).then((found) =>
     connect({ ...found, account: account ?? found.account }, settings),
   );
-  const cluster = await runCheck("EKS cluster", () => connecting.then(clusterVerdict), { needsLook: true });
+  const cluster = await runCheck("EKS cluster", () => connecting.then(checkEksCluster), { needsLook: true });
   const connection = await connecting.catch(() => undefined);
   if (!connection?.live) return [credentials, cluster];
   const rest = await Promise.all([
-    runCheck("IAM rights", () => iamRights(connection.aws, caller, connection.location, patient.workspaceBucket)),
-    inKubernetes(connection, patient),
+    runCheck("IAM rights", () => iamRights(connection.aws, caller, connection.location, inputs.workspaceBucket)),
+    inKubernetes(connection, inputs),
     runCheck("Images", () => images(connection, eks.imageMirror), { needsLook: true }),
   ]);
   return [credentials, cluster, ...rest.flat()];

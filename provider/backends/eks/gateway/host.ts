@@ -6,8 +6,8 @@ import { SailError } from "../../../model/errors";
 import type { Id } from "../../../model/ids";
 import type { GatewayHost, TlsFiles } from "../../launcher";
 import { type KubeAccess, KubeClient } from "../kube/client";
-import { KubeStore } from "../kube/store";
-import { GATEWAY_ENV, GATEWAY_PORT, TUNNEL_PORT } from "./contract";
+import { kubeStores } from "../kube/store";
+import { GATEWAY_ENV, GATEWAY_PORT, TUNNEL_PORT } from "../names";
 import { PodLauncher } from "../runtimes/launcher";
 import { logServer } from "./log-server";
 import { podSources } from "../runtimes/pods/sources";
@@ -16,7 +16,7 @@ import { Runners } from "../runtimes/runners";
 /** The kubelet replaces the token long before it expires. */
 const REREAD_TOKEN_MS = 60_000;
 
-function misplaced(problem: string): SailError {
+function misconfigured(problem: string): SailError {
   return new SailError("gateway.misconfigured", {
     problem,
     fix: "Run the gateway from the Deployment that its Cluster installs. `pulumi up --refresh` restores that.",
@@ -26,7 +26,7 @@ function misplaced(problem: string): SailError {
 function setting(name: string): string {
   const value = process.env[name];
   if (value) return value;
-  throw misplaced(`The gateway's pod has no ${name}.`);
+  throw misconfigured(`The gateway's pod has no ${name}.`);
 }
 
 async function serviceAccountAccess(folder: string): Promise<KubeAccess> {
@@ -53,11 +53,11 @@ async function readTls(folder: string): Promise<TlsFiles> {
   };
 }
 
-/** The gateway's place on EKS, seen from inside its pod. Only the gateway's bundle can load this file. */
+/** What the gateway runs with on EKS, seen from inside its pod. Only the gateway's bundle can load this file. */
 export async function openInCluster({ location, key }: Id<"cluster">): Promise<GatewayHost> {
-  if (location.type !== "eks") throw misplaced("The gateway was given the id of a cluster that is not on EKS.");
+  if (location.type !== "eks") throw misconfigured("The gateway was given the id of a cluster that is not on EKS.");
   const kube = new KubeClient(await serviceAccountAccess(setting(GATEWAY_ENV.accountDir)));
-  const stores = { records: new KubeStore(kube, "ConfigMap"), secretStore: new KubeStore(kube, "Secret") };
+  const stores = kubeStores(kube);
   const runners = new Runners(stores.records, key);
   const tlsDir = process.env[GATEWAY_ENV.tlsDir];
   return {

@@ -4,18 +4,12 @@ import { text } from "node:stream/consumers";
 import { messageOf, SailError } from "../../../model/errors";
 import type { Id } from "../../../model/ids";
 import { member } from "../../../model/json";
-import type { SecretRecord } from "../../../model/records";
-import type { RuntimeRecord } from "../../../model/runtimes/record";
-import { TOKEN_HEADER } from "../../../model/tokens";
-import { type EngineRef, TUNNEL_PROTOCOL } from "../../launcher";
-import { type OutputText, textFrom } from "../../output-text";
+import { TUNNEL_PROTOCOL } from "../../launcher";
+import { tryParseJson } from "../../text";
 import { retry } from "../../../io/waiting";
 import { hasStatus, type KubeClient, KubeError } from "../kube/client";
 import { objectPath } from "../kube/kinds";
-import { KubeStore } from "../kube/store";
-import { baseName } from "../names";
-import { TUNNEL_PORT, TUNNEL_TARGET } from "./contract";
-import { keptOutput } from "../runtimes/output";
+import { baseName, TUNNEL_PORT, TUNNEL_TARGET } from "../names";
 
 /** Longer than the API server takes to give up on a pod, so that its own explanation arrives. */
 const TIMEOUT_MS = 45_000;
@@ -47,31 +41,35 @@ async function send(kube: KubeClient, cluster: Id, path: string, headers: object
   });
 }
 
-function wordsOf({ status, body }: Answer): string {
-  let message: unknown = body.trim();
-  try {
-    message = member(JSON.parse(body), "message");
-  } catch {
-    // The gateway answers in plain text, and the API server in JSON.
-  }
+function messageIn({ status, body }: Answer): string {
+  // The gateway answers in plain text, and the API server in JSON.
+  const json = tryParseJson(body);
+  const message = json === undefined ? body.trim() : member(json, "message");
   return (typeof message === "string" && message.slice(0, 300).replace(/\.$/, "")) || `HTTP ${status}`;
 }
 
 function refusal(answer: Answer): SailError {
-  if (answer.status === 401) return new KubeError(401, "reaching the gateway", wordsOf(answer));
+  if (answer.status === 401) return new KubeError(401, "reaching the gateway", messageIn(answer));
   if (answer.status === 403) {
     return new SailError("gateway.forbidden", {
-      problem: `You may not reach the cluster's gateway: ${wordsOf(answer)}.`,
+      problem: `You may not reach the cluster's gateway: ${messageIn(answer)}.`,
       fix: "Use an identity that is in one of the cluster's teams.",
     });
   }
   return new SailError("gateway.unreachable", {
-    problem: `The Kubernetes API server cannot reach the gateway: ${wordsOf(answer)}.`,
+    problem: `The Kubernetes API server cannot reach the gateway: ${messageIn(answer)}.`,
     fix: `Check the cluster's readiness, and that the nodes' security group admits the API server on port ${TUNNEL_PORT}.`,
   });
 }
 
-function ask(kube: KubeClient, cluster: Id, path: string, headers: object, expected: number[]): Promise<Answer> {
+/** Throws unless the answer has one of the `expected` statuses. An expired Kubernetes token is renewed once. */
+export function askGateway(
+  kube: KubeClient,
+  cluster: Id,
+  path: string,
+  headers: object,
+  expected: number[],
+): Promise<Answer> {
   let attempts = 0;
   return retry(
     { attempts: 2, firstMs: 0, maxMs: 0 },
@@ -86,42 +84,7 @@ function ask(kube: KubeClient, cluster: Id, path: string, headers: object, expec
 
 /** A plaintext connection to the gateway, for Spark Connect unless `path` says otherwise, inside the API server's TLS. */
 export async function dialGateway(kube: KubeClient, cluster: Id<"cluster">, path = "/tunnel"): Promise<Duplex> {
-  const answer = await ask(kube, cluster, path, { connection: "Upgrade", upgrade: TUNNEL_PROTOCOL }, [101]);
+  const answer = await askGateway(kube, cluster, path, { connection: "Upgrade", upgrade: TUNNEL_PROTOCOL }, [101]);
   if (answer.socket) return answer.socket;
   throw refusal(answer);
-}
-
-/** A page that the gateway serves to whoever can read the profile's token. `undefined` once its subject is gone. */
-async function profilePage(kube: KubeClient, cluster: Id, profile: string, path: string): Promise<string | undefined> {
-  const secretStore = await new KubeStore(kube, "Secret").get({ cluster: cluster.key, kind: "profile", key: profile });
-  const token = (secretStore?.value as SecretRecord | undefined)?.token?.value;
-  if (token === undefined) return undefined;
-  const { status, body } = await ask(kube, cluster, path, { [TOKEN_HEADER]: token }, [200, 410]);
-  return status === 200 ? body : undefined;
-}
-
-/** A runtime's logs. Once they are gone, what was kept of its runner's output, which may say that a last save failed. */
-export async function engineLogs(
-  kube: KubeClient,
-  cluster: Id<"cluster">,
-  engine: EngineRef,
-  lines: number,
-): Promise<string | undefined> {
-  const logs = await profilePage(kube, cluster, engine.group, `/logs/${engine.key}?lines=${lines}`);
-  if (logs !== undefined) return logs;
-  const { text: kept } = textFrom(await keptOutput(new KubeStore(kube, "ConfigMap"), cluster.key, engine), 0);
-  return kept === "" ? undefined : kept.trimEnd().split("\n").slice(-lines).join("\n");
-}
-
-/** A runner's output from the byte `from` on: through the gateway while it has a pod, and then what was kept. */
-export async function runnerOutput(
-  kube: KubeClient,
-  cluster: Id<"cluster">,
-  runtime: RuntimeRecord,
-  from: number,
-): Promise<OutputText> {
-  const { key, group, state } = runtime;
-  const live = state === "stopped" ? undefined : await profilePage(kube, cluster, group, `/output/${key}?from=${from}`);
-  if (live !== undefined) return JSON.parse(live) as OutputText;
-  return textFrom(await keptOutput(new KubeStore(kube, "ConfigMap"), cluster.key, runtime), from);
 }

@@ -6,6 +6,7 @@ import { messageOf, SailError } from "../../../model/errors";
 import { member } from "../../../model/json";
 import type { ObjectRef } from "../../../model/objects";
 import { retry } from "../../../io/waiting";
+import { tryParseJson } from "../../text";
 import { apiVersionOf, collectionPath, type KubeObject, objectPath } from "./kinds";
 
 /** How to reach an API server and who to be there. */
@@ -44,20 +45,12 @@ export function hasStatus(error: unknown, ...statuses: number[]): error is KubeE
   return error instanceof KubeError && statuses.includes(error.status);
 }
 
-function jsonOrNothing(body: string): unknown {
-  try {
-    return JSON.parse(body);
-  } catch {
-    return undefined;
-  }
-}
-
 /**
  * Whether a 404 is the API server's, and so means absence. It answers with a Status, but in plain words for an API
  * group that is not installed. What a pod answers through its proxy is the pod's affair.
  */
 function saysAbsent(path: string, answer: string): boolean {
-  if (member(jsonOrNothing(answer), "kind") === "Status" || /\/services\/[^/]+\/proxy\b/.test(path)) return true;
+  if (member(tryParseJson(answer), "kind") === "Status" || /\/services\/[^/]+\/proxy\b/.test(path)) return true;
   return path.startsWith("/apis/karpenter.") && answer.trim() === "404 page not found";
 }
 
@@ -126,11 +119,11 @@ export class KubeClient {
   /** Repeats a request that met throttling, a server error, an expired token or a broken connection. */
   request<T>(method: string, path: string, body?: object): Promise<T> {
     let refusals = 0;
-    const isPassing = (error: unknown): boolean =>
+    const isTransient = (error: unknown): boolean =>
       hasStatus(error, 401) ? ++refusals === 1 : hasStatus(error, 0, 429, 500, 502, 503, 504);
-    return retry(BACKOFF, isPassing, async () => {
+    return retry(BACKOFF, isTransient, async () => {
       const response = await this.open(method, path, { body, renew: refusals > 0 });
-      const answer = await text(response).then(jsonOrNothing, () => undefined);
+      const answer = await text(response).then(tryParseJson, () => undefined);
       if (answer === undefined) throw new KubeError(0, `${method} ${path}`, "the answer was cut off or is not JSON");
       return answer as T;
     });
@@ -163,7 +156,7 @@ export class KubeClient {
     if (status === 404 && !saysAbsent(path, answer)) {
       throw new KubeError(502, what, `HTTP 404 from something between this machine and the API server`);
     }
-    const detail = member(jsonOrNothing(answer), "message");
+    const detail = member(tryParseJson(answer), "message");
     if (status === 429) await sleep(Math.min(Number(response.headers["retry-after"]) * 1000 || 0, MAX_RETRY_AFTER_MS));
     throw new KubeError(status, what, typeof detail === "string" ? detail : `HTTP ${status}`);
   }

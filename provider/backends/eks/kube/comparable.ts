@@ -1,5 +1,6 @@
 import { canonical, childPath, differences, isObject, member, omit, same } from "../../../model/json";
-import { rulesMeanTheSame } from "../../../model/aws/policy-cover";
+import { rulesMeanTheSame } from "../../../model/aws/policy-subset";
+import { tryParseJson } from "../../text";
 import type { KubeObject } from "./kinds";
 
 /**
@@ -48,15 +49,7 @@ function trimmed(
   );
 }
 
-function notedDefaults({ metadata }: KubeObject): unknown {
-  try {
-    return JSON.parse(metadata.annotations?.[DEFAULTS_ANNOTATION] ?? "{}");
-  } catch {
-    return {};
-  }
-}
-
-function stateOf(object: KubeObject, wanted: object | undefined, noted: unknown): object {
+function stateOf(object: KubeObject, wanted: object | undefined, defaults: unknown): object {
   const labels = object.metadata.labels ?? {};
   const annotations = omit(object.metadata.annotations ?? {}, [
     DEFAULTS_ANNOTATION,
@@ -64,7 +57,7 @@ function stateOf(object: KubeObject, wanted: object | undefined, noted: unknown)
   ]);
   const metadata = Object.fromEntries(Object.entries({ labels, annotations }).filter(([, map]) => !isEmpty(map)));
   const state = { ...omit(object, ["apiVersion", "kind", "status"]), metadata };
-  return trimmed(state, wanted ?? {}, "", (path, value) => same(member(noted, path), value)) as object;
+  return trimmed(state, wanted ?? {}, "", (path, value) => same(member(defaults, path), value)) as object;
 }
 
 /** The rules of a role and the subjects of a binding are sets, so another order is no drift. */
@@ -80,7 +73,8 @@ function orderedLike(wanted: object | undefined, object: KubeObject): KubeObject
 
 /** An object in the form of a wanted state: without its identity, its status and the server's defaults. */
 export function comparable(object: KubeObject, wanted: object | undefined): object {
-  return stateOf(orderedLike(wanted, object), wanted, notedDefaults(object));
+  const defaults = tryParseJson(object.metadata.annotations?.[DEFAULTS_ANNOTATION]);
+  return stateOf(orderedLike(wanted, object), wanted, defaults);
 }
 
 /** The fields that the server added to an object that we have just written whole. */

@@ -2,7 +2,7 @@ import type { Address } from "../../../model/ids";
 import { member, shortHash } from "../../../model/json";
 import { objectName, type ObjectRef } from "../../../model/objects";
 import type { Stored } from "../../../model/records";
-import type { Document, Query, DocumentStore, Unreadable } from "../../backend";
+import type { Document, Query, DocumentStore, DocumentStores, Unreadable } from "../../backend";
 import { parseDocument, requireReadable } from "../../documents";
 import { conflict } from "../../../io/waiting";
 import { baseName, LABELS, ownerLabels } from "../names";
@@ -79,4 +79,8 @@ export class KubeStore implements DocumentStore {
     const where = objectName(this.refOf(address));
     return parseDocument({ address, where, version: object.metadata.resourceVersion ?? "" }, text);
   }
+}
+
+export function kubeStores(kube: KubeClient): DocumentStores {
+  return { records: new KubeStore(kube, "ConfigMap"), secretStore: new KubeStore(kube, "Secret") };
 }

@@ -2,8 +2,7 @@ import type { Id } from "../../../model/ids";
 import type { ObjectRef, WantedObject } from "../../../model/objects";
 import type { Resource } from "../../../model/records";
 import type { ClusterSpec } from "../../../model/types.generated";
-import { baseName, SAIL_ACCOUNT } from "../names";
-import { GATEWAY, GATEWAY_LABELS, TUNNEL_TARGET } from "../gateway/contract";
+import { baseName, GATEWAY, GATEWAY_LABELS, SAIL_ACCOUNT, TUNNEL_TARGET } from "../names";
 import { admissionObjects, admissionRefs } from "./admission";
 import { manifest } from "./manifest";
 

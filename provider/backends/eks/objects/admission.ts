@@ -1,7 +1,6 @@
 import type { Id } from "../../../model/ids";
 import type { ObjectRef, WantedObject } from "../../../model/objects";
-import { baseName, LABELS } from "../names";
-import { GATEWAY } from "../gateway/contract";
+import { baseName, GATEWAY, LABELS } from "../names";
 import { manifest } from "./manifest";
 
 interface Policy {

@@ -4,14 +4,13 @@ import { type Address, type EksLocation, formatId, type Id } from "../../../mode
 import { type ImagePin, pinnedName } from "../../../model/images";
 import type { ObjectRef, WantedObject } from "../../../model/objects";
 import { isPending, type AnyResource, type Resource } from "../../../model/records";
-import { mergeTags, OWNER_TAG } from "../../../model/aws/tags";
+import { mergeTags, OWNER_TAG, type Tags } from "../../../model/aws/tags";
 import type { ClusterSpec, EksSettingsSpec } from "../../../model/types.generated";
 import type { GatewayBundle } from "../../gateway-bundle";
-import type { Tags } from "../aws/tags";
-import { KIND } from "../driver";
+import { KIND } from "../handler";
 import { baseName, ownerLabels } from "../names";
 import { clusterAccessObjects, clusterAccessRefs } from "./access";
-import { gatewayObjects, gatewayRefs } from "../gateway/objects";
+import { gatewayObjects, gatewayRefs } from "./gateway";
 
 /** AWS allows 50 tags, and Karpenter adds its own to nodes. */
 export const MAX_TAGS = 43;

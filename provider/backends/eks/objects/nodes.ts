@@ -1,9 +1,8 @@
 import { isObject, member, pick, shortHash } from "../../../model/json";
 import type { WantedObject } from "../../../model/objects";
 import type { Instance, AnyResource, Resource } from "../../../model/records";
-import { mergeTags } from "../../../model/aws/tags";
+import { mergeTags, type Tags } from "../../../model/aws/tags";
 import type { DriverSpec, VolumeSpec } from "../../../model/types.generated";
-import type { Tags } from "../aws/tags";
 import { LABELS, nodeObjectName, type NodeRole, ownerLabels } from "../names";
 import { awsTags } from "./cluster";
 
@@ -25,9 +24,23 @@ const COPIED = [
 
 const GP3_BASE_THROUGHPUT = 125;
 
-/** Pods select this, so that a workload never lands on a node from before an edit of the size. */
-export function nodeSpecHash({ instanceType, volume }: DriverSpec): string {
-  return shortHash({ instanceType, volume });
+/** What a pool labels its nodes with, and its pods select. The hash keeps them off nodes from before a resize. */
+export function nodeLabels(
+  profileKey: string,
+  role: NodeRole,
+  { instanceType, volume }: DriverSpec,
+): Record<string, string> {
+  return { [LABELS.profile]: profileKey, [LABELS.role]: role, [LABELS.nodeSpec]: shortHash({ instanceType, volume }) };
+}
+
+/** The well-known labels that a pool requires of its nodes. */
+export function instanceLabels(instanceType: string, { architecture }: Instance): Record<string, string> {
+  return {
+    "node.kubernetes.io/instance-type": instanceType,
+    "karpenter.sh/capacity-type": "on-demand",
+    "kubernetes.io/arch": architecture,
+    "kubernetes.io/os": "linux",
+  };
 }
 
 function listAt(template: NodeTemplate, key: string): unknown[] {
@@ -91,23 +104,13 @@ function nodeClassSpec(resource: Resource<"profile">, volume: VolumeSpec, templa
   };
 }
 
-function nodePoolSpec(
-  resource: Resource<"profile">,
-  role: NodeRole,
-  node: DriverSpec,
-  { architecture }: Instance,
-): object {
+function nodePoolSpec(resource: Resource<"profile">, role: NodeRole, node: DriverSpec, instance: Instance): object {
   const { key } = resource.id;
-  const requirements = {
-    "node.kubernetes.io/instance-type": node.instanceType,
-    "karpenter.sh/capacity-type": "on-demand",
-    "kubernetes.io/arch": architecture,
-    "kubernetes.io/os": "linux",
-  };
+  const requirements = instanceLabels(node.instanceType, instance);
   // The pool has no limit: maxNodes counts for each Spark session, and sessions share the pool.
   return {
     template: {
-      metadata: { labels: { [LABELS.profile]: key, [LABELS.role]: role, [LABELS.nodeSpec]: nodeSpecHash(node) } },
+      metadata: { labels: nodeLabels(key, role, node) },
       spec: {
         nodeClassRef: { group: "karpenter.k8s.aws", kind: "EC2NodeClass", name: nodeObjectName(key, role) },
         requirements: Object.entries(requirements).map(([label, value]) => ({

@@ -1,16 +1,16 @@
 import type { EksLocation, Id } from "../../../model/ids";
 import type { ObjectRef, WantedObject } from "../../../model/objects";
 import type { Resource } from "../../../model/records";
-import type { Tags } from "../aws/tags";
-import { KIND } from "../driver";
+import type { Tags } from "../../../model/aws/tags";
+import { KIND } from "../handler";
 import { baseName, nodeObjectName, ownerLabels, SAIL_ACCOUNT } from "../names";
 import { profileAccessObjects, profileAccessRefs } from "./access";
 import { awsTags, eksOf, imageObject, namespaceObject } from "./cluster";
 import { nodeObjects, type NodeTemplate } from "./nodes";
 import { roleArn, roleState } from "./role";
 
-/** What the objects of a profile are made from, beside the records. It is read afresh each time. */
-export interface Surroundings {
+/** What a profile's objects take from the EKS cluster rather than from records. It is read afresh each time. */
+export interface EksClusterInfo {
   readonly location: EksLocation;
   /** The URL of the EKS cluster's OpenID Connect issuer. */
   readonly issuer: string;
@@ -27,7 +27,7 @@ export interface PodIdentityState {
   readonly others: readonly string[];
 }
 
-function identityObjects(resource: Resource<"profile">, { location, issuer }: Surroundings): WantedObject[] {
+function identityObjects(resource: Resource<"profile">, { location, issuer }: EksClusterInfo): WantedObject[] {
   const namespace = baseName(resource.id.key);
   const arn = roleArn(location, resource.id);
   const isIrsa = eksOf(resource).identity === "irsa";
@@ -50,13 +50,13 @@ function identityObjects(resource: Resource<"profile">, { location, issuer }: Su
   ];
 }
 
-export function profileObjects(resource: Resource<"profile">, surroundings: Surroundings): WantedObject[] {
+export function profileObjects(resource: Resource<"profile">, eksCluster: EksClusterInfo): WantedObject[] {
   const { spec, resolved } = resource.record;
   return [
     namespaceObject(resource.id),
-    ...identityObjects(resource, surroundings),
+    ...identityObjects(resource, eksCluster),
     ...profileAccessObjects(resource),
-    ...nodeObjects(resource, surroundings.template),
+    ...nodeObjects(resource, eksCluster.template),
     ...(resolved.image ? [imageObject(resolved.image, spec.image !== undefined)] : []),
   ];
 }

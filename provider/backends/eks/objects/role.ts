@@ -1,4 +1,4 @@
-import { partitionOf } from "../../../model/aws/arns";
+import { iamPrefix, partitionOf } from "../../../model/aws/arns";
 import { SailError } from "../../../model/errors";
 import { glueCatalogs, glueStatement } from "../../../model/aws/glue";
 import { grantsOf } from "../../../model/aws/grants";
@@ -15,7 +15,7 @@ import {
   type Statement,
 } from "../../../model/aws/policies";
 import type { Resource } from "../../../model/records";
-import type { Tags } from "../aws/tags";
+import type { Tags } from "../../../model/aws/tags";
 import { baseName, SAIL_ACCOUNT } from "../names";
 import { awsTags, eksOf } from "./cluster";
 
@@ -35,10 +35,6 @@ export interface RoleState {
   readonly managed: Readonly<Record<string, { readonly document: object; readonly tags: Tags }>>;
   /** The ARNs of all other attached policies. */
   readonly attached: readonly string[];
-}
-
-export function iamPrefix({ region, account }: EksLocation): string {
-  return `arn:${partitionOf(region)}:iam::${account}`;
 }
 
 export function roleArn(location: EksLocation, { cluster, key }: Address): string {

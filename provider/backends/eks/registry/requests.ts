@@ -4,7 +4,9 @@ import type { ImageName } from "../../../model/images";
 import { member } from "../../../model/json";
 import type { Settings } from "../../../model/settings";
 import { retry, Shared } from "../../../io/waiting";
+import { tryParseJson } from "../../text";
 import { AwsSession } from "../aws/session";
+import { readBody } from "../idle";
 
 const TIMEOUT_MS = 30_000;
 const BACKOFF = { attempts: 6, firstMs: 500, maxMs: 8000 };
@@ -25,11 +27,7 @@ export interface Answer {
 }
 
 export function jsonOf({ body }: Answer): unknown {
-  try {
-    return JSON.parse(body.toString());
-  } catch {
-    return undefined;
-  }
+  return tryParseJson(body.toString());
 }
 
 /** As for Docker, only a registry on this machine may speak plain HTTP. */
@@ -40,17 +38,6 @@ function isLoopback(host: string): boolean {
 function originOf(registry: string): string {
   if (registry === "docker.io") return "https://registry-1.docker.io";
   return `${isLoopback(registry) ? "http" : "https"}://${registry}`;
-}
-
-async function bodyOf(response: Response): Promise<Buffer> {
-  const chunks: Uint8Array[] = [];
-  let size = 0;
-  for await (const chunk of (response.body ?? []) as AsyncIterable<Uint8Array>) {
-    size += chunk.length;
-    if (size > MAX_BODY_BYTES) throw new Error("the answer is too large");
-    chunks.push(chunk);
-  }
-  return Buffer.concat(chunks);
 }
 
 function send(url: URL, init: RequestInit): Promise<Answer> {
@@ -66,7 +53,9 @@ function send(url: URL, init: RequestInit): Promise<Answer> {
       let answer: Answer;
       try {
         const response = await fetch(url, { ...init, signal: AbortSignal.timeout(TIMEOUT_MS) });
-        answer = { status: response.status, headers: response.headers, body: await bodyOf(response) };
+        const body = await readBody(response.body, MAX_BODY_BYTES);
+        if (!body) throw new Error("the answer is too large");
+        answer = { status: response.status, headers: response.headers, body };
       } catch (error) {
         throw unreachable(messageOf(member(error, "cause") ?? error));
       }

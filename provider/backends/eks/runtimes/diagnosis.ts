@@ -5,9 +5,9 @@ import { nodeObjectName, type NodeRole } from "../names";
 import { podEvents } from "./nodes/events";
 import { podLog } from "./logs";
 import { ZONE_LABEL } from "./names";
-import { gatherEvidence, judgePlacement } from "./nodes/placement";
-import { endOf, nodeLoss, setupFailure, stateOf } from "./pods/health";
-import { conditionOf, type Pod, type WithConditions } from "../kube/shapes";
+import { readSchedulingStatus, diagnoseScheduling } from "./nodes/scheduling";
+import { terminationOf, nodeLoss, setupFailure, stateOf } from "./pods/health";
+import { conditionOf, type Pod, type WithConditions } from "../kube/types";
 
 /** How far a driver's or a worker's pod has come. */
 export type Diagnosis =
@@ -20,25 +20,20 @@ export type Diagnosis =
 
 const OUTPUT_LINES = 40;
 
-async function diagnoseUnplaced(
-  kube: KubeClient,
-  runtime: RuntimeRecord,
-  pod: Pod,
-  role: NodeRole,
-): Promise<Diagnosis> {
+async function diagnosePending(kube: KubeClient, runtime: RuntimeRecord, pod: Pod, role: NodeRole): Promise<Diagnosis> {
   if (conditionOf(pod, "PodScheduled")?.status !== "False") return { stage: "scheduling" };
   const instanceType = runtime.size[role]?.instanceType ?? "";
-  const unplaced = { pod, role, instanceType, poolName: nodeObjectName(runtime.group, role) };
-  const placement = judgePlacement(unplaced, await gatherEvidence(kube, unplaced), Date.now());
-  return placement.failure
-    ? { stage: "failed", failure: placement.failure }
-    : { stage: "adding capacity", ...placement };
+  const pending = { pod, role, instanceType, poolName: nodeObjectName(runtime.group, role) };
+  const scheduling = diagnoseScheduling(pending, await readSchedulingStatus(kube, pending), Date.now());
+  return scheduling.failure
+    ? { stage: "failed", failure: scheduling.failure }
+    : { stage: "adding capacity", ...scheduling };
 }
 
 export async function diagnose(kube: KubeClient, runtime: RuntimeRecord, pod: Pod, role: NodeRole): Promise<Diagnosis> {
-  const ending = endOf(pod, role);
-  if (ending) return { stage: "failed", failure: ending };
-  if (!pod.spec.nodeName) return diagnoseUnplaced(kube, runtime, pod, role);
+  const termination = terminationOf(pod, role);
+  if (termination) return { stage: "failed", failure: termination };
+  if (!pod.spec.nodeName) return diagnosePending(kube, runtime, pod, role);
 
   const node = await kube.get<WithConditions>({ kind: "Node", name: pod.spec.nodeName });
   const isRunning = stateOf(pod, role)?.running !== undefined;
@@ -49,7 +44,7 @@ export async function diagnose(kube: KubeClient, runtime: RuntimeRecord, pod: Po
   return { stage: isRunning ? "running" : "pulling image", zone: node?.metadata.labels?.[ZONE_LABEL] };
 }
 
-/** Adds the last words of a container that ended by itself. They go with the pod, which is about to be deleted. */
+/** Adds the last output of a container that ended by itself. It goes with the pod, which is about to be deleted. */
 export async function withOutput(kube: KubeClient, pod: Pod, role: NodeRole, failure: Failure): Promise<Failure> {
   const ended = stateOf(pod, role)?.terminated;
   if (!ended || pod.metadata.deletionTimestamp) return failure;

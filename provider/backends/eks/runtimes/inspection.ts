@@ -6,9 +6,9 @@ import { diagnose, withOutput } from "./diagnosis";
 import { awaitIdentity, hasCredentials } from "./pods/identity";
 import { podLog } from "./logs";
 import { ENGINE_PORT, PART_LABEL, runtimeRefs, runtimeSelector } from "./names";
-import { releasePrewarm } from "./nodes/prewarm";
+import { resumePrewarm } from "./pods/prewarm";
 import type { Runners } from "./runners";
-import { conditionOf, type Pod } from "../kube/shapes";
+import { conditionOf, type Pod } from "../kube/types";
 import { isWorking, workerNodes, workersFailure } from "./workers";
 
 /** What bootstrap.py prints once the libraries are there. */
@@ -25,7 +25,7 @@ async function prewarm(kube: KubeClient, runtime: RuntimeRecord, driver: Pod, zo
   if (runtime.facts.prewarmed === true) return true;
   if (!runtime.size.worker || (zone === undefined && !driver.spec.nodeName)) return false;
   try {
-    await releasePrewarm(kube, runtime, zone);
+    await resumePrewarm(kube, runtime, zone);
     return true;
   } catch (error) {
     if (hasStatus(error, 409)) return false;
@@ -55,10 +55,10 @@ async function inspectDriver(
   }
   const workers = pods.filter(({ metadata }) => metadata.labels?.[PART_LABEL] === "worker");
   const failure = await workersFailure(kube, runtime, workers);
-  const { failure: silence, ...work } = runtime.state === "running" ? await runners.follow(runtime, driver) : {};
+  const { failure: unreachable, ...work } = runtime.state === "running" ? await runners.follow(runtime, driver) : {};
   // A job that has succeeded keeps its result. One that has failed is better explained by its workers' failure.
   if (failure) return { status: "failed", failure, ...(!work.runner?.failure && work) };
-  if (silence) return { status: "failed", failure: silence };
+  if (unreachable) return { status: "failed", failure: unreachable };
 
   const { stage, detail, zone } = diagnosis;
   const facts = {

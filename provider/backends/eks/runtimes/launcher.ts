@@ -6,16 +6,16 @@ import { conflict, mapBounded } from "../../../io/waiting";
 import { hasStatus, type KubeClient } from "../kube/client";
 import { collectionPath, type KubeObject } from "../kube/kinds";
 import { baseName, LABELS } from "../names";
-import { admit, explainRefusal } from "./pods/admit";
-import { drawBlueprint } from "./pods/blueprint";
+import { dryRunPod, explainRefusal } from "./pods/dry-run";
+import { podConfigFor } from "./pods/config";
 import { inspectPods } from "./inspection";
 import { launchSecret } from "./pods/launch-secret";
 import { RUNTIME_LABEL, runtimeRefs, runtimeSelector } from "./names";
 import { driverPod, workerTemplate } from "./pods/specs";
-import { endPrewarm, prewarmJob } from "./nodes/prewarm";
+import { endPrewarm, prewarmJob } from "./pods/prewarm";
 import type { Runners } from "./runners";
-import { ageMs, type Pod } from "../kube/shapes";
-import { haveGathered } from "./workers";
+import { ageMs, type Pod } from "../kube/types";
+import { areWorkersReady } from "./workers";
 
 /** A pod that is this far past its grace period is on a node that will never confirm its end. */
 const ABANDON_AFTER_MS = 30_000;
@@ -33,16 +33,16 @@ export class PodLauncher implements Launcher {
   ) {}
 
   async start(launch: Launch): Promise<void> {
-    const blueprint = await drawBlueprint(this.kube, launch);
+    const config = await podConfigFor(this.kube, launch);
     // Were a policy or a quota to refuse the workers, Sail would only log it and leave the query waiting.
-    if (blueprint.worker) {
-      await admit(this.kube, baseName(launch.runtime.group), workerTemplate(blueprint, blueprint.worker));
+    if (config.worker) {
+      await dryRunPod(this.kube, baseName(launch.runtime.group), workerTemplate(config, config.worker));
     }
-    const secret = await this.ensure("Secret", launchSecret(blueprint, launch.plan, this.cluster.region, this.sources));
-    const prewarm = launch.runtime.facts.prewarmed ? undefined : prewarmJob(blueprint, launch.cluster.spec, secret);
+    const secret = await this.ensure("Secret", launchSecret(config, launch.plan, this.cluster.region, this.sources));
+    const prewarm = launch.runtime.facts.prewarmed ? undefined : prewarmJob(config, launch.cluster.spec, secret);
     // The driver comes last, so that a start that was cut off looks gone and is repeated.
     if (prewarm) await this.ensure("Job", prewarm);
-    await this.ensure("Pod", driverPod(blueprint, secret)).catch(explainRefusal);
+    await this.ensure("Pod", driverPod(config, secret)).catch(explainRefusal);
   }
 
   inspect(runtime: RuntimeRecord): Promise<Inspection> {
@@ -51,7 +51,7 @@ export class PodLauncher implements Launcher {
 
   async workersReady(runtime: RuntimeRecord, session: { id: string; since: number }): Promise<boolean> {
     const pods = await this.kube.list<Pod>("Pod", baseName(runtime.group), runtimeSelector(runtime));
-    return haveGathered(runtime, pods, session, Date.now());
+    return areWorkersReady(runtime, pods, session, Date.now());
   }
 
   async stop(engine: EngineRef, onRunnerEnd?: (status: RunnerStatus) => void): Promise<boolean> {

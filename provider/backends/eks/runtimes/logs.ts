@@ -6,7 +6,7 @@ import { KubeError, type KubeClient } from "../kube/client";
 import { objectPath } from "../kube/kinds";
 import { baseName } from "../names";
 import { PART_LABEL, runtimeSelector } from "./names";
-import type { Pod } from "../kube/shapes";
+import type { Pod } from "../kube/types";
 
 const MAX_POD_BYTES = 1 << 20;
 const MAX_WORKERS_SHOWN = 20;

@@ -1,8 +1,9 @@
 import http from "node:http";
 import { member } from "../../../model/json";
 import type { RunnerStatus } from "../../../runner/contract";
-import type { Stretch } from "../../output-text";
+import type { OutputChunk } from "../../runner-output";
 import { parseStatus } from "../../runner-tasks";
+import { readBody } from "../idle";
 import { RUNNER_PORT, runnerPath } from "./names";
 
 const TIMEOUT_MS = 4000;
@@ -18,7 +19,7 @@ export interface RunnerReport {
   readonly ended: boolean;
   readonly exitCode?: number;
   readonly status?: RunnerStatus;
-  readonly output: Stretch;
+  readonly output: OutputChunk;
 }
 
 export interface RunnerRequest {
@@ -53,13 +54,8 @@ export async function askRunner(host: string, runtimeKey: string, request: Runne
       .on("error", reject)
       .end();
   });
-  const chunks: Buffer[] = [];
-  let size = 0;
-  for await (const chunk of response as AsyncIterable<Buffer>) {
-    size += chunk.length;
-    if (size > MAX_ANSWER_BYTES) throw new Error("the answer is too long");
-    chunks.push(chunk);
-  }
+  const body = await readBody(response, MAX_ANSWER_BYTES);
+  if (!body) throw new Error("the answer is too long");
   if (response.statusCode !== 200) throw new Error(`HTTP ${response.statusCode}`);
-  return reportOf(JSON.parse(Buffer.concat(chunks).toString()));
+  return reportOf(JSON.parse(body.toString()));
 }

@@ -1,19 +1,19 @@
 import { messageOf } from "../../../model/errors";
 import { RUNNER_STOP_SECONDS, type RunnerStatus } from "../../../runner/contract";
 import type { DocumentStore } from "../../backend";
-import type { EngineRef, Failure, Inspection } from "../../launcher";
-import { type OutputText, READ_BYTES, type Stretch, textFrom } from "../../output-text";
+import { type EngineRef, type Failure, finalStatus, type Inspection } from "../../launcher";
+import { endOffset, NO_OUTPUT, type OutputChunk, type OutputText, READ_BYTES, textFrom } from "../../runner-output";
 import { NOTEBOOK_PORT, RUNNER_PORT } from "./names";
-import { endOffset, extended, keepOutput, KEPT_BYTES, NO_OUTPUT, outputAddress } from "./output";
+import { extendTail, KEPT_BYTES, removeOutput, saveOutput } from "./runner-output";
 import { stateOf } from "./pods/health";
 import { askRunner, type RunnerReport, type RunnerRequest } from "./runner-client";
-import type { Pod } from "../kube/shapes";
+import type { Pod } from "../kube/types";
 
 /** A pod that is short of memory can be slow for a good while, and recover. */
 const UNREACHABLE_MS = 180_000;
 
 /** How long the deletion of a pod waits. */
-const STOP_PATIENCE_MS = {
+const STOP_TIMEOUT_MS = {
   /** From the request to stop. */
   forEnd: (RUNNER_STOP_SECONDS + 5) * 1000,
   /** From the first request that got no answer. The pod's own SIGTERM lets a notebook save too. */
@@ -24,18 +24,18 @@ const STOP_PATIENCE_MS = {
 
 export type RunnerFindings = Pick<Inspection, "runner" | "server"> & { readonly failure?: Failure };
 
-interface Watch {
+interface RunnerState {
   readonly group: string;
   readonly host: string;
   /** A copy of the last output, for when the pod is killed or its node is lost. */
-  tail: Stretch;
+  tail: OutputChunk;
   readTo: number;
   status?: RunnerStatus;
   silentSince?: number;
   stopAskedAt?: number;
   endedAt?: number;
   isOver?: boolean;
-  isKept?: boolean;
+  isSaved?: boolean;
 }
 
 /** The address of a driver that has a runner beside it, while its container runs. */
@@ -49,10 +49,10 @@ function runnerHost(driver: Pod | undefined): string | undefined {
 /** An end that the pod brought about says nothing of the work. The pod's own status is about to give the cause. */
 function statusIn({ status, stopping, ended, exitCode }: RunnerReport): RunnerStatus | undefined {
   if (stopping) return undefined;
-  if (status?.step === "ended" || !ended) return status;
+  if (!ended) return status;
   const problem = `The runner ended without a result, with exit code ${exitCode}.`;
   const failure = { code: "runner.crashed", problem, fix: "See its logs. It may have run out of memory." };
-  return { step: "ended", attempts: status?.attempts ?? 0, exitCode, failure };
+  return finalStatus(status, { exitCode, failure });
 }
 
 function unreachable(host: string, error: unknown): Failure {
@@ -65,7 +65,7 @@ function unreachable(host: string, error: unknown): Failure {
 
 /** The runners in drivers' pods. What it remembers is a cache, which a new gateway fills again from the pods. */
 export class Runners {
-  private readonly watches = new Map<string, Watch>();
+  private readonly states = new Map<string, RunnerState>();
 
   constructor(
     private readonly records: DocumentStore,
@@ -77,29 +77,29 @@ export class Runners {
    * then a lost pod is replaced, which would run a job twice.
    */
   async follow(engine: EngineRef, driver: Pod): Promise<RunnerFindings> {
-    const watch = this.watchOf(engine, driver);
-    if (!watch) return {};
+    const state = this.track(engine, driver);
+    if (!state) return {};
     try {
-      const runner = statusIn(await this.tell(engine, watch, "start"));
-      watch.silentSince = undefined;
-      return { runner, server: runner?.serving && { host: watch.host, port: NOTEBOOK_PORT } };
+      const runner = statusIn(await this.tell(engine, state, "start"));
+      state.silentSince = undefined;
+      return { runner, server: runner?.serving && { host: state.host, port: NOTEBOOK_PORT } };
     } catch (error) {
-      watch.silentSince ??= Date.now();
-      return Date.now() - watch.silentSince > UNREACHABLE_MS ? { failure: unreachable(watch.host, error) } : {};
+      state.silentSince ??= Date.now();
+      return Date.now() - state.silentSince > UNREACHABLE_MS ? { failure: unreachable(state.host, error) } : {};
     }
   }
 
-  /** Ends the runner and keeps its output. Returns whether the pod may go, which within a bounded time it may. */
+  /** Ends the runner and saves its output. Returns whether the pod may go, which within a bounded time it may. */
   async finish(engine: EngineRef, driver: Pod | undefined, onEnd?: (status: RunnerStatus) => void): Promise<boolean> {
-    const watch = this.watchOf(engine, driver);
-    if (!watch) return true;
-    watch.isOver ||= !runnerHost(driver) || (await this.hasEnded(engine, watch));
-    if (!watch.isOver) return false;
-    if (watch.status) onEnd?.(watch.status);
-    if (watch.isKept || watch.tail.data.length === 0) return true;
+    const state = this.track(engine, driver);
+    if (!state) return true;
+    state.isOver ||= !runnerHost(driver) || (await this.hasEnded(engine, state));
+    if (!state.isOver) return false;
+    if (state.status) onEnd?.(state.status);
+    if (state.isSaved || state.tail.data.length === 0) return true;
     try {
-      await keepOutput(this.records, this.cluster, engine, watch.tail);
-      watch.isKept = true;
+      await saveOutput(this.records, this.cluster, engine, state.tail);
+      state.isSaved = true;
     } catch (error) {
       // A full quota must not keep compute running. The next call tries again.
       console.error(`Could not keep the output of ${engine.key}: ${messageOf(error)}`);
@@ -109,48 +109,46 @@ export class Runners {
 
   /** The output from the byte `from` on, or `undefined` if there is no such runner, or only its record is left. */
   async output(engine: EngineRef, from: number): Promise<OutputText | undefined> {
-    const watch = this.watches.get(engine.key);
-    if (watch?.group !== engine.group) return undefined;
-    const isAtHand = watch.isOver || from >= watch.tail.start;
-    const stretch = isAtHand
-      ? watch.tail
-      : (await askRunner(watch.host, engine.key, { from, limit: READ_BYTES })).output;
-    const read = textFrom(stretch, from);
-    watch.readTo = Math.max(watch.readTo, read.next);
+    const state = this.states.get(engine.key);
+    if (state?.group !== engine.group) return undefined;
+    const isCached = state.isOver || from >= state.tail.start;
+    const chunk = isCached ? state.tail : (await askRunner(state.host, engine.key, { from, limit: READ_BYTES })).output;
+    const read = textFrom(chunk, from);
+    state.readTo = Math.max(state.readTo, read.next);
     return read;
   }
 
   /** For a runtime whose pods are gone. */
   release({ key }: EngineRef): void {
-    this.watches.delete(key);
+    this.states.delete(key);
   }
 
   forget(engine: EngineRef): Promise<void> {
-    return this.records.delete(outputAddress(this.cluster, engine));
+    return removeOutput(this.records, this.cluster, engine);
   }
 
-  private watchOf({ key, group }: EngineRef, driver: Pod | undefined): Watch | undefined {
+  private track({ key, group }: EngineRef, driver: Pod | undefined): RunnerState | undefined {
     const host = runnerHost(driver);
-    if (host && !this.watches.has(key)) this.watches.set(key, { group, host, tail: NO_OUTPUT, readTo: 0 });
-    return this.watches.get(key);
+    if (host && !this.states.has(key)) this.states.set(key, { group, host, tail: NO_OUTPUT, readTo: 0 });
+    return this.states.get(key);
   }
 
-  private async hasEnded(engine: EngineRef, watch: Watch): Promise<boolean> {
-    const askedAt = (watch.stopAskedAt ??= Date.now());
-    const report = await this.tell(engine, watch, "stop").catch(() => undefined);
+  private async hasEnded(engine: EngineRef, state: RunnerState): Promise<boolean> {
+    const askedAt = (state.stopAskedAt ??= Date.now());
+    const report = await this.tell(engine, state, "stop").catch(() => undefined);
     const now = Date.now();
-    watch.silentSince = report ? undefined : (watch.silentSince ?? now);
+    state.silentSince = report ? undefined : (state.silentSince ?? now);
     if (report?.ended) {
-      return watch.readTo >= watch.tail.start || now - (watch.endedAt ??= now) > STOP_PATIENCE_MS.forReader;
+      return state.readTo >= state.tail.start || now - (state.endedAt ??= now) > STOP_TIMEOUT_MS.forReader;
     }
-    return now - askedAt > STOP_PATIENCE_MS.forEnd || now - (watch.silentSince ?? now) > STOP_PATIENCE_MS.forAnswer;
+    return now - askedAt > STOP_TIMEOUT_MS.forEnd || now - (state.silentSince ?? now) > STOP_TIMEOUT_MS.forAnswer;
   }
 
-  private async tell({ key }: EngineRef, watch: Watch, action: RunnerRequest["action"]): Promise<RunnerReport> {
-    const from = endOffset(watch.tail);
-    const report = await askRunner(watch.host, key, { action, from, limit: KEPT_BYTES, tail: true });
-    watch.tail = extended(watch.tail, report.output);
-    watch.status = report.status;
+  private async tell({ key }: EngineRef, state: RunnerState, action: RunnerRequest["action"]): Promise<RunnerReport> {
+    const from = endOffset(state.tail);
+    const report = await askRunner(state.host, key, { action, from, limit: KEPT_BYTES, tail: true });
+    state.tail = extendTail(state.tail, report.output);
+    state.status = report.status;
     return report;
   }
 }

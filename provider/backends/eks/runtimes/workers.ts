@@ -4,8 +4,8 @@ import type { KubeClient } from "../kube/client";
 import { diagnose, withOutput } from "./diagnosis";
 import { hasCredentials, NO_CREDENTIALS } from "./pods/identity";
 import { PART_LABEL, WORKER_POOL_LABEL } from "./names";
-import { endOf } from "./pods/health";
-import { ageMs, conditionOf, type Pod } from "../kube/shapes";
+import { terminationOf } from "./pods/health";
+import { ageMs, conditionOf, type Pod } from "../kube/types";
 
 /** Another worker would meet these too, and Sail would go on trying without ever naming the cause. */
 const RECURRING = /^runtime\.(install_failed|library_\w+|file_unavailable|out_of_memory)$/;
@@ -17,7 +17,7 @@ const CREATION_MS = 10_000;
 const STRAGGLER_MS = 90_000;
 
 export function isWorking(pod: Pod): boolean {
-  return conditionOf(pod, "Ready")?.status === "True" && !endOf(pod, "worker");
+  return conditionOf(pod, "Ready")?.status === "True" && !terminationOf(pod, "worker");
 }
 
 /** How many nodes a runtime's workers and placeholders hold. A worker beside a placeholder adds none. */
@@ -39,12 +39,12 @@ async function poolFailure(kube: KubeClient, runtime: RuntimeRecord, pool: Pod[]
   const pods = pool.filter((pod) => !isRetired(pod));
   if (!pods.every(hasCredentials)) return NO_CREDENTIALS;
   for (const pod of pods) {
-    const ending = endOf(pod, "worker");
-    if (ending && RECURRING.test(ending.code)) return withOutput(kube, pod, "worker", ending);
+    const failure = terminationOf(pod, "worker");
+    if (failure && RECURRING.test(failure.code)) return withOutput(kube, pod, "worker", failure);
   }
   // While one worker is left or on its way, the session is worth keeping: Sail drops a lost worker by itself.
   if (pods.some(isWorking)) return undefined;
-  const living = pods.filter((pod) => !endOf(pod, "worker"));
+  const living = pods.filter((pod) => !terminationOf(pod, "worker"));
   // Sail has no use for a worker just now if the others have idled out. It starts one when it has.
   if (living.length === 0 && pods.length < pool.length) return undefined;
 
@@ -83,14 +83,14 @@ function servesSession({ spec }: Pod, id: string): boolean {
 }
 
 /** Whether the workers of a session, which Sail has known `since` then, are up or no longer worth waiting for. */
-export function haveGathered(
+export function areWorkersReady(
   { size }: RuntimeRecord,
   pods: readonly Pod[],
   { id, since }: { readonly id: string; readonly since: number },
   now: number,
 ): boolean {
   const workers = pods.filter((pod) => servesSession(pod, id));
-  const living = workers.filter((pod) => !endOf(pod, "worker"));
+  const living = workers.filter((pod) => !terminationOf(pod, "worker"));
   if (workers.length < (size.worker?.maxNodes ?? 0) && now - since < CREATION_MS) return false;
   return (
     living.every(isWorking) ||

@@ -5,7 +5,7 @@ import { requireReadable } from "../../documents";
 import { hasStatus, KubeClient } from "../kube/client";
 import type { KubeObject } from "../kube/kinds";
 import { baseName, LABELS } from "../names";
-import { fromBulk, once } from "./once";
+import { fromBulk, memoize } from "./cache";
 
 /** The kinds of which each profile has some. A cluster's own objects are few, and are read one by one. */
 export const PROFILE_KINDS = [
@@ -28,7 +28,7 @@ export class ListingClient extends KubeClient {
    * What has our name or our label, by `objectName`. The list has no label selector, since a hand edit may have
    * removed the label, and an object that is not in the list must really be absent.
    */
-  readonly ours = once(async (kind) => {
+  readonly ours = memoize(async (kind) => {
     const found = new Map<string, KubeObject>();
     for (const object of await this.listIfServed(kind)) {
       if (!hasOurName(object.metadata) && !object.metadata.labels?.[LABELS.cluster]) continue;
@@ -57,7 +57,7 @@ export class ListingClient extends KubeClient {
 
 /** A view of one cluster's documents that lists each kind once. */
 export function listedStore(store: DocumentStore, clusterKey: string): DocumentStore {
-  const listed = once(async (kind) => {
+  const listed = memoize(async (kind) => {
     const entries = await store.list({ cluster: clusterKey, kind });
     return new Map(entries.map((entry) => [entry.address.key, entry]));
   });

@@ -1,29 +1,29 @@
 import type { PodIdentityAssociationSummary } from "@aws-sdk/client-eks";
 import type { Role } from "@aws-sdk/client-iam";
 import { PodIdentityDriver } from "../aws/pod-identity";
-import type { RoleFacts } from "../aws/iam/role";
+import type { RoleDetails } from "../aws/iam/role";
 import type { Connection } from "../connection";
 import { ListingClient } from "./kube";
-import { once } from "./once";
-import { factsOf, listOurRoles } from "./roles";
+import { memoize } from "./cache";
+import { detailsOf, listOurRoles } from "./roles";
 
-/** The bulk reads of one sweep. Each is made when it is first needed. */
+/** The bulk reads of one snapshot. Each is made when it is first needed. */
 export interface Lists {
   /** `undefined` once the EKS cluster is gone. */
   readonly kube: ListingClient | undefined;
   readonly roles: () => Promise<Role[]>;
-  readonly roleFacts: () => Promise<Map<string, RoleFacts>>;
+  readonly roleFacts: () => Promise<Map<string, RoleDetails>>;
   /** By namespace. */
   readonly associations: () => Promise<Map<string, PodIdentityAssociationSummary[]>>;
 }
 
 export function listsOf({ aws, location, live }: Connection): Lists {
-  const roles = once(() => listOurRoles(aws));
+  const roles = memoize(() => listOurRoles(aws));
   return {
     kube: live && new ListingClient(live.kube.access),
     roles,
-    roleFacts: once(async () => factsOf(aws, await roles())),
-    associations: once(async () => {
+    roleFacts: memoize(async () => detailsOf(aws, await roles())),
+    associations: memoize(async () => {
       const byNamespace = new Map<string, PodIdentityAssociationSummary[]>();
       for (const association of await new PodIdentityDriver(aws, location.clusterName).list({})) {
         const { namespace = "" } = association;

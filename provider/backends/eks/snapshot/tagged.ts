@@ -10,13 +10,13 @@ import { PodIdentityDriver } from "../aws/pod-identity";
 import { RoleDriver } from "../aws/iam/role";
 import { tagMap } from "../aws/tags";
 import type { Connection } from "../connection";
-import { KIND } from "../driver";
+import { KIND } from "../handler";
 import type { KubeObject } from "../kube/kinds";
 import { baseName, LABELS, SAIL_ACCOUNT } from "../names";
 import { clusterRefs } from "../objects/cluster";
 import { type ListingClient, PROFILE_KINDS } from "./kube";
 import type { Lists } from "./lists";
-import { fromBulk } from "./once";
+import { fromBulk } from "./cache";
 
 const AT_ONCE = 8;
 /** The annotation by which a platform team says that an object of its own is meant to be in our namespace. */
@@ -66,7 +66,7 @@ async function roles({ aws, location }: Connection, lists: Lists, cluster: Id<"c
     const ask = async (): Promise<unknown> => (await new RoleDriver(aws, location).observe(role, cluster))?.state.tags;
     const tags = await fromBulk(
       lists.roleFacts(),
-      (facts) => (facts.has(role.name) ? tagMap(facts.get(role.name)?.role.Tags) : ask()),
+      (details) => (details.has(role.name) ? tagMap(details.get(role.name)?.role.Tags) : ask()),
       ask,
     );
     return [path, clusterIn(tags, cluster)] as const;

@@ -10,7 +10,7 @@ import { runnerSources } from "../../../runner/sources";
 import { fetchFiles, type Install, installInto, pythonOf } from "./installer";
 import { environmentsRoot } from "../files/layout";
 import type { Python } from "./python";
-import { unlessMissing } from "../files/store";
+import { unlessMissing } from "../files/disk";
 
 /** Far longer than any install may take. */
 const ABANDONED_MS = 24 * 60 * 60_000;
@@ -118,7 +118,7 @@ function join(link: string, shared: Build, install: Install): Promise<string> {
 export async function buildEnvironment(install: Install): Promise<string> {
   const { python, plan, signal } = install;
   await fs.mkdir(environmentsRoot(), { recursive: true });
-  // Named like a build, so that one which a crash leaves behind is swept up too.
+  // Named like a build, so that one which a crash leaves behind is removed too.
   const scratch = await fs.mkdtemp(`${linkFor(python, plan)}.`);
   let isHandedOver = false;
   try {

@@ -12,7 +12,7 @@ import { cacheRoot } from "../files/layout";
 import { environmentWithout } from "../processes";
 import type { Python } from "./python";
 import { runnerScript } from "../runtimes/runner-script";
-import { unlessMissing } from "../files/store";
+import { unlessMissing } from "../files/disk";
 
 /** These would make a Python look outside its own environment. */
 export const FOREIGN_PYTHON = /^(PYTHONHOME|PYTHONPATH|VIRTUAL_ENV|CONDA_PREFIX)$/;
@@ -24,7 +24,7 @@ const STOP_GRACE_MS = 10_000;
 export interface Install {
   readonly python: Python;
   readonly plan: LaunchPlan;
-  /** Shows in the installer's arguments. */
+  /** Shows in the installer's arguments, to say which cluster it belongs to. */
   readonly tag: string;
   readonly signal: AbortSignal;
   /** Takes each line of the installer's output, with the secrets taken out. */
@@ -40,14 +40,14 @@ async function run(install: Install, command: string, scratch: string, environme
   const { python, plan, tag, signal, log } = install;
   const statusFile = path.join(scratch, `${command}.json`);
   const toolsFolder = path.join(cacheRoot(), "tools", python.version);
-  const place = { statusFile, folder: path.join(scratch, "files"), toolsFolder, environment, accessFix: ACCESS_FIX };
+  const paths = { statusFile, folder: path.join(scratch, "files"), toolsFolder, environment, accessFix: ACCESS_FIX };
   const script = await runnerScript();
   signal.throwIfAborted();
   const child = spawn(python.executable, ["-I", script, command, tag], {
     cwd: scratch,
     env: environmentWithout(FOREIGN_PYTHON),
   });
-  child.stdin.on("error", () => undefined).end(JSON.stringify(librariesTask(plan, place)));
+  child.stdin.on("error", () => undefined).end(JSON.stringify(librariesTask(plan, paths)));
   for (const input of [child.stdout, child.stderr]) readline.createInterface({ input }).on("line", log);
   const stop = (): void => {
     child.kill("SIGTERM");

@@ -2,7 +2,7 @@ import fs from "node:fs/promises";
 import path from "node:path";
 import { hasCode } from "../../../model/errors";
 import { type Layout, stateRoot, WORKSPACE } from "./layout";
-import { unlessMissing } from "./store";
+import { unlessMissing } from "./disk";
 
 /** Not recursive, so that it cannot bring back the folder of a cluster that was destroyed. */
 export async function makeFolder(folder: string): Promise<void> {

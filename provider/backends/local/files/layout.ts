@@ -2,7 +2,6 @@ import os from "node:os";
 import path from "node:path";
 import type { Id } from "../../../model/ids";
 import { shortHash } from "../../../model/json";
-import { clusterFolder } from "./store";
 
 export const WORKSPACE = "workspace";
 
@@ -14,10 +13,14 @@ export interface Layout {
   /** Holds a scratch folder for each runner. */
   readonly runners: string;
   readonly gatewayLog: string;
-  /** What the running gateway says of itself. */
+  /** The process id and the settings of the running gateway, which it writes once it serves. */
   readonly gatewayNote: string;
   /** In the arguments of each of the cluster's processes, so that they are found even when its folder is gone. */
   readonly tag: string;
+}
+
+export function clusterFolder(dir: string, clusterKey: string): string {
+  return path.join(dir, clusterKey);
 }
 
 export function layoutOf({ location, cluster }: Id): Layout {

@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import fs from "node:fs/promises";
 import path from "node:path";
 import { hasCode, messageOf, SailError } from "../../../model/errors";
@@ -8,50 +8,20 @@ import type { Stored } from "../../../model/records";
 import type { Document, Query, DocumentStore, DocumentStores, Unreadable } from "../../backend";
 import { parseDocument, requireReadable } from "../../documents";
 import { conflict, mapBounded } from "../../../io/waiting";
-import { explained, lockFile } from "./disk";
+import { explained, lockFile, removeTempFiles, unlessMissing, writeAtomically } from "./disk";
+import { clusterFolder } from "./layout";
+
+export { unlessMissing };
 
 /** A lock is held for one small write, so this is about 20 seconds. */
 const LOCK_BACKOFF = { attempts: 140, firstMs: 5, maxMs: 200 };
-
-export function clusterFolder(dir: string, clusterKey: string): string {
-  return path.join(dir, clusterKey);
-}
 
 export function localStores(dir: string): DocumentStores {
   return { records: new FolderStore(dir, "records"), secretStore: new FolderStore(dir, "vault") };
 }
 
-/** The result of a read, or `undefined` if there is no such file. Any other failure is an error. */
-export async function unlessMissing<T>(read: Promise<T>): Promise<T | undefined> {
-  try {
-    return await read;
-  } catch (error) {
-    if (hasCode(error, "ENOENT")) return undefined;
-    throw error;
-  }
-}
-
-/** Readers see the old text or the new, never a part, even after a crash or on a full disk. */
-export async function writeAtomically(file: string, text: string): Promise<void> {
-  const draft = `${file}.${process.pid}.tmp`;
-  try {
-    await fs.writeFile(draft, text, { mode: 0o600, flush: true });
-    await fs.rename(draft, file);
-  } finally {
-    await fs.rm(draft, { force: true });
-  }
-}
-
-/** A writer that was killed leaves its draft, which may hold secrets. */
-async function removeDrafts(file: string): Promise<void> {
-  const [folder, name] = [path.dirname(file), path.basename(file)];
-  for (const each of (await unlessMissing(fs.readdir(folder))) ?? []) {
-    if (each.startsWith(`${name}.`) && each.endsWith(".tmp")) await fs.rm(path.join(folder, each), { force: true });
-  }
-}
-
 function versionOf(text: string): string {
-  return createHash("sha256").update(text).digest("hex");
+  return hash("sha256", text);
 }
 
 function mayBeIn(group: string | undefined, found: Document | Unreadable): boolean {
@@ -105,7 +75,7 @@ class FolderStore implements DocumentStore {
   delete(address: Address, version?: string): Promise<void> {
     return explained(this.dir, async () => {
       const remove = (file: string): Promise<void> => fs.rm(file, { force: true });
-      if (version === undefined) await removeDrafts(this.fileOf(address)).then(() => remove(this.fileOf(address)));
+      if (version === undefined) await removeTempFiles(this.fileOf(address)).then(() => remove(this.fileOf(address)));
       else if (await this.get(address)) await this.swap(address, version, remove);
     });
   }
@@ -126,7 +96,7 @@ class FolderStore implements DocumentStore {
     const release = await lockFile(file, LOCK_BACKOFF);
     try {
       if ((await this.get(address))?.version !== version) throw conflict(`the ${address.kind} ${address.key}`);
-      await removeDrafts(file);
+      await removeTempFiles(file);
       await write(file);
     } finally {
       await release();

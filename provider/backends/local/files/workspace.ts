@@ -1,18 +1,17 @@
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import fs from "node:fs/promises";
 import path from "node:path";
 import { fileURLToPath } from "node:url";
 import type { Workspace } from "../../job-files";
-import { explained } from "./disk";
+import { explained, unlessMissing } from "./disk";
 import { removeIfEmpty } from "./folders";
-import { unlessMissing } from "./store";
 
 export function folderWorkspace(uri: string): Workspace {
   const root = fileURLToPath(uri);
   const files: Workspace = {
     async digestOf(name) {
       const content = await unlessMissing(fs.readFile(path.join(root, name)));
-      return content && createHash("sha256").update(content).digest("hex");
+      return content && hash("sha256", content);
     },
     async put(name, content) {
       await fs.mkdir(path.dirname(path.join(root, name)), { recursive: true, mode: 0o700 });

@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import fs from "node:fs/promises";
 import type { Id } from "../../../model/ids";
 import type { ResourceRecord } from "../../../model/records";
@@ -24,9 +24,7 @@ export async function openOnThisMachine(
   bundleFile: string,
 ): Promise<LocalHost> {
   const layout = layoutOf(id);
-  const bundle = createHash("sha256")
-    .update(await fs.readFile(bundleFile))
-    .digest("hex");
+  const bundle = hash("sha256", await fs.readFile(bundleFile));
   return {
     stores,
     launcher: new ProcessLauncher(layout),

@@ -4,14 +4,14 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf, SailError } from "../../../model/errors";
 import { formatId, type Id } from "../../../model/ids";
 import { KEPT_FROM_GATEWAY } from "../../../model/runtimes/inherited-env";
-import { same } from "../../../model/json";
+import { member, same } from "../../../model/json";
 import type { ResourceRecord } from "../../../model/records";
 import { gatewayBundle } from "../../gateway-bundle";
-import { lockFile } from "../files/disk";
+import { tryParseJson } from "../../text";
+import { lockFile, unlessMissing, writeAtomically } from "../files/disk";
 import { type Layout, layoutOf } from "../files/layout";
 import { lastLines, openLog } from "../runtimes/logs";
 import { endProcesses, environmentWithout, findProcesses, processWithId } from "../processes";
-import { unlessMissing, writeAtomically } from "../files/store";
 import { gatewayArgument, isGateway } from "../command-lines";
 
 export interface GatewayState {
@@ -37,20 +37,16 @@ export function announceGateway(layout: Layout, state: GatewayState): Promise<vo
   return writeAtomically(layout.gatewayNote, JSON.stringify({ pid: process.pid, ...state }));
 }
 
-function parseNote(text: string | undefined): (GatewayState & { pid: number }) | undefined {
-  try {
-    const note = JSON.parse(text ?? "") as GatewayState & { pid: number };
-    return Number.isInteger(note.pid) ? note : undefined;
-  } catch {
-    return undefined;
-  }
+async function readPidFile(layout: Layout): Promise<(GatewayState & { pid: number }) | undefined> {
+  const saved = tryParseJson(await unlessMissing(fs.readFile(layout.gatewayNote, "utf8")));
+  return Number.isInteger(member(saved, "pid")) ? (saved as GatewayState & { pid: number }) : undefined;
 }
 
 export async function observeGateway(layout: Layout): Promise<GatewayState | undefined> {
-  const note = parseNote(await unlessMissing(fs.readFile(layout.gatewayNote, "utf8")));
-  const running = note && (await processWithId(note.pid));
+  const saved = await readPidFile(layout);
+  const running = saved && (await processWithId(saved.pid));
   if (!running || !isGateway(layout, running.command)) return undefined;
-  return { bundle: note.bundle, port: note.port, ...(note.passEnv && { passEnv: note.passEnv }) };
+  return { bundle: saved.bundle, port: saved.port, ...(saved.passEnv && { passEnv: saved.passEnv }) };
 }
 
 /** Whether a gateway process exists, even one that does not serve yet. */
@@ -102,7 +98,7 @@ export async function ensureGateway(id: Id, wanted: object, seen: object | undef
     await stopGateway(layout);
     await startGateway(id, layout);
   } finally {
-    // Had the lock been lost, the port would still have admitted only one gateway.
+    // Had the lock been lost, the port would still have let only one gateway listen.
     await release().catch(() => undefined);
   }
 }

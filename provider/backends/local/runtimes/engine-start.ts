@@ -27,7 +27,7 @@ export class EngineStart {
   error?: unknown;
   /** How the process ended, such as `signal SIGKILL`. */
   exit?: string;
-  /** Settles once the last words of a process that has ended are in its log. */
+  /** Settles once the last output of a process that has ended is in its log. */
   logWritten?: Promise<unknown>;
   isSettled = false;
   private readonly abort = new AbortController();

@@ -20,7 +20,7 @@ import { engineIn, runnerIn } from "../command-lines";
 const STOP_GRACE_MS = 2000;
 const RUNNER_POLL_MS = 100;
 const EXIT_NOTICE_MS = 200;
-const LAST_WORDS_MS = 3000;
+const LOG_FLUSH_MS = 3000;
 const OUTPUT_LINES = 20;
 const MEMORY_FIX =
   "Work on less data at once, or run fewer runtimes side by side (maxRuntimes). To make Sail spill to disk sooner, " +
@@ -134,7 +134,7 @@ export class ProcessLauncher implements Launcher {
   }
 
   private async failed({ key, state }: RuntimeRecord, failure: Failure): Promise<Inspection> {
-    await Promise.race([this.starts.get(key)?.logWritten, sleep(LAST_WORDS_MS)]);
+    await Promise.race([this.starts.get(key)?.logWritten, sleep(LOG_FLUSH_MS)]);
     const log = await lastLines(runtimeLog(this.layout, key), state === "starting" ? OUTPUT_LINES : 5);
     return { status: "failed", failure: { ...failure, output: log } };
   }

@@ -1,5 +1,6 @@
 import fs from "node:fs/promises";
-import { unlessMissing } from "../files/store";
+import { tail } from "../../text";
+import { unlessMissing } from "../files/disk";
 
 const MAX_LOG_BYTES = 8 << 20;
 const KEPT_BYTES = 1 << 20;
@@ -18,7 +19,8 @@ async function lastBytes(file: string): Promise<string | undefined> {
 }
 
 export async function lastLines(file: string, count: number): Promise<string | undefined> {
-  return (await lastBytes(file))?.trimEnd().split("\n").slice(-count).join("\n");
+  const log = await lastBytes(file);
+  return log && tail(log, count);
 }
 
 /** Cuts a long log down to its end. It is done in place, because its writer holds it open for appending. */

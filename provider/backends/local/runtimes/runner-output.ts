@@ -1,8 +1,16 @@
 // A runner's output is read by byte offset, from the files that sail_output_files.py writes.
 import fs from "node:fs/promises";
 import path from "node:path";
-import { type OutputText, READ_BYTES, textFrom } from "../../output-text";
-import { unlessMissing } from "../files/store";
+import {
+  appendChunk,
+  endOffset,
+  NO_OUTPUT,
+  type OutputChunk,
+  type OutputText,
+  READ_BYTES,
+  textFrom,
+} from "../../runner-output";
+import { unlessMissing } from "../files/disk";
 
 interface Part {
   readonly file: string;
@@ -34,15 +42,14 @@ async function bytesAt(file: string, position: number, length: number): Promise<
 
 export async function readOutput(first: string, from: number): Promise<OutputText> {
   const parts = await partsOf(first);
-  const start = Math.max(from, parts[0]?.start ?? 0);
-  let data = Buffer.alloc(0);
+  let chunk: OutputChunk = { ...NO_OUTPUT, start: Math.max(from, parts[0]?.start ?? 0) };
   // A line, and even a character, may begin in one file and end in the next.
   for (const part of parts) {
-    const position = start + data.length - part.start;
-    if (position < 0 || data.length === READ_BYTES) break;
-    data = Buffer.concat([data, await bytesAt(part.file, position, READ_BYTES - data.length)]);
+    const [start, room] = [endOffset(chunk), READ_BYTES - chunk.data.length];
+    if (start < part.start || room === 0) break;
+    chunk = appendChunk(chunk, { start, data: await bytesAt(part.file, start - part.start, room) });
   }
-  return textFrom({ start, data }, from);
+  return textFrom(chunk, from);
 }
 
 /** For a runner that can no longer write. */

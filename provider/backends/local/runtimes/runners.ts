@@ -5,7 +5,7 @@ import path from "node:path";
 import { stopReasons } from "../../../model/runtimes/stop-reasons";
 import type { RuntimeRecord } from "../../../model/runtimes/record";
 import { RUNNER_STOP_SECONDS, type RunnerStatus } from "../../../runner/contract";
-import type { Inspection, Launch } from "../../launcher";
+import { finalStatus, type Inspection, type Launch } from "../../launcher";
 import { parseStatus, workloadTask } from "../../runner-tasks";
 import { makeFolder } from "../files/folders";
 import { ACCESS_FIX, pythonOf } from "../environments/installer";
@@ -15,7 +15,7 @@ import { LOOPBACK } from "../ports";
 import { findProcesses, processWithId, sendSignal, signalGroup } from "../processes";
 import { appendOutput } from "./runner-output";
 import { runnerScript } from "./runner-script";
-import { unlessMissing } from "../files/store";
+import { unlessMissing } from "../files/disk";
 import { runnerArgument, runnerIn } from "../command-lines";
 
 /** The processes that run jobs and notebooks beside their engines. They outlive the gateway, as engines do. */
@@ -65,10 +65,7 @@ export class Runners {
     // In this order, a runner that ends in between is not taken for one that was killed.
     const isAlive = await this.isAlive(key);
     const status = await this.statusOf(key);
-    const runner: RunnerStatus | undefined =
-      isAlive || status?.step === "ended"
-        ? status
-        : { step: "ended", attempts: status?.attempts ?? 0, failure: stopReasons.runnerLost };
+    const runner = isAlive ? status : finalStatus(status, { failure: stopReasons.runnerLost });
     return { runner, server: runner?.port === undefined ? undefined : { host: LOOPBACK, port: runner.port } };
   }
 

@@ -12,22 +12,7 @@ export function decodePolicy(text = "{}"): object {
   return normalPolicy(JSON.parse(text.trimStart().startsWith("{") ? text : decodeURIComponent(text)) as object);
 }
 
-/** Follows IAM's markers to the last page. A page may be empty and still not be the last. */
-export async function allPages<Page extends { IsTruncated?: boolean; Marker?: string }, Item>(
-  fetchPage: (Marker: string | undefined) => Promise<Page>,
-  itemsOf: (page: Page) => Item[] | undefined,
-): Promise<Item[]> {
-  const items: Item[] = [];
-  let marker: string | undefined;
-  do {
-    const page = await fetchPage(marker);
-    items.push(...(itemsOf(page) ?? []));
-    marker = page.IsTruncated ? page.Marker : undefined;
-  } while (marker);
-  return items;
-}
-
-/** How IAM answers a write that rests on one which it has not yet spread, or which another writer has undone. */
+/** How IAM answers a write that depends on one which has not yet propagated, or which another writer has undone. */
 function isOutOfDate(error: unknown): boolean {
   return hasReason(error, "NoSuchEntity", "DeleteConflict");
 }

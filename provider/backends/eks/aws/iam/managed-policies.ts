@@ -1,7 +1,10 @@
+import { paginateListPolicies, paginateListPolicyVersions } from "@aws-sdk/client-iam";
 import { policyText } from "../../../../model/aws/policies";
-import { allPages, decodePolicy, iamOf } from "./client";
+import type { Tags } from "../../../../model/aws/tags";
+import { decodePolicy, iamOf } from "./client";
 import { type AwsSession, hasReason, unless } from "../session";
-import { tagList, tagMap, type Tags } from "../tags";
+import { tagList, tagMap } from "../tags";
+import { allPages } from "../paging";
 
 export interface ManagedPolicy {
   readonly document: object;
@@ -28,12 +31,11 @@ export async function readPolicy(aws: AwsSession, PolicyArn: string): Promise<Ma
 
 /** The ARNs of the policies under a path, attached or not. */
 export async function policiesUnder(aws: AwsSession, PathPrefix: string): Promise<string[]> {
-  const policies = await allPages(
-    (Marker) =>
-      aws.call("iam:ListPolicies", () =>
-        iamOf(aws).listPolicies({ Scope: "Local", PathPrefix, Marker, MaxItems: 1000 }),
-      ),
-    (page) => page.Policies,
+  const policies = await aws.call("iam:ListPolicies", () =>
+    allPages(
+      paginateListPolicies({ client: iamOf(aws) }, { Scope: "Local", PathPrefix, MaxItems: 1000 }),
+      (page) => page.Policies,
+    ),
   );
   return policies.flatMap(({ Arn }) => (Arn ? [Arn] : []));
 }
@@ -67,9 +69,10 @@ export async function deletePolicy(aws: AwsSession, PolicyArn: string): Promise<
     await attempt();
   } catch (error) {
     if (!hasReason(error, "DeleteConflict")) throw error;
-    const listing = allPages(
-      (Marker) => aws.call("iam:ListPolicyVersions", () => iam.listPolicyVersions({ PolicyArn, Marker })),
-      (page) => page.Versions?.filter(({ IsDefaultVersion }) => !IsDefaultVersion),
+    const listing = aws.call("iam:ListPolicyVersions", () =>
+      allPages(paginateListPolicyVersions({ client: iam }, { PolicyArn }), (page) =>
+        page.Versions?.filter(({ IsDefaultVersion }) => !IsDefaultVersion),
+      ),
     );
     for (const { VersionId } of (await unless("NoSuchEntity", listing)) ?? []) {
       await unless(

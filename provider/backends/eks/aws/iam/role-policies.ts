@@ -1,11 +1,13 @@
-import type { IAM } from "@aws-sdk/client-iam";
+import { type IAM, paginateListAttachedRolePolicies, paginateListRolePolicies } from "@aws-sdk/client-iam";
 import type { EksLocation, Id } from "../../../../model/ids";
 import { same } from "../../../../model/json";
 import { policyText } from "../../../../model/aws/policies";
-import { iamPrefix, MAX_ATTACHED, policyPath, type RoleState } from "../../objects/role";
-import { allPages, decodePolicy, iamOf, unlessOutOfDate } from "./client";
+import { iamPrefix } from "../../../../model/aws/arns";
+import { MAX_ATTACHED, policyPath, type RoleState } from "../../objects/role";
+import { decodePolicy, iamOf, unlessOutOfDate } from "./client";
 import { createPolicy, deletePolicy, policiesUnder } from "./managed-policies";
-import { type AwsSession, unless, whileSpreading } from "../session";
+import { type AwsSession, unless, whilePropagating } from "../session";
+import { allPages } from "../paging";
 
 /** The inline and attached policies of a profile's role. */
 export class RolePolicies {
@@ -18,8 +20,11 @@ export class RolePolicies {
     this.iam = iamOf(aws);
   }
 
-  /** New policies go on before old ones come off wherever the quota allows, so running work keeps its access. */
-  async update(RoleName: string, id: Id, actual: RoleState, wanted: RoleState, sweeps: boolean): Promise<void> {
+  /**
+   * New policies go on before old ones come off wherever the quota allows, so running work keeps its access.
+   * With `prunes`, the role's own managed policies that are no longer wanted are found and deleted.
+   */
+  async update(RoleName: string, id: Id, actual: RoleState, wanted: RoleState, prunes: boolean): Promise<void> {
     const { aws, iam } = this;
     const prefix = this.ownPrefix(id);
     const arnsOf = (state: RoleState): string[] => [
@@ -32,7 +37,7 @@ export class RolePolicies {
     };
     const outgoing = [...attached].filter((arn) => !arnsOf(wanted).includes(arn));
     // The list also finds policies that a cut-off run made and never attached.
-    const existing = sweeps ? await policiesUnder(aws, policyPath(id)) : [];
+    const existing = prunes ? await policiesUnder(aws, policyPath(id)) : [];
     const discard = (arn: string): Promise<void> => unlessOutOfDate(RoleName, () => deletePolicy(aws, arn));
 
     for (const [name, managed] of Object.entries(wanted.managed)) {
@@ -49,10 +54,10 @@ export class RolePolicies {
       // No second look would bring back a policy of the user's, so that error is theirs to see.
       await (PolicyArn.startsWith(prefix)
         ? unlessOutOfDate(RoleName, attach)
-        : whileSpreading(["NoSuchEntity"], attach));
+        : whilePropagating(["NoSuchEntity"], attach));
       attached.add(PolicyArn);
     }
-    // Strays go first, since all inline policies share one quota.
+    // Unwanted ones go first, since all inline policies share one quota.
     for (const name of Object.keys(actual.inline))
       if (!Object.hasOwn(wanted.inline, name)) await this.deleteInline(RoleName, name);
     for (const [PolicyName, document] of Object.entries(wanted.inline)) {
@@ -74,9 +79,8 @@ export class RolePolicies {
   }
 
   private inlineNames(RoleName: string): Promise<string[]> {
-    return allPages(
-      (Marker) => this.aws.call("iam:ListRolePolicies", () => this.iam.listRolePolicies({ RoleName, Marker })),
-      (page) => page.PolicyNames,
+    return this.aws.call("iam:ListRolePolicies", () =>
+      allPages(paginateListRolePolicies({ client: this.iam }, { RoleName }), (page) => page.PolicyNames),
     );
   }
 
@@ -89,10 +93,8 @@ export class RolePolicies {
   }
 
   async attachedArns(RoleName: string): Promise<string[]> {
-    const policies = await allPages(
-      (Marker) =>
-        this.aws.call("iam:ListAttachedRolePolicies", () => this.iam.listAttachedRolePolicies({ RoleName, Marker })),
-      (page) => page.AttachedPolicies,
+    const policies = await this.aws.call("iam:ListAttachedRolePolicies", () =>
+      allPages(paginateListAttachedRolePolicies({ client: this.iam }, { RoleName }), (page) => page.AttachedPolicies),
     );
     return policies.flatMap(({ PolicyArn }) => (PolicyArn ? [PolicyArn] : []));
   }

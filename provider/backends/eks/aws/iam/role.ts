@@ -1,21 +1,22 @@
-import type { IAM, Role } from "@aws-sdk/client-iam";
+import { type IAM, paginateListInstanceProfilesForRole, type Role } from "@aws-sdk/client-iam";
 import { hasCode } from "../../../../model/errors";
 import type { EksLocation, Id } from "../../../../model/ids";
 import { compareText, member, same } from "../../../../model/json";
 import type { ObjectRef, Observed, WantedObject } from "../../../../model/objects";
 import { policyText } from "../../../../model/aws/policies";
-import { writtenLike } from "../../../../model/aws/policy-meaning";
+import { writtenLike } from "../../../../model/aws/policy-equivalence";
 import { conflict, waitUntil } from "../../../../io/waiting";
-import type { Driver } from "../../driver";
+import type { Driver } from "../../handler";
 import { policyPath, type RoleState } from "../../objects/role";
-import { allPages, decodePolicy, iamOf, unlessOutOfDate } from "./client";
+import { decodePolicy, iamOf, unlessOutOfDate } from "./client";
 import { deletePolicy, policiesUnder, readPolicy } from "./managed-policies";
 import { RolePolicies } from "./role-policies";
-import { type AwsSession, hasReason, unless, whileSpreading } from "../session";
+import { type AwsSession, hasReason, unless, whilePropagating } from "../session";
 import { retag, tagList, tagMap } from "../tags";
+import { allPages } from "../paging";
 
 /** What IAM says of a role, whether it was asked about that role or about all of them. */
-export interface RoleFacts {
+export interface RoleDetails {
   readonly role: Partial<Role>;
   readonly inline: Record<string, object>;
   readonly arns: readonly string[];
@@ -23,13 +24,13 @@ export interface RoleFacts {
 
 /**
  * On a role while its own managed policies change. One that is made and not yet attached, or detached and not yet
- * deleted, does not show on the role, so after a cut this tag is the drift that has the next run look for such.
+ * deleted, does not show on the role, so after an interrupted run this tag is the drift that makes the next run look for it.
  */
-const UNSWEPT_TAG = "pulumi-sail:changing";
+const CHANGING_TAG = "pulumi-sail:changing";
 const VISIBLE_WITHIN_MS = 30_000;
 
 /** A role's name, and its wanted state if it has one. */
-type AskedFor = Pick<WantedObject, "name"> & Partial<WantedObject>;
+type RoleRef = Pick<WantedObject, "name"> & Partial<WantedObject>;
 
 /** A policy that was only written another way is no drift, and is not written again. */
 function withPoliciesLike(wanted: RoleState, actual: RoleState): RoleState {
@@ -57,10 +58,10 @@ export class RoleDriver implements Driver {
     this.policies = new RolePolicies(aws, location);
   }
 
-  observe(object: AskedFor, id: Id): Promise<{ state: RoleState } | undefined> {
+  observe(object: RoleRef, id: Id): Promise<{ state: RoleState } | undefined> {
     const RoleName = object.name;
     // A part that one read names and the next does not find has just come or gone.
-    return whileSpreading(["NoSuchEntity"], async () => {
+    return whilePropagating(["NoSuchEntity"], async () => {
       const role = (await unless("NoSuchEntity", this.get(RoleName)))?.Role;
       if (!role) return undefined;
       const [inline, arns] = await Promise.all([
@@ -71,11 +72,11 @@ export class RoleDriver implements Driver {
     });
   }
 
-  async observedFrom(facts: RoleFacts, object: AskedFor, id: Id): Promise<{ state: RoleState } | undefined> {
-    return (await unless("NoSuchEntity", this.stateFrom(facts, object, id))) ?? this.observe(object, id);
+  async observedFrom(details: RoleDetails, object: RoleRef, id: Id): Promise<{ state: RoleState } | undefined> {
+    return (await unless("NoSuchEntity", this.stateFrom(details, object, id))) ?? this.observe(object, id);
   }
 
-  private async stateFrom({ role, inline, arns }: RoleFacts, object: AskedFor, id: Id): Promise<{ state: RoleState }> {
+  private async stateFrom({ role, inline, arns }: RoleDetails, object: RoleRef, id: Id): Promise<{ state: RoleState }> {
     const prefix = this.policies.ownPrefix(id);
     const managed = await Promise.all(
       arns
@@ -101,20 +102,20 @@ export class RoleDriver implements Driver {
     const actual = found?.path === wanted.path ? found : undefined;
     // The path is part of the ARN, and IAM cannot change it.
     if (found && !actual) await this.remove(object, id);
-    const sweeps = !same(actual?.managed ?? {}, wanted.managed) || Object.hasOwn(actual?.tags ?? {}, UNSWEPT_TAG);
-    const meanwhile = sweeps ? { ...wanted, tags: { ...wanted.tags, [UNSWEPT_TAG]: "true" } } : wanted;
+    const prunes = !same(actual?.managed ?? {}, wanted.managed) || Object.hasOwn(actual?.tags ?? {}, CHANGING_TAG);
+    const meanwhile = prunes ? { ...wanted, tags: { ...wanted.tags, [CHANGING_TAG]: "true" } } : wanted;
     if (actual) await unlessOutOfDate(RoleName, () => this.updateSettings(RoleName, actual, meanwhile));
     const before = actual ?? (await this.create(RoleName, meanwhile));
-    await this.policies.update(RoleName, id, before, wanted, sweeps);
-    if (sweeps) await unlessOutOfDate(RoleName, () => this.untag(RoleName, [UNSWEPT_TAG]));
+    await this.policies.update(RoleName, id, before, wanted, prunes);
+    if (prunes) await unlessOutOfDate(RoleName, () => this.untag(RoleName, [CHANGING_TAG]));
     // A stale view of a new role lacks only its inline policy, which the next write puts again in any case.
-    if (actual || sweeps || wanted.attached.length > 0) await this.awaitVisible(RoleName, id, before, wanted);
+    if (actual || prunes || wanted.attached.length > 0) await this.awaitVisible(RoleName, id, before, wanted);
   }
 
   /** The role goes last, so that while anything is left, it shows. Only the deletion's own answer counts as absence. */
   async remove({ name: RoleName }: ObjectRef, id: Id): Promise<void> {
     const { aws, iam } = this;
-    await whileSpreading(["DeleteConflict"], async () => {
+    await whilePropagating(["DeleteConflict"], async () => {
       await unless("NoSuchEntity", this.strip(RoleName));
       for (const arn of await policiesUnder(aws, policyPath(id))) await deletePolicy(aws, arn);
       await unless(
@@ -127,10 +128,8 @@ export class RoleDriver implements Driver {
   private async strip(RoleName: string): Promise<void> {
     const { aws, iam } = this;
     await this.policies.removeAll(RoleName);
-    const profiles = await allPages(
-      (Marker) =>
-        aws.call("iam:ListInstanceProfilesForRole", () => iam.listInstanceProfilesForRole({ RoleName, Marker })),
-      (page) => page.InstanceProfiles,
+    const profiles = await aws.call("iam:ListInstanceProfilesForRole", () =>
+      allPages(paginateListInstanceProfilesForRole({ client: iam }, { RoleName }), (page) => page.InstanceProfiles),
     );
     for (const { InstanceProfileName } of profiles) {
       await aws.call("iam:RemoveRoleFromInstanceProfile", () =>
@@ -172,7 +171,7 @@ export class RoleDriver implements Driver {
       if (!hasReason(error, "EntityAlreadyExists")) throw error;
       await unless(
         "NoSuchEntity",
-        whileSpreading(["NoSuchEntity"], () => this.get(RoleName)),
+        whilePropagating(["NoSuchEntity"], () => this.get(RoleName)),
       );
       throw conflict(`the IAM role ${RoleName}`);
     }

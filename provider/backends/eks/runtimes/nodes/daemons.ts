@@ -1,6 +1,6 @@
 import { LABELS } from "../../names";
 import { type Amount, largest, MIB, parseQuantity, sum } from "../../kube/quantities";
-import type { Container, NodeRequirement, PodSpec, Toleration } from "../../kube/shapes";
+import type { Container, NodeRequirement, PodSpec, Toleration } from "../../kube/types";
 
 type Labels = Readonly<Record<string, string>>;
 

@@ -1,5 +1,5 @@
 import type { KubeClient } from "../../kube/client";
-import type { KubeEvent, Pod } from "../../kube/shapes";
+import type { KubeEvent, Pod } from "../../kube/types";
 
 export function lastSeen({ series, lastTimestamp, eventTime, metadata }: KubeEvent): number {
   return Date.parse(series?.lastObservedTime ?? lastTimestamp ?? eventTime ?? metadata.creationTimestamp ?? "") || 0;
@@ -25,13 +25,13 @@ export function podEvents(kube: KubeClient, { metadata }: Pod): Promise<KubeEven
 }
 
 /** The launches for a node pool that AWS refused for want of capacity, quota or addresses. */
-export async function refusedLaunches(kube: KubeClient, pool: string): Promise<KubeEvent[]> {
+export async function capacityErrorEvents(kube: KubeClient, pool: string): Promise<KubeEvent[]> {
   const events = await listEvents(kube, "default", "involvedObject.kind=NodeClaim,reason=InsufficientCapacityError");
   return events.filter(({ involvedObject }) => involvedObject.name?.startsWith(`${pool}-`));
 }
 
-/** Karpenter's notes that it leaves a pool out, since no zone offers its instance type just now. */
-export function poolOmissions(kube: KubeClient, pool: string): Promise<KubeEvent[]> {
+/** Karpenter's events that it leaves a pool out, since no zone offers its instance type just now. */
+export function noInstanceTypeEvents(kube: KubeClient, pool: string): Promise<KubeEvent[]> {
   const selector = `involvedObject.kind=NodePool,involvedObject.name=${pool},reason=NoCompatibleInstanceTypes`;
   return listEvents(kube, "default", selector);
 }

@@ -4,7 +4,8 @@ import type { NodeRole } from "../../names";
 import { allocatable, type KubeletSettings } from "./allocatable";
 import { daemonOverhead } from "./daemons";
 import { type Amount, less, sum } from "../../kube/quantities";
-import type { PodSpec } from "../../kube/shapes";
+import type { PodSpec } from "../../kube/types";
+import { instanceLabels } from "../../objects/nodes";
 
 /** A prewarming placeholder. Every worker leaves room for one, so it never has to wait for one to go. */
 export const PLACEHOLDER: Amount = { milliCpu: 10, memoryMiB: 16 };
@@ -13,7 +14,7 @@ export const PLACEHOLDER: Amount = { milliCpu: 10, memoryMiB: 16 };
 const MARGIN = { milliCpu: 100, memoryMiB: 64, memoryShare: 0.01 };
 const SMALLEST: Amount = { milliCpu: 100, memoryMiB: 512 };
 
-export interface NodeFacts {
+export interface NodeInfo {
   readonly role: NodeRole;
   readonly instanceType: string;
   readonly instance: Instance;
@@ -25,15 +26,9 @@ export interface NodeFacts {
 }
 
 /** All that a node has left for Sail. A pod that asks for it has the node to itself. */
-export function podSize({ role, instanceType, instance, labels, kubelet, daemons }: NodeFacts): Amount {
+export function podSize({ role, instanceType, instance, labels, kubelet, daemons }: NodeInfo): Amount {
   const room = allocatable(instance, kubelet);
-  const overhead = daemonOverhead(daemons, {
-    ...labels,
-    "kubernetes.io/os": "linux",
-    "kubernetes.io/arch": instance.architecture,
-    "node.kubernetes.io/instance-type": instanceType,
-    "karpenter.sh/capacity-type": "on-demand",
-  });
+  const overhead = daemonOverhead(daemons, { ...labels, ...instanceLabels(instanceType, instance) });
   const margin = { milliCpu: MARGIN.milliCpu, memoryMiB: MARGIN.memoryMiB + room.memoryMiB * MARGIN.memoryShare };
   const size = less(room, sum(overhead, margin, PLACEHOLDER));
   if (size.milliCpu >= SMALLEST.milliCpu && size.memoryMiB >= SMALLEST.memoryMiB) return size;

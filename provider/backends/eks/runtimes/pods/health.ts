@@ -1,15 +1,8 @@
 import { member } from "../../../../model/json";
 import type { Failure } from "../../../launcher";
+import { excerpt, tryParseJson } from "../../../text";
 import type { NodeRole } from "../../names";
-import {
-  ageMs,
-  conditionOf,
-  excerpt,
-  type KubeEvent,
-  type Pod,
-  type Termination,
-  type WithConditions,
-} from "../../kube/shapes";
+import { ageMs, conditionOf, type KubeEvent, type Pod, type Termination, type WithConditions } from "../../kube/types";
 
 /** An exit code of bootstrap.py. */
 const INSTALL_FAILED = 97;
@@ -18,10 +11,10 @@ const SIGNALLED = 128;
 const KILLED = SIGNALLED + 9;
 
 /** Registries throttle and time out, and the kubelet tries again. */
-const PULL_PATIENCE_MS = 90_000;
-const SETUP_PATIENCE_MS = 180_000;
-const HOPELESS_PULL = /not found|manifest unknown|no match for platform|denied|unauthorized|forbidden/i;
-const HOPELESS_START = /^(InvalidImageName|CreateContainerConfigError|RunContainerError)$/;
+const PULL_TIMEOUT_MS = 90_000;
+const SETUP_TIMEOUT_MS = 180_000;
+const PERMANENT_PULL_ERROR = /not found|manifest unknown|no match for platform|denied|unauthorized|forbidden/i;
+const PERMANENT_START_ERROR = /^(InvalidImageName|CreateContainerConfigError|RunContainerError)$/;
 
 export function stateOf(pod: Pod, role: NodeRole) {
   return pod.status?.containerStatuses?.find(({ name }) => name === role)?.state;
@@ -31,16 +24,12 @@ function lost(problem: string, fix = "Start the session, run or notebook again."
   return { code: "runtime.lost", problem, fix };
 }
 
-/** The installer's own account, which the bootstrap leaves as the container's last message. */
-function installFailure(role: NodeRole, message = ""): Failure {
-  try {
-    const account: unknown = JSON.parse(message);
-    const [code, problem, fix] = ["code", "problem", "fix"].map((name) => member(account, name));
-    if (typeof code === "string" && typeof problem === "string" && typeof fix === "string")
-      return { code, problem, fix };
-  } catch {
-    // Without one, the message is the end of the log.
-  }
+/** The installer's own report, which the bootstrap leaves as the container's last message. */
+function installFailure(role: NodeRole, message: string | undefined): Failure {
+  const report = tryParseJson(message);
+  const [code, problem, fix] = ["code", "problem", "fix"].map((name) => member(report, name));
+  if (typeof code === "string" && typeof problem === "string" && typeof fix === "string") return { code, problem, fix };
+  // Without a report, the message is the end of the log.
   return {
     code: "runtime.install_failed",
     problem: `Its libraries could not be installed on the ${role}.`,
@@ -91,7 +80,7 @@ function cannotStart(role: NodeRole, message: string | undefined): Failure {
 }
 
 /** Why a pod has ended or is being ended, if it is. A clean exit counts too. */
-export function endOf(pod: Pod, role: NodeRole): Failure | undefined {
+export function terminationOf(pod: Pod, role: NodeRole): Failure | undefined {
   const { phase, reason, message } = pod.status ?? {};
   const ended = stateOf(pod, role)?.terminated;
   const disruption = conditionOf(pod, "DisruptionTarget");
@@ -114,11 +103,11 @@ export function nodeLoss(pod: Pod, role: NodeRole, node: WithConditions | undefi
 export function setupFailure(pod: Pod, role: NodeRole, events: readonly KubeEvent[], now: number): Failure | undefined {
   const { reason = "", message } = stateOf(pod, role)?.waiting ?? {};
   const waited = ageMs(conditionOf(pod, "PodScheduled")?.lastTransitionTime, now);
-  if (HOPELESS_START.test(reason)) return cannotStart(role, message);
+  if (PERMANENT_START_ERROR.test(reason)) return cannotStart(role, message);
   if (reason === "ErrImagePull" || reason === "ImagePullBackOff") {
     // While it backs off, an older kubelet leaves the cause out of the status.
     const cause = events.find((event) => event.message?.startsWith("Failed to pull"))?.message ?? message;
-    if (!HOPELESS_PULL.test(cause ?? "") && waited < PULL_PATIENCE_MS) return undefined;
+    if (!PERMANENT_PULL_ERROR.test(cause ?? "") && waited < PULL_TIMEOUT_MS) return undefined;
     return {
       code: "runtime.image_pull_failed",
       problem: `The ${role}'s image cannot be pulled: ${excerpt(cause, 600)}.`,
@@ -128,7 +117,7 @@ export function setupFailure(pod: Pod, role: NodeRole, events: readonly KubeEven
   const [latest] = events;
   const isStuck =
     latest?.type === "Warning" && /^Failed(CreatePodSandBox|Mount)?$|^NetworkNotReady$/.test(latest.reason ?? "");
-  if (!isStuck || waited < SETUP_PATIENCE_MS) return undefined;
+  if (!isStuck || waited < SETUP_TIMEOUT_MS) return undefined;
   return {
     code: "runtime.start_failed",
     problem: `The ${role}'s pod cannot be set up on ${pod.spec.nodeName}: ${excerpt(latest.message)}.`,

@@ -1,14 +1,14 @@
 import type { Failure, Inspection } from "../../../launcher";
 import type { KubeClient } from "../../kube/client";
 import { SAIL_ACCOUNT } from "../../names";
-import { admit } from "./admit";
-import { ageMs, type Pod } from "../../kube/shapes";
+import { dryRunPod } from "./dry-run";
+import { ageMs, type Pod } from "../../kube/types";
 
-/** EKS puts one of these in a pod as it is admitted: the first for Pod Identity, the second for IRSA. */
+/** EKS puts one of these in a pod as it is created: the first for Pod Identity, the second for IRSA. */
 const CREDENTIAL_VARIABLES = ["AWS_CONTAINER_CREDENTIALS_FULL_URI", "AWS_WEB_IDENTITY_TOKEN_FILE"];
 
 /** A new association takes a few seconds to reach EKS's webhook. */
-const SPREAD_MS = 90_000;
+const PROPAGATION_MS = 90_000;
 
 export const NO_CREDENTIALS: Failure = {
   code: "runtime.no_credentials",
@@ -29,11 +29,11 @@ async function wouldGetCredentials(kube: KubeClient, { metadata, spec }: Pod): P
       containers: spec.containers.map(({ name, image, resources }) => ({ name, image, resources })),
     },
   };
-  return hasCredentials(await admit(kube, metadata.namespace, probe));
+  return hasCredentials(await dryRunPod(kube, metadata.namespace, probe));
 }
 
 /**
- * Deals with a driver that was admitted without credentials, which it will never get. It is kept until a new one
+ * Deals with a driver that was created without credentials, which it will never get. It is kept until a new one
  * would get them, because meanwhile it has Karpenter launch the node. No client is ever sent to it.
  */
 export async function awaitIdentity(kube: KubeClient, driver: Pod, now: number): Promise<Inspection> {
@@ -42,7 +42,7 @@ export async function awaitIdentity(kube: KubeClient, driver: Pod, now: number):
     await kube.delete({ kind: "Pod", name, namespace }, { gracePeriodSeconds: 0, preconditions: { uid } });
     return { status: "gone" };
   }
-  if (ageMs(creationTimestamp, now) < SPREAD_MS) {
+  if (ageMs(creationTimestamp, now) < PROPAGATION_MS) {
     return { status: "starting", step: "scheduling", detail: "EKS is linking the profile's IAM role to its pods" };
   }
   return { status: "failed", failure: NO_CREDENTIALS };

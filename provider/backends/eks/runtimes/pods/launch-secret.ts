@@ -2,10 +2,9 @@ import type { LaunchPlan } from "../../../../model/runtimes/launch-plan";
 import { RUNNER_STOP_SECONDS } from "../../../../runner/contract";
 import { librariesTask, workloadTask } from "../../../runner-tasks";
 import type { KubeObject } from "../../kube/kinds";
-import { baseName, SAIL_ACCOUNT } from "../../names";
-import { TUNNEL_PORT, TUNNEL_SERVICE } from "../../gateway/contract";
+import { baseName, SAIL_ACCOUNT, TUNNEL_PORT, TUNNEL_SERVICE } from "../../names";
 import { ENGINE_PORT, NOTEBOOK_PORT, RUNNER_PORT, runnerPath, runtimeRefs } from "../names";
-import { type Blueprint, LAUNCH_FILES, runtimeLabels, SCRATCH_DIR, workerTemplate } from "./specs";
+import { type PodConfig, LAUNCH_FILES, runtimeLabels, SCRATCH_DIR, workerTemplate } from "./specs";
 
 /**
  * By default Sail goes on sending tasks to a lost worker, and so failing queries, for two minutes.
@@ -16,8 +15,8 @@ const HEARTBEATS = {
   SAIL_CLUSTER__WORKER_HEARTBEAT_TIMEOUT_SECS: "45",
 };
 
-function driverEnv(blueprint: Blueprint): Record<string, string> {
-  const { runtime, image, worker } = blueprint;
+function driverEnv(config: PodConfig): Record<string, string> {
+  const { runtime, image, worker } = config;
   if (!worker) return { SAIL_MODE: "local" };
   const { driver } = runtimeRefs(runtime);
   return {
@@ -27,18 +26,18 @@ function driverEnv(blueprint: Blueprint): Record<string, string> {
     SAIL_KUBERNETES__DRIVER_POD_NAME: driver.name,
     SAIL_KUBERNETES__WORKER_POD_NAME_PREFIX: `${runtime.key}-worker-`,
     SAIL_KUBERNETES__WORKER_SERVICE_ACCOUNT_NAME: SAIL_ACCOUNT,
-    SAIL_KUBERNETES__WORKER_POD_TEMPLATE: JSON.stringify(workerTemplate(blueprint, worker)),
+    SAIL_KUBERNETES__WORKER_POD_TEMPLATE: JSON.stringify(workerTemplate(config, worker)),
   };
 }
 
 const ACCESS_FIX = "Put it in the workspace, or grant the profile a data target that holds it.";
 
 /** Where one of the runner's commands works, and leaves its status. */
-function placeOf(name: string) {
+function pathsFor(name: string) {
   return { statusFile: `${SCRATCH_DIR}/${name}.json`, folder: `${SCRATCH_DIR}/${name}`, accessFix: ACCESS_FIX };
 }
 
-function runnerSettings({ clusterKey, runtime }: Blueprint, plan: LaunchPlan): object | null {
+function runnerSettings({ clusterKey, runtime }: PodConfig, plan: LaunchPlan): object | null {
   if (!plan.runner) return null;
   // This port has no TLS, whose name and authority a pod would not know, and its Service outlives a gateway's pod.
   const gateway = { host: `${TUNNEL_SERVICE}.${baseName(clusterKey)}.svc`, port: TUNNEL_PORT };
@@ -46,7 +45,7 @@ function runnerSettings({ clusterKey, runtime }: Blueprint, plan: LaunchPlan): o
   const listen = { host: "", port: NOTEBOOK_PORT };
   return {
     command: plan.runner.command,
-    task: workloadTask(plan, { ...placeOf("runner"), gateway, listen }),
+    task: workloadTask(plan, { ...pathsFor("runner"), gateway, listen }),
     path: runnerPath(runtime.key),
     port: RUNNER_PORT,
     stopSeconds: RUNNER_STOP_SECONDS,
@@ -54,17 +53,17 @@ function runnerSettings({ clusterKey, runtime }: Blueprint, plan: LaunchPlan): o
 }
 
 /** What bootstrap.py reads. */
-function launchSettings(blueprint: Blueprint, plan: LaunchPlan, region: string): object {
+function launchSettings(config: PodConfig, plan: LaunchPlan, region: string): object {
   // The metadata service would hand out the node's role.
   const noMetadata = { AWS_EC2_METADATA_DISABLED: "true" };
   const folders = { toolsFolder: `${SCRATCH_DIR}/tools`, environment: `${SCRATCH_DIR}/venv` };
   return {
     port: ENGINE_PORT,
-    libraries: librariesTask(plan, { ...placeOf("install"), ...folders }),
+    libraries: librariesTask(plan, { ...pathsFor("install"), ...folders }),
     baseEnv: { AWS_REGION: region, AWS_DEFAULT_REGION: region, ...noMetadata },
-    env: { ...(blueprint.worker && HEARTBEATS), ...plan.env, ...noMetadata },
-    roleEnv: { driver: driverEnv(blueprint), worker: {} },
-    runner: runnerSettings(blueprint, plan),
+    env: { ...(config.worker && HEARTBEATS), ...plan.env, ...noMetadata },
+    roleEnv: { driver: driverEnv(config), worker: {} },
+    runner: runnerSettings(config, plan),
   };
 }
 
@@ -73,15 +72,15 @@ function launchSettings(blueprint: Blueprint, plan: LaunchPlan, region: string):
  * who can read pods would see them and Kubernetes would rewrite `$$` and `$(NAME)`. It owns the runtime's other objects.
  */
 export function launchSecret(
-  blueprint: Blueprint,
+  config: PodConfig,
   plan: LaunchPlan,
   region: string,
   sources: Readonly<Record<string, string>>,
 ): KubeObject {
-  const { name, namespace } = runtimeRefs(blueprint.runtime).secret;
-  const files = { ...sources, [LAUNCH_FILES.settings]: JSON.stringify(launchSettings(blueprint, plan, region)) };
+  const { name, namespace } = runtimeRefs(config.runtime).secret;
+  const files = { ...sources, [LAUNCH_FILES.settings]: JSON.stringify(launchSettings(config, plan, region)) };
   return {
-    metadata: { name, namespace, labels: runtimeLabels(blueprint) },
+    metadata: { name, namespace, labels: runtimeLabels(config) },
     immutable: true,
     data: Object.fromEntries(Object.entries(files).map(([file, text]) => [file, Buffer.from(text).toString("base64")])),
   };

@@ -7,19 +7,19 @@ import { ENGINE_PORT, type Part, PART_LABEL, RUNNER_PORT, RUNTIME_LABEL, runtime
 import { type Amount, asRequests } from "../../kube/quantities";
 
 /** Where a driver or a worker runs, and how much it has there. */
-export interface Seat {
+export interface NodeAllocation {
   readonly nodeSelector: Readonly<Record<string, string>>;
   readonly size: Amount;
   readonly volumeGiB: number;
 }
 
 /** All that a runtime's pods are made from. Nothing in it is secret, and none of it is a user's free text. */
-export interface Blueprint {
+export interface PodConfig {
   readonly clusterKey: string;
   readonly runtime: RuntimeRecord;
   readonly image: string;
-  readonly driver: Seat;
-  readonly worker?: Seat;
+  readonly driver: NodeAllocation;
+  readonly worker?: NodeAllocation;
 }
 
 export const LAUNCH_FILES = { script: "bootstrap.py", settings: "launch.json" } as const;
@@ -31,9 +31,9 @@ const BACKSTOP_SECONDS = 300;
 /** An idle Sail ends at once, and a busy one not within any time worth waiting. */
 const GRACE_SECONDS = 5;
 
-export const CONFINED = { allowPrivilegeEscalation: false, capabilities: { drop: ["ALL"] } };
+export const CONTAINER_SECURITY = { allowPrivilegeEscalation: false, capabilities: { drop: ["ALL"] } };
 
-export function runtimeLabels({ clusterKey, runtime }: Blueprint, part?: Part): Record<string, string> {
+export function runtimeLabels({ clusterKey, runtime }: PodConfig, part?: Part): Record<string, string> {
   return {
     ...ownerLabels({ cluster: clusterKey, kind: "profile", key: runtime.group }),
     [RUNTIME_LABEL]: runtime.key,
@@ -50,7 +50,7 @@ export function ownedBy(
 }
 
 /** What every pod of a runtime has. */
-export function seated({ runtime }: Blueprint, { nodeSelector }: Seat): object {
+export function commonPodSpec({ runtime }: PodConfig, { nodeSelector }: NodeAllocation): object {
   return {
     nodeSelector,
     tolerations: [{ key: LABELS.profile, operator: "Equal", value: runtime.group, effect: "NoSchedule" }],
@@ -62,13 +62,17 @@ export function seated({ runtime }: Blueprint, { nodeSelector }: Seat): object {
   };
 }
 
-function sailPodSpec(blueprint: Blueprint, role: NodeRole, seat: Seat): object {
-  const { runtime, image } = blueprint;
-  const requests = asRequests(seat.size);
+function sailPodSpec(config: PodConfig, role: NodeRole, allocation: NodeAllocation): object {
+  const { runtime, image } = config;
+  const requests = asRequests(allocation.size);
   // It shares the engine's container, so there is one install, and either can use the memory that the other leaves.
   const withRunner = role === "driver" && hasRunner(runtime);
   // The scratch folder is on the node's volume. The bootstrap puts a profile's env over these.
-  const memory = memorySettings({ memoryMiB: seat.size.memoryMiB, spillFolder: SCRATCH_DIR, diskGiB: seat.volumeGiB });
+  const memory = memorySettings({
+    memoryMiB: allocation.size.memoryMiB,
+    spillFolder: SCRATCH_DIR,
+    diskGiB: allocation.volumeGiB,
+  });
   const container = {
     // Sail merges the template's container into its own by this name.
     name: role,
@@ -87,16 +91,16 @@ function sailPodSpec(blueprint: Blueprint, role: NodeRole, seat: Seat): object {
     ],
     readinessProbe: { tcpSocket: { port: ENGINE_PORT }, periodSeconds: 1, timeoutSeconds: 5, failureThreshold: 10 },
     terminationMessagePolicy: "FallbackToLogsOnError",
-    securityContext: CONFINED,
+    securityContext: CONTAINER_SECURITY,
     volumeMounts: [
       { name: "launch", mountPath: LAUNCH_DIR, readOnly: true },
       { name: "scratch", mountPath: SCRATCH_DIR },
     ],
   };
   return {
-    ...seated(blueprint, seat),
+    ...commonPodSpec(config, allocation),
     serviceAccountName: SAIL_ACCOUNT,
-    automountServiceAccountToken: role === "driver" && blueprint.worker !== undefined,
+    automountServiceAccountToken: role === "driver" && config.worker !== undefined,
     activeDeadlineSeconds: Math.ceil((runtime.expiresAt - runtime.createdAt) / 1000) + BACKSTOP_SECONDS,
     terminationGracePeriodSeconds: GRACE_SECONDS + (withRunner ? RUNNER_STOP_SECONDS : 0),
     containers: [container],
@@ -107,28 +111,28 @@ function sailPodSpec(blueprint: Blueprint, role: NodeRole, seat: Seat): object {
   };
 }
 
-export function driverPod(blueprint: Blueprint, secret: KubeObject): KubeObject {
-  const { name, namespace } = runtimeRefs(blueprint.runtime).driver;
+export function driverPod(config: PodConfig, secret: KubeObject): KubeObject {
+  const { name, namespace } = runtimeRefs(config.runtime).driver;
   return {
     metadata: {
       name,
       namespace,
-      labels: runtimeLabels(blueprint, "driver"),
+      labels: runtimeLabels(config, "driver"),
       annotations: { "karpenter.sh/do-not-disrupt": "true" },
       ownerReferences: ownedBy(secret, "Secret"),
     },
-    spec: sailPodSpec(blueprint, "driver", blueprint.driver),
+    spec: sailPodSpec(config, "driver", config.driver),
   };
 }
 
 /** What Sail makes each worker's pod from. It drops a template's annotations, so there are none. */
-export function workerTemplate(blueprint: Blueprint, seat: Seat): { metadata: object; spec: object } {
-  const driver = { matchLabels: { [RUNTIME_LABEL]: blueprint.runtime.key, [PART_LABEL]: "driver" } };
+export function workerTemplate(config: PodConfig, allocation: NodeAllocation): { metadata: object; spec: object } {
+  const driver = { matchLabels: { [RUNTIME_LABEL]: config.runtime.key, [PART_LABEL]: "driver" } };
   const nearDriver = { weight: 100, podAffinityTerm: { labelSelector: driver, topologyKey: ZONE_LABEL } };
   return {
-    metadata: { labels: runtimeLabels(blueprint, "worker") },
+    metadata: { labels: runtimeLabels(config, "worker") },
     spec: {
-      ...sailPodSpec(blueprint, "worker", seat),
+      ...sailPodSpec(config, "worker", allocation),
       affinity: { podAffinity: { preferredDuringSchedulingIgnoredDuringExecution: [nearDriver] } },
     },
   };

@@ -1,5 +1,5 @@
 import { expect } from "expect";
-import { endOf, nodeLoss, setupFailure } from "../../../../../provider/backends/eks/runtimes/pods/health";
+import { terminationOf, nodeLoss, setupFailure } from "../../../../../provider/backends/eks/runtimes/pods/health";
 
 const NOW = Date.parse("2030-01-01T12:00:00Z");
 
@@ -14,7 +14,7 @@ function pod(state, { scheduledFor = 1, conditions = [], ...status } = {}) {
 const told = (failure) => failure && `${failure.problem} ${failure.fix} [${failure.code}]`;
 
 describe("the end of a pod", () => {
-  const ended = (...args) => told(endOf(pod(...args), "driver"));
+  const ended = (...args) => told(terminationOf(pod(...args), "driver"));
 
   it("is not seen in one that runs", () => expect(ended({ running: {} })).toBeUndefined());
 

@@ -1,11 +1,11 @@
 import { expect } from "expect";
 import { hasCredentials } from "../../../../../provider/backends/eks/runtimes/pods/identity";
 import { driverPod, workerTemplate } from "../../../../../provider/backends/eks/runtimes/pods/specs";
-import { prewarmJob, released } from "../../../../../provider/backends/eks/runtimes/nodes/prewarm";
-import { haveGathered } from "../../../../../provider/backends/eks/runtimes/workers";
+import { prewarmJob, resumed } from "../../../../../provider/backends/eks/runtimes/pods/prewarm";
+import { areWorkersReady } from "../../../../../provider/backends/eks/runtimes/workers";
 
 const NOW = Date.parse("2030-01-01T12:00:00Z");
-const seat = (role) => ({
+const allocation = (role) => ({
   nodeSelector: { "pulumi-sail/role": role },
   size: { milliCpu: 1670, memoryMiB: 2944 },
   volumeGiB: 100,
@@ -18,12 +18,18 @@ const runtime = {
   expiresAt: NOW + 3_600_000,
   size: { worker: { maxNodes: 2 } },
 };
-const blueprint = { clusterKey: "main", runtime, image: "image", driver: seat("driver"), worker: seat("worker") };
+const config = {
+  clusterKey: "main",
+  runtime,
+  image: "image",
+  driver: allocation("driver"),
+  worker: allocation("worker"),
+};
 const secret = { metadata: { name: "etl-1-launch", uid: "uid" } };
 
 describe("a runtime's pods", () => {
-  const driver = driverPod(blueprint, secret).spec;
-  const worker = workerTemplate(blueprint, blueprint.worker).spec;
+  const driver = driverPod(config, secret).spec;
+  const worker = workerTemplate(config, config.worker).spec;
 
   it("keep to their own nodes, never restart, and end by themselves soon after maxDuration", () => {
     for (const [role, spec] of Object.entries({ driver, worker })) {
@@ -41,7 +47,7 @@ describe("a runtime's pods", () => {
   });
 
   it("size Sail's memory pool by their own limit, and spill to their own node's volume", () => {
-    const large = { ...seat("worker"), size: { milliCpu: 15_000, memoryMiB: 120_256 }, volumeGiB: 500 };
+    const large = { ...allocation("worker"), size: { milliCpu: 15_000, memoryMiB: 120_256 }, volumeGiB: 500 };
     const settings = ({ containers: [{ env, volumeMounts }] }) => {
       const value = (name) => env.find((each) => each.name === `SAIL_RUNTIME__${name}`)?.value;
       return {
@@ -50,14 +56,14 @@ describe("a runtime's pods", () => {
         diskGiB: value("TEMPORARY_FILES__MAX_SIZE") / 2 ** 30,
       };
     };
-    expect([driver, workerTemplate(blueprint, large).spec].map(settings)).toEqual([
+    expect([driver, workerTemplate(config, large).spec].map(settings)).toEqual([
       { pool: ["fair", 1881], volume: "scratch", diskGiB: 80 },
       { pool: ["fair", 84_000], volume: "scratch", diskGiB: 400 },
     ]);
   });
 
   it("get a Kubernetes token only where Sail starts workers", () => {
-    const standalone = driverPod({ ...blueprint, worker: undefined }, secret).spec;
+    const standalone = driverPod({ ...config, worker: undefined }, secret).spec;
     expect([driver, worker, standalone].map((spec) => spec.automountServiceAccountToken)).toEqual([true, false, false]);
   });
 
@@ -69,15 +75,15 @@ describe("a runtime's pods", () => {
 });
 
 describe("a prewarm", () => {
-  const job = prewarmJob(blueprint, { prewarmHold: "2m", prewarmDeadline: "10m" }, secret);
+  const job = prewarmJob(config, { prewarmHold: "2m", prewarmDeadline: "10m" }, secret);
 
   it("has only what is left of its deadline, and none once that has passed", () => {
-    expect(released(job, "us-east-1a", NOW + 45_000).spec.activeDeadlineSeconds).toBe(555);
-    expect(released(job, "us-east-1a", NOW + 600_000)).toBeUndefined();
+    expect(resumed(job, "us-east-1a", NOW + 45_000).spec.activeDeadlineSeconds).toBe(555);
+    expect(resumed(job, "us-east-1a", NOW + 600_000)).toBeUndefined();
   });
 
   it("takes any zone when the driver's is unknown", () => {
-    const preference = (zone) => released(job, zone, NOW).spec.template.spec.affinity.nodeAffinity;
+    const preference = (zone) => resumed(job, zone, NOW).spec.template.spec.affinity.nodeAffinity;
     expect(JSON.stringify(preference("us-east-1b"))).toMatch(/^{"preferred.*us-east-1b/);
     expect(preference(undefined)).toBeUndefined();
   });
@@ -93,7 +99,7 @@ describe("a session's first query", () => {
         : [],
     },
   });
-  const goes = (pods, waited = 1) => haveGathered(runtime, pods, { id: "mine", since: NOW - waited * 1000 }, NOW);
+  const goes = (pods, waited = 1) => areWorkersReady(runtime, pods, { id: "mine", since: NOW - waited * 1000 }, NOW);
 
   it("waits for all of its own workers", () => {
     expect(goes([worker(1)])).toBe(false);

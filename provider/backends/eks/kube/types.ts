@@ -1,6 +1,5 @@
+// The parts of Kubernetes' objects that we read.
 import type { KubeObject } from "./kinds";
-
-/** The parts of Kubernetes' objects that we read. */
 
 export interface Condition {
   readonly type: string;
@@ -102,13 +101,4 @@ export function conditionOf({ status }: WithConditions, type: string): Condition
 /** How long ago one of Kubernetes' timestamps was. With none, it is only just happening. */
 export function ageMs(timestamp: string | null | undefined, now: number): number {
   return timestamp ? now - Date.parse(timestamp) : 0;
-}
-
-/** Makes one line of a message from Kubernetes, to quote within a sentence. */
-export function excerpt(message: string | undefined, length = 400): string {
-  const line = (message ?? "")
-    .replace(/\s+/g, " ")
-    .replace(/[. ]+$/, "")
-    .trim();
-  return line.length > length ? `${line.slice(0, length)}…` : line;
 }

@@ -1,28 +1,31 @@
 import type { Failure } from "../../../launcher";
+import { excerpt } from "../../../text";
 import { hasStatus, type KubeClient } from "../../kube/client";
 import type { NodeRole } from "../../names";
-import { isFromKarpenter, lastSeen, podEvents, poolOmissions, refusedLaunches } from "./events";
+import { isFromKarpenter, lastSeen, podEvents, noInstanceTypeEvents, capacityErrorEvents } from "./events";
 import { ZONE_LABEL } from "../names";
-import { ageMs, conditionOf, excerpt, type KubeEvent, type Pod, type WithConditions } from "../../kube/shapes";
+import { ageMs, conditionOf, type KubeEvent, type Pod, type WithConditions } from "../../kube/types";
 
 /** A pod that has no node yet. */
-export interface Unplaced {
+export interface PendingPod {
   readonly pod: Pod;
   readonly role: NodeRole;
   readonly instanceType: string;
   readonly poolName: string;
 }
 
-/** What Kubernetes and Karpenter have to say about it. Events are newest first. */
-export interface Evidence {
+/** What Kubernetes and Karpenter report about a pending pod. Events are newest first. */
+export interface SchedulingStatus {
   readonly pool: WithConditions | undefined;
   readonly claims: readonly WithConditions[];
   readonly events: readonly KubeEvent[];
-  readonly refusals: readonly KubeEvent[];
-  readonly omissions: readonly KubeEvent[];
+  /** Launches that AWS refused. */
+  readonly capacityErrors: readonly KubeEvent[];
+  /** Karpenter's events that no zone offers the pool's instance type. */
+  readonly poolEvents: readonly KubeEvent[];
 }
 
-export type Placement =
+export type SchedulingResult =
   { readonly failure: Failure } | { readonly failure?: undefined; readonly detail: string; readonly zone?: string };
 
 /** A node pool that is seconds old is not ready, and a new instance profile is refused, with nothing wrong. */
@@ -32,16 +35,16 @@ const MEMORY_MS = 200_000;
 /** It looks at pending pods every ten seconds, and then gathers them for up to ten more. */
 const NEXT_TRY_MS = 30_000;
 
-export async function gatherEvidence(kube: KubeClient, { pod, poolName }: Unplaced): Promise<Evidence> {
+export async function readSchedulingStatus(kube: KubeClient, { pod, poolName }: PendingPod): Promise<SchedulingStatus> {
   const noKarpenter = (error: unknown): WithConditions[] => {
     if (hasStatus(error, 404)) return [];
     throw error;
   };
   // Events are read before claims: a claim made in between then only makes us wait, and never fail.
-  const [events, refusals, omissions] = await Promise.all([
+  const [events, capacityErrors, poolEvents] = await Promise.all([
     podEvents(kube, pod),
-    refusedLaunches(kube, poolName),
-    poolOmissions(kube, poolName),
+    capacityErrorEvents(kube, poolName),
+    noInstanceTypeEvents(kube, poolName),
   ]);
   const [pool, claims] = await Promise.all([
     kube.get<WithConditions>({ kind: "NodePool", name: poolName }),
@@ -49,11 +52,11 @@ export async function gatherEvidence(kube: KubeClient, { pod, poolName }: Unplac
       .list<WithConditions>("NodeClaim", undefined, { labelSelector: `karpenter.sh/nodepool=${poolName}` })
       .catch(noKarpenter),
   ]);
-  return { pool, claims, events, refusals, omissions };
+  return { pool, claims, events, capacityErrors, poolEvents };
 }
 
-function noCapacity({ role, instanceType }: Unplaced, words: string | undefined): Failure {
-  const said = excerpt(words);
+function noCapacity({ role, instanceType }: PendingPod, message: string | undefined): Failure {
+  const said = excerpt(message);
   const blocked = (code: string, cause: string, fix: string): Failure => ({
     code,
     problem: `${cause}, so the ${role} has no node: ${said}.`,
@@ -70,7 +73,7 @@ function noCapacity({ role, instanceType }: Unplaced, words: string | undefined)
   return blocked("runtime.no_capacity", `AWS has no capacity for ${instanceType} in the cluster's zones`, fix);
 }
 
-function unplaceable({ role, instanceType }: Unplaced, why: string, fix: string): { failure: Failure } {
+function unschedulable({ role, instanceType }: PendingPod, why: string, fix: string): { failure: Failure } {
   const problem = `The ${role}'s pod cannot be placed on any ${instanceType} node: ${why}.`;
   return { failure: { code: "runtime.unschedulable", problem, fix } };
 }
@@ -88,8 +91,8 @@ function launchError(claim: WithConditions): string | undefined {
   return `${launched.reason}: ${launched.message}`;
 }
 
-function fromClaims(unplaced: Unplaced, claims: readonly WithConditions[], now: number): Placement {
-  const detail = `Karpenter is launching a ${unplaced.instanceType} node`;
+function fromClaims(pending: PendingPod, claims: readonly WithConditions[], now: number): SchedulingResult {
+  const detail = `Karpenter is launching a ${pending.instanceType} node`;
   const [first] = claims;
   const error = first && claims.every(launchError) ? launchError(first) : undefined;
   if (error === undefined) {
@@ -100,10 +103,10 @@ function fromClaims(unplaced: Unplaced, claims: readonly WithConditions[], now: 
     const [zone, ...others] = new Set(claims.map(zoneOf));
     return { detail, zone: others.length === 0 ? zone : undefined };
   }
-  if (/^\w*(Quota|VCPULimit)/i.test(error)) return { failure: noCapacity(unplaced, error) };
+  if (/^\w*(Quota|VCPULimit)/i.test(error)) return { failure: noCapacity(pending, error) };
   if (claims.some(({ metadata }) => ageMs(metadata.creationTimestamp, now) < SETTLING_MS)) return { detail };
-  return unplaceable(
-    unplaced,
+  return unschedulable(
+    pending,
     `AWS refuses to launch one (${excerpt(error)})`,
     "See Karpenter's log, and its IAM rights.",
   );
@@ -116,16 +119,16 @@ function ownReason(message = ""): string {
 }
 
 /** Tells a pod that Karpenter is about to serve from one that nothing will. */
-export function judgePlacement(
-  unplaced: Unplaced,
-  { pool, claims, events, refusals, omissions }: Evidence,
+export function diagnoseScheduling(
+  pending: PendingPod,
+  { pool, claims, events, capacityErrors, poolEvents }: SchedulingStatus,
   now: number,
-): Placement {
-  const { pod, poolName, instanceType } = unplaced;
+): SchedulingResult {
+  const { pod, poolName, instanceType } = pending;
   const arriving = claims.filter((claim) => isArriving(claim, now));
-  if (arriving.length > 0) return fromClaims(unplaced, arriving, now);
+  if (arriving.length > 0) return fromClaims(pending, arriving, now);
   if (!pool || pool.metadata.deletionTimestamp) {
-    return unplaceable(unplaced, `its NodePool ${poolName} is missing`, "Run `pulumi up --refresh` to restore it.");
+    return unschedulable(pending, `its NodePool ${poolName} is missing`, "Run `pulumi up --refresh` to restore it.");
   }
 
   const isRecent = (event: KubeEvent): boolean => now - lastSeen(event) < MEMORY_MS;
@@ -134,33 +137,33 @@ export function judgePlacement(
   const reason = latest?.reason === "FailedScheduling" ? ownReason(latest.message) : undefined;
   // One zone's refusal is followed by a try in the next. It is final once Karpenter gives up on the pod, or, since it
   // says so only once in five minutes, once it has let the time for another try pass.
-  const refusal = refusals.find(isRecent);
-  if (refusal && (reason !== undefined || Math.min(waited, now - lastSeen(refusal)) > NEXT_TRY_MS)) {
-    return { failure: noCapacity(unplaced, refusal.message) };
+  const capacityError = capacityErrors.find(isRecent);
+  if (capacityError && (reason !== undefined || Math.min(waited, now - lastSeen(capacityError)) > NEXT_TRY_MS)) {
+    return { failure: noCapacity(pending, capacityError.message) };
   }
   const waiting = { detail: `Waiting for Karpenter to add a ${instanceType} node` };
   if (latest?.reason === "Nominated" && isRecent(latest)) return waiting;
   if (reason?.includes("no instance type")) {
     if (!/has the required offering|had a required offering/.test(reason) || /enough resources or/.test(reason)) {
-      return unplaceable(unplaced, excerpt(reason), `Choose another ${unplaced.role}.instanceType.`);
+      return unschedulable(pending, excerpt(reason), `Choose another ${pending.role}.instanceType.`);
     }
-    return { failure: noCapacity(unplaced, reason.replace(/, requirements=.*/, "")) };
+    return { failure: noCapacity(pending, reason.replace(/, requirements=.*/, "")) };
   }
 
   if (waited < SETTLING_MS * (reason === undefined ? 2 : 1)) return waiting;
   const ready = conditionOf(pool, "Ready");
   if (ready && ready.status !== "True") {
     const why = `its NodePool is not ready (${excerpt(ready.message ?? ready.reason)})`;
-    return unplaceable(unplaced, why, `See \`kubectl describe ec2nodeclass ${poolName}\`.`);
+    return unschedulable(pending, why, `See \`kubectl describe ec2nodeclass ${poolName}\`.`);
   }
   // The pod's own event then speaks only of the other pools.
-  const omission = omissions.find(isRecent);
-  if (omission) return { failure: noCapacity(unplaced, omission.message) };
+  const poolEvent = poolEvents.find(isRecent);
+  if (poolEvent) return { failure: noCapacity(pending, poolEvent.message) };
   if (reason !== undefined)
-    return unplaceable(unplaced, excerpt(reason), `See \`kubectl describe nodepool ${poolName}\`.`);
+    return unschedulable(pending, excerpt(reason), `See \`kubectl describe nodepool ${poolName}\`.`);
   const scheduler = excerpt(conditionOf(pod, "PodScheduled")?.message);
-  return unplaceable(
-    unplaced,
+  return unschedulable(
+    pending,
     `Karpenter adds none (the scheduler says: ${scheduler})`,
     "Check that Karpenter is running.",
   );

@@ -1,17 +1,14 @@
+// The ConfigMap that holds the gateway's code, and the script that unpacks it in the pod.
 import { gunzipSync, gzipSync } from "node:zlib";
 import type { Id } from "../../../model/ids";
 import { member } from "../../../model/json";
 import type { ObjectRef, WantedObject } from "../../../model/objects";
 import type { GatewayBundle } from "../../gateway-bundle";
-import type { KubeClient } from "../kube/client";
-import type { KubeObject } from "../kube/kinds";
-import { baseName } from "../names";
-import { GATEWAY, GATEWAY_SELECTOR } from "./contract";
-import type { Pod } from "../kube/shapes";
-import { manifest } from "../objects/manifest";
+import { baseName, GATEWAY } from "../names";
+import { manifest } from "./manifest";
 
 export const BUNDLE_FILE = "gateway.cjs.gz";
-const BUNDLE_LABEL = "pulumi-sail/bundle";
+export const BUNDLE_LABEL = "pulumi-sail/bundle";
 
 /** Runs as `node -e LOADER ARCHIVE HASH FILE ARGS…`, and leaves `process.argv` as `node FILE ARGS…` would have it. */
 export const LOADER = `
@@ -54,25 +51,4 @@ export function withEquivalentBundle(observed: object, wanted: object | undefine
   const code = unpack(expected);
   if (!code || !unpack(actual)?.equals(code)) return observed;
   return { ...observed, binaryData: { ...(member(observed, "binaryData") as object), [BUNDLE_FILE]: expected } };
-}
-
-/** A kubelet reads an immutable ConfigMap once, so a pod that fails on damaged code does so even after its repair. */
-async function replaceStalePods(kube: KubeClient, { metadata: code }: KubeObject): Promise<void> {
-  for (const pod of await kube.list<Pod>("Pod", code.namespace, GATEWAY_SELECTOR)) {
-    const { name, namespace, creationTimestamp = "" } = pod.metadata;
-    const isFailing = pod.status?.containerStatuses?.some(
-      ({ ready, state, lastState }) => !ready && (state?.terminated ?? lastState?.terminated),
-    );
-    if (isFailing && creationTimestamp <= (code.creationTimestamp ?? ""))
-      await kube.delete({ kind: "Pod", name, namespace });
-  }
-}
-
-/** Clears away the code of earlier releases. Call it once the Deployment names this release's. */
-export async function pruneGateway(kube: KubeClient, id: Id<"cluster">, bundle: GatewayBundle): Promise<void> {
-  const current = bundleRef(id, bundle);
-  for (const code of await kube.list("ConfigMap", current.namespace, { labelSelector: BUNDLE_LABEL })) {
-    if (code.metadata.name === current.name) await replaceStalePods(kube, code);
-    else await kube.delete({ ...current, name: code.metadata.name });
-  }
 }

@@ -3,11 +3,8 @@ import { formatId } from "../../../model/ids";
 import { pinnedName } from "../../../model/images";
 import type { Resource } from "../../../model/records";
 import type { GatewayBundle } from "../../gateway-bundle";
-import { LABELS } from "../names";
-import { GATEWAY, GATEWAY_ENV, GATEWAY_LABELS, GATEWAY_PORT, TUNNEL_PORT } from "./contract";
-import { BUNDLE_FILE, bundleRef, LOADER } from "./bundle";
-
-export const NODE_GROUP_LABEL = "eks.amazonaws.com/nodegroup";
+import { GATEWAY, GATEWAY_ENV, GATEWAY_LABELS, GATEWAY_PORT, LABELS, NODE_GROUP_LABEL, TUNNEL_PORT } from "../names";
+import { BUNDLE_FILE, bundleRef, LOADER } from "./gateway-bundle";
 
 /** The user `node` of the stock image. */
 const USER = 1000;

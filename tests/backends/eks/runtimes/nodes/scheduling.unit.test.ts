@@ -1,5 +1,5 @@
 import { expect } from "expect";
-import { judgePlacement } from "../../../../../provider/backends/eks/runtimes/nodes/placement";
+import { diagnoseScheduling } from "../../../../../provider/backends/eks/runtimes/nodes/scheduling";
 
 const NOW = Date.parse("2030-01-01T12:00:00Z");
 const ago = (seconds) => new Date(NOW - seconds * 1000).toISOString();
@@ -13,7 +13,7 @@ const karpenter = (reason, message, age = 1) => ({
 });
 const gaveUp = (why) => karpenter("FailedScheduling", `Failed to schedule pod, did not tolerate taint (other); ${why}`);
 const nominated = (age) => karpenter("Nominated", "Pod should schedule on: nodeclaim/pool-a", age);
-const refusal = (code, age) =>
+const capacityError = (code, age) =>
   karpenter(
     "InsufficientCapacityError",
     `NodeClaim pool-a event: creating instance, with fleet error(s), ${code}`,
@@ -26,19 +26,19 @@ const claim = (age, conditions = [], zone) => ({
 const launchError = (reason, message) => [{ type: "Launched", status: "Unknown", reason, message }];
 const pool = (status, message) => ({ metadata: {}, status: { conditions: [{ type: "Ready", status, message }] } });
 
-function judge(age, evidence) {
+function diagnose(age, status) {
   const conditions = [{ type: "PodScheduled", status: "False", message: "0/2 nodes are available." }];
   const pod = { metadata: { creationTimestamp: ago(age) }, status: { conditions } };
-  const unplaced = { pod, role: "worker", instanceType: "r8g.4xlarge", poolName: "pool" };
-  return judgePlacement(
-    unplaced,
-    { pool: pool("True"), claims: [], events: [], refusals: [], omissions: [], ...evidence },
+  const pending = { pod, role: "worker", instanceType: "r8g.4xlarge", poolName: "pool" };
+  return diagnoseScheduling(
+    pending,
+    { pool: pool("True"), claims: [], events: [], capacityErrors: [], poolEvents: [], ...status },
     NOW,
   );
 }
 
 describe("a pod with no node waits", () => {
-  for (const [when, age, evidence] of [
+  for (const [when, age, status] of [
     ["while Karpenter has not yet looked at it", 20, {}],
     ["for as long as a node is launching", 600, { claims: [claim(590)], events: [gaveUp("anything")] }],
     [
@@ -54,7 +54,7 @@ describe("a pod with no node waits", () => {
     [
       "while Karpenter tries another zone",
       8,
-      { events: [nominated(6)], refusals: [refusal("InsufficientInstanceCapacity", 2)] },
+      { events: [nominated(6)], capacityErrors: [capacityError("InsufficientInstanceCapacity", 2)] },
     ],
     [
       "while AWS may not know a new instance profile yet",
@@ -63,7 +63,7 @@ describe("a pod with no node waits", () => {
     ],
   ]) {
     it(when, () => {
-      const { failure, detail } = judge(age, evidence);
+      const { failure, detail } = diagnose(age, status);
       expect(failure).toBeUndefined();
       expect(detail).toContain("r8g.4xlarge");
     });
@@ -71,25 +71,25 @@ describe("a pod with no node waits", () => {
 
   it("and learns its zone from the launch, unless that may still be refused or there are several", () => {
     const launchedIn = (zone) => claim(4, [{ type: "Launched", status: "True" }], zone);
-    expect(judge(5, { claims: [launchedIn("us-east-1b")] }).zone).toBe("us-east-1b");
-    expect(judge(5, { claims: [claim(4, [], "us-east-1b")] }).zone).toBeUndefined();
-    expect(judge(5, { claims: [launchedIn("us-east-1b"), launchedIn("us-east-1c")] }).zone).toBeUndefined();
+    expect(diagnose(5, { claims: [launchedIn("us-east-1b")] }).zone).toBe("us-east-1b");
+    expect(diagnose(5, { claims: [claim(4, [], "us-east-1b")] }).zone).toBeUndefined();
+    expect(diagnose(5, { claims: [launchedIn("us-east-1b"), launchedIn("us-east-1c")] }).zone).toBeUndefined();
   });
 });
 
 describe("a pod with no node fails", () => {
-  for (const [when, age, evidence, code, words] of [
+  for (const [when, age, status, code, words] of [
     [
       "when AWS has no capacity",
       9,
-      { events: [gaveUp("")], refusals: [refusal("InsufficientInstanceCapacity", 3)] },
+      { events: [gaveUp("")], capacityErrors: [capacityError("InsufficientInstanceCapacity", 3)] },
       "no_capacity",
       "AWS has no capacity for r8g.4xlarge",
     ],
     [
       "when a quota is reached",
       9,
-      { events: [gaveUp("")], refusals: [refusal("VcpuLimitExceeded", 3)] },
+      { events: [gaveUp("")], capacityErrors: [capacityError("VcpuLimitExceeded", 3)] },
       "quota_exceeded",
       "VcpuLimitExceeded",
     ],
@@ -103,14 +103,14 @@ describe("a pod with no node fails", () => {
     [
       "when the subnets are full",
       9,
-      { events: [gaveUp("")], refusals: [refusal("InsufficientFreeAddressesInSubnet", 3)] },
+      { events: [gaveUp("")], capacityErrors: [capacityError("InsufficientFreeAddressesInSubnet", 3)] },
       "no_capacity",
       "no free addresses",
     ],
     [
       "when Karpenter stops trying without a word",
       50,
-      { events: [nominated(48)], refusals: [refusal("InsufficientInstanceCapacity", 40)] },
+      { events: [nominated(48)], capacityErrors: [capacityError("InsufficientInstanceCapacity", 40)] },
       "no_capacity",
       "InsufficientInstanceCapacity",
     ],
@@ -126,7 +126,7 @@ describe("a pod with no node fails", () => {
       70,
       {
         events: [gaveUp("")],
-        omissions: [karpenter("NoCompatibleInstanceTypes", "NodePool requirements filtered out all", 30)],
+        poolEvents: [karpenter("NoCompatibleInstanceTypes", "NodePool requirements filtered out all", 30)],
       },
       "no_capacity",
       "AWS has no capacity for r8g.4xlarge",
@@ -156,7 +156,7 @@ describe("a pod with no node fails", () => {
     ["when Karpenter never answers", 130, {}, "unschedulable", "0/2 nodes are available"],
   ]) {
     it(when, () => {
-      expect(judge(age, evidence).failure).toMatchObject({
+      expect(diagnose(age, status).failure).toMatchObject({
         code: `runtime.${code}`,
         problem: expect.stringContaining(words),
       });

@@ -1,7 +1,7 @@
 import { expect } from "expect";
 import { differences } from "../../../provider/model/json";
 import { normalPolicy } from "../../../provider/model/aws/policies";
-import { writtenLike } from "../../../provider/model/aws/policy-meaning";
+import { writtenLike } from "../../../provider/model/aws/policy-equivalence";
 
 const objects = { Effect: "Allow", Action: ["s3:GetObject", "s3:PutObject"], Resource: ["arn:a/x", "arn:a/y"] };
 const list = {

@@ -1,13 +1,14 @@
-import { member, same } from "../../model/json";
-import type { ObjectDrift } from "../../model/objects";
-import { policiesStayWithin, rulesStayWithin } from "../../model/aws/policy-cover";
-import { KIND } from "./driver";
-import type { RoleState } from "./objects/role";
+// Tells which drift bears on access, for the `widensAccess` field of a drift report.
+import { member, same } from "../../../model/json";
+import type { ObjectDrift } from "../../../model/objects";
+import { policiesStayWithin, rulesStayWithin } from "../../../model/aws/policy-subset";
+import { KIND } from "../handler";
+import type { RoleState } from "./role";
 
-/** Objects that hold access back, so that losing one widens it. */
+/** Objects that restrict access, so that a missing one allows more. */
 const GUARDS = ["NetworkPolicy", "ValidatingAdmissionPolicy", "ValidatingAdmissionPolicyBinding"];
 
-/** Objects that give access, so that one too many widens it. Network policies add up. */
+/** Objects that grant access, so that an extra one allows more. Network policies add up. */
 const GRANTS = [KIND.role, KIND.podIdentity, "RoleBinding", "ClusterRoleBinding", "NetworkPolicy", "Service"];
 
 /** Fields that bear on access, and in which no change can be shown to be harmless. */
@@ -26,7 +27,7 @@ const SENSITIVE: Readonly<Record<string, RegExp>> = {
   [KIND.bucket]: /^blocksPublicAccess$/,
 };
 
-function roleWidens(wanted: RoleState, actual: RoleState): boolean {
+function roleAllowsMore(wanted: RoleState, actual: RoleState): boolean {
   const grantsOf = ({ inline, managed }: RoleState): object[] => [
     ...Object.values(inline),
     ...Object.values(managed).map(({ document }) => document),
@@ -46,11 +47,11 @@ function gains(wanted: unknown, actual: unknown, key: string): boolean {
   return has.some((value) => !had.some((other) => same(value, other)));
 }
 
-function changeWidens(kind: string, wanted: object, actual: object): boolean {
+function changeAllowsMore(kind: string, wanted: object, actual: object): boolean {
   const annotations = (state: object): unknown => member(member(state, "metadata"), "annotations");
   switch (kind) {
     case KIND.role:
-      return roleWidens(wanted as RoleState, actual as RoleState);
+      return roleAllowsMore(wanted as RoleState, actual as RoleState);
     case KIND.podIdentity:
       return ["roleArn", "targetRoleArn", "others"].some((key) => gains(wanted, actual, key));
     case "Role":
@@ -71,6 +72,6 @@ export function widensAccess({ object, status, differences }: ObjectDrift, wante
   if (status === "unwanted") return GRANTS.includes(object.kind);
   if (status !== "changed" || !wanted || !actual) return GUARDS.includes(object.kind);
   return (
-    differences.some(({ path }) => SENSITIVE[object.kind]?.test(path)) || changeWidens(object.kind, wanted, actual)
+    differences.some(({ path }) => SENSITIVE[object.kind]?.test(path)) || changeAllowsMore(object.kind, wanted, actual)
   );
 }

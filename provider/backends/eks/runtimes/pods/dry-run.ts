@@ -1,7 +1,8 @@
 import { SailError } from "../../../../model/errors";
+import { excerpt } from "../../../text";
 import { hasStatus, type KubeClient } from "../../kube/client";
 import { collectionPath } from "../../kube/kinds";
-import { excerpt, type Pod } from "../../kube/shapes";
+import { type Pod } from "../../kube/types";
 
 /** Rethrows an error from creating a pod, with a fix that fits when the cluster's own rules are the cause. */
 export function explainRefusal(error: unknown): never {
@@ -12,8 +13,8 @@ export function explainRefusal(error: unknown): never {
   });
 }
 
-/** Has a pod admitted without storing it. The result is what the cluster's webhooks would make of it now. */
-export function admit(
+/** Creates a pod as a server-side dry run. The result is what the cluster's admission webhooks would make of it now. */
+export function dryRunPod(
   kube: KubeClient,
   namespace: string | undefined,
   { metadata, spec }: { readonly metadata: object; readonly spec: object },

@@ -1,5 +1,5 @@
 import { expect } from "expect";
-import { policiesStayWithin, rulesStayWithin } from "../../../provider/model/aws/policy-cover";
+import { policiesStayWithin, rulesStayWithin } from "../../../provider/model/aws/policy-subset";
 
 describe("whether a hand edit stays within what was granted", () => {
   const list = {

@@ -3,14 +3,10 @@ import type { ObjectRef, WantedObject } from "../../../model/objects";
 import type { Endpoint, Resource } from "../../../model/records";
 import type { ClusterSpec, GatewaySpec } from "../../../model/types.generated";
 import type { GatewayBundle } from "../../gateway-bundle";
-import { baseName, LABELS } from "../names";
-import { GATEWAY, GATEWAY_LABELS, GATEWAY_PORT, TUNNEL_PORT, TUNNEL_SERVICE } from "./contract";
-import { bundleObject } from "./bundle";
-import { gatewayPodTemplate } from "./pod";
-import { manifest } from "../objects/manifest";
-
-export { pruneGateway, withEquivalentBundle } from "./bundle";
-export { gatewayProblem, type GatewayProblem } from "./problem";
+import { baseName, GATEWAY, GATEWAY_LABELS, GATEWAY_PORT, LABELS, TUNNEL_PORT, TUNNEL_SERVICE } from "../names";
+import { bundleObject } from "./gateway-bundle";
+import { gatewayPodTemplate } from "./gateway-pod";
+import { manifest } from "./manifest";
 
 /**
  * An internal network load balancer that passes TCP through, so TLS ends at the gateway. Kubernetes' own controller

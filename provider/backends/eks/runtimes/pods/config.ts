@@ -3,11 +3,11 @@ import { pinnedName } from "../../../../model/images";
 import type { Launch } from "../../../launcher";
 import type { KubeClient } from "../../kube/client";
 import type { KubeObject } from "../../kube/kinds";
-import { LABELS, nodeObjectName, type NodeRole } from "../../names";
-import { nodeSpecHash } from "../../objects/nodes";
+import { nodeObjectName, type NodeRole } from "../../names";
+import { nodeLabels } from "../../objects/nodes";
 import type { KubeletSettings } from "../nodes/allocatable";
-import type { Blueprint, Seat } from "./specs";
-import type { PodSpec } from "../../kube/shapes";
+import type { PodConfig, NodeAllocation } from "./specs";
+import type { PodSpec } from "../../kube/types";
 import { podSize } from "../nodes/sizing";
 
 interface DaemonSet extends KubeObject {
@@ -27,14 +27,14 @@ function recorded<T>(value: T | undefined, what: string): T {
 }
 
 /** Sizes a runtime's pods by the cluster as it is now, since DaemonSets come and go between edits of a profile. */
-export async function drawBlueprint(kube: KubeClient, { runtime, cluster, profile }: Launch): Promise<Blueprint> {
+export async function podConfigFor(kube: KubeClient, { runtime, cluster, profile }: Launch): Promise<PodConfig> {
   const daemons = (await kube.list<DaemonSet>("DaemonSet", undefined)).map(({ spec }) => spec.template.spec);
-  const seat = async (role: NodeRole): Promise<Seat> => {
+  const allocate = async (role: NodeRole): Promise<NodeAllocation> => {
     const spec = recorded(profile.spec[role], role);
     const instance = recorded(profile.resolved.instances?.[role], `${role}'s instance type`);
     const name = nodeObjectName(profile.key, role);
     const kubelet = (await kube.get<NodeClass>({ kind: "EC2NodeClass", name }))?.spec.kubelet;
-    const nodeSelector = { [LABELS.profile]: profile.key, [LABELS.role]: role, [LABELS.nodeSpec]: nodeSpecHash(spec) };
+    const nodeSelector = nodeLabels(profile.key, role, spec);
     const labels = { ...nodeSelector, "karpenter.sh/nodepool": name };
     return {
       nodeSelector,
@@ -46,7 +46,7 @@ export async function drawBlueprint(kube: KubeClient, { runtime, cluster, profil
     clusterKey: cluster.key,
     runtime,
     image: pinnedName(recorded(profile.resolved.image, "image")),
-    driver: await seat("driver"),
-    worker: profile.spec.worker && (await seat("worker")),
+    driver: await allocate("driver"),
+    worker: profile.spec.worker && (await allocate("worker")),
   };
 }

@@ -2,10 +2,8 @@ import { member } from "../../../model/json";
 import type { Resource } from "../../../model/records";
 import { hasStatus, type KubeClient } from "../kube/client";
 import type { KubeObject } from "../kube/kinds";
-import { baseName } from "../names";
-import { GATEWAY, GATEWAY_SELECTOR } from "./contract";
-import { type Condition, conditionOf, type Pod } from "../kube/shapes";
-import { NODE_GROUP_LABEL } from "./pod";
+import { baseName, GATEWAY, GATEWAY_SELECTOR, NODE_GROUP_LABEL } from "../names";
+import { type Condition, conditionOf, type Pod } from "../kube/types";
 
 export interface GatewayProblem {
   /** Why the gateway does not serve, and what to do about it. */
@@ -27,10 +25,10 @@ interface Deployment extends KubeObject {
 /** A gateway that starts before its rights have reached every API server may fail once or twice. */
 const TOLERATED_RESTARTS = 2;
 
-const passing = (reason: string): GatewayProblem => ({ reason, passing: true });
-const lasting = (reason: string): GatewayProblem => ({ reason, passing: false });
+const transient = (reason: string): GatewayProblem => ({ reason, passing: true });
+const permanent = (reason: string): GatewayProblem => ({ reason, passing: false });
 
-function lastLines(text = ""): string {
+function endOfMessage(text = ""): string {
   return text.trim().split("\n").slice(-5).join(" ").slice(-500).replace(/\.$/, "");
 }
 
@@ -43,13 +41,13 @@ async function certificateProblem(kube: KubeClient, namespace: string, name: str
   if (name === undefined) return undefined;
   const secret = await kube.get({ kind: "Secret", name, namespace });
   if (["tls.crt", "tls.key"].every((key) => member(secret?.data, key))) return undefined;
-  return lasting(
+  return permanent(
     `The gateway's TLS Secret ${namespace}/${name} ${secret ? "lacks tls.crt or tls.key" : "does not exist"}. ` +
       "Create it as a kubernetes.io/tls Secret, and the gateway starts by itself.",
   );
 }
 
-async function placementProblem(kube: KubeClient, { record }: Resource<"cluster">, pod: Pod): Promise<GatewayProblem> {
+async function schedulingProblem(kube: KubeClient, { record }: Resource<"cluster">, pod: Pod): Promise<GatewayProblem> {
   const group = record.spec.managementNodes;
   if (
     group &&
@@ -57,12 +55,12 @@ async function placementProblem(kube: KubeClient, { record }: Resource<"cluster"
   ) {
     const reason = `The node group "${group.nodeGroup}" has no node for the gateway.`;
     return group.desired === 0
-      ? lasting(`${reason} Set managementNodes.desired to 1 or more.`)
-      : passing(`${reason} If none joins, check the group's size and health in EKS.`);
+      ? permanent(`${reason} Set managementNodes.desired to 1 or more.`)
+      : transient(`${reason} If none joins, check the group's size and health in EKS.`);
   }
   const why = conditionOf(pod, "PodScheduled")?.message;
-  if (!why) return passing("The gateway's pod is being scheduled.");
-  return passing(`The gateway's pod fits no node: ${lastLines(why)}. Add a management node, or make room on one.`);
+  if (!why) return transient("The gateway's pod is being scheduled.");
+  return transient(`The gateway's pod fits no node: ${endOfMessage(why)}. Add a management node, or make room on one.`);
 }
 
 function containerProblem(pod: Pod): GatewayProblem {
@@ -70,16 +68,16 @@ function containerProblem(pod: Pod): GatewayProblem {
   const { reason = "", message } = state?.waiting ?? {};
   if (/Image/.test(reason)) {
     return {
-      reason: `The gateway's image cannot be pulled: ${lastLines(message)}. Let the nodes reach its registry, or set eks.imageMirror.`,
+      reason: `The gateway's image cannot be pulled: ${endOfMessage(message)}. Let the nodes reach its registry, or set eks.imageMirror.`,
       passing: reason === "ErrImagePull",
     };
   }
   const ended = state?.terminated ?? lastState?.terminated;
-  if (!ended) return passing(`The gateway is starting${message ? `: ${lastLines(message)}` : ""}.`);
+  if (!ended) return transient(`The gateway is starting${message ? `: ${endOfMessage(message)}` : ""}.`);
   const { namespace, name } = pod.metadata;
   return {
     reason:
-      `The gateway exited with code ${ended.exitCode}: ${lastLines(ended.message ?? ended.reason)}. ` +
+      `The gateway exited with code ${ended.exitCode}: ${endOfMessage(ended.message ?? ended.reason)}. ` +
       `See \`kubectl logs --previous -n ${namespace} ${name}\`.`,
     passing: restartCount <= TOLERATED_RESTARTS,
   };
@@ -93,7 +91,7 @@ export async function gatewayProblem(
   const namespace = baseName(resource.id.key);
   const deployment = await kube.get<Deployment>({ kind: "Deployment", name: GATEWAY, namespace });
   if (!deployment || member(deployment.spec, "replicas") === 0) {
-    return lasting(
+    return permanent(
       `The gateway's Deployment is ${deployment ? "scaled to zero" : "missing"}. Run \`pulumi up --refresh\`.`,
     );
   }
@@ -104,12 +102,12 @@ export async function gatewayProblem(
   // Until then, the pods and conditions are those of the previous version, which says nothing about this one.
   const { observedGeneration, replicas = 0, updatedReplicas = 0 } = deployment.status ?? {};
   if (observedGeneration !== deployment.metadata.generation || updatedReplicas < replicas) {
-    return passing("The gateway is being rolled out.");
+    return transient("The gateway is being rolled out.");
   }
   return podProblem(kube, resource, deployment).catch((error: unknown) => {
     // Teams have no rights on pods or nodes.
     if (!hasStatus(error, 403)) throw error;
-    return passing("The gateway is not available. Whoever deploys the cluster is told why.");
+    return transient("The gateway is not available. Whoever deploys the cluster is told why.");
   });
 }
 
@@ -121,11 +119,11 @@ async function podProblem(
   const namespace = baseName(resource.id.key);
   const pods = await kube.list<Pod>("Pod", namespace, GATEWAY_SELECTOR);
   const pod = pods.find(({ metadata, status }) => !metadata.deletionTimestamp && status?.phase !== "Failed");
-  if (pod) return pod.spec.nodeName ? containerProblem(pod) : placementProblem(kube, resource, pod);
+  if (pod) return pod.spec.nodeName ? containerProblem(pod) : schedulingProblem(kube, resource, pod);
   const refusal = conditionOf(deployment, "ReplicaFailure")?.message;
-  return passing(
+  return transient(
     refusal
-      ? `Kubernetes refuses the gateway's pod: ${lastLines(refusal)}. Exempt the namespace ${namespace} from that rule.`
+      ? `Kubernetes refuses the gateway's pod: ${endOfMessage(refusal)}. Exempt the namespace ${namespace} from that rule.`
       : "The gateway's pod is being created.",
   );
 }

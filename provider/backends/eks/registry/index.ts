@@ -1,11 +1,11 @@
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import { quote, SailError } from "../../../model/errors";
 import { type ImageName, type ImagePin, parseImage } from "../../../model/images";
 import { member } from "../../../model/json";
 import type { ObjectRef, Observed } from "../../../model/objects";
 import type { Settings } from "../../../model/settings";
 import { mapBounded, Remembered, Shared } from "../../../io/waiting";
-import type { Driver } from "../driver";
+import type { Driver } from "../handler";
 import { type Answer, jsonOf, RegistryRequests } from "./requests";
 
 const ABSENT = ["MANIFEST_UNKNOWN", "NAME_UNKNOWN", "NOT_FOUND"];
@@ -55,7 +55,7 @@ function refusal({ registry, repository }: ImageName, answer: Answer): SailError
       });
 }
 
-/** Looks images up. As a driver it only observes: it is resolving the record that pins an image anew. */
+/** Looks images up. As a handler it only observes, since an image is pinned anew when its record is resolved. */
 export class Registry implements Driver {
   private readonly requests: RegistryRequests;
   private readonly lookups = new Shared<string | undefined>();
@@ -86,7 +86,7 @@ export class Registry implements Driver {
       const answer = await this.requests.request("GET", image, path);
       if (answer.status === 404 && errorCodes(answer).some((code) => ABSENT.includes(code))) return undefined;
       if (answer.status !== 200 || !member(jsonOf(answer), "schemaVersion")) throw refusal(image, answer);
-      return `sha256:${createHash("sha256").update(answer.body).digest("hex")}`;
+      return `sha256:${hash("sha256", answer.body)}`;
     });
   }
 

@@ -1,6 +1,6 @@
 // Tells a policy that was only written another way from one that was changed.
 import { canonical, isObject, member, omit, same } from "../json";
-import { listOf } from "./policy-cover";
+import { listOf } from "./policy-subset";
 
 /** IAM reads `true` as `"true"`, and one value as a list of one. */
 function setOf(value: unknown, fold = (text: string) => text): string[] {

@@ -4,14 +4,14 @@ import type { EngineRef } from "../../../launcher";
 import type { KubeClient } from "../../kube/client";
 import type { KubeObject } from "../../kube/kinds";
 import { PART_LABEL, RUNTIME_LABEL, runtimeRefs, ZONE_LABEL } from "../names";
-import { type Blueprint, CONFINED, ownedBy, runtimeLabels, seated } from "../pods/specs";
+import { type PodConfig, CONTAINER_SECURITY, ownedBy, runtimeLabels, commonPodSpec } from "./specs";
 import { asRequests } from "../../kube/quantities";
-import { PLACEHOLDER } from "./sizing";
+import { PLACEHOLDER } from "../nodes/sizing";
 
 /*
  * Prewarming is a Job of placeholders, one for each worker node. Kubernetes itself ends them after the hold, or at the
  * deadline if they are still pending, so none outlives a dead gateway. A placeholder is tiny and gets a node of its own
- * by repelling other pods. A worker therefore fits beside it, and Karpenter counts the two as one node.
+ * through pod anti-affinity. A worker therefore fits beside it, and Karpenter counts the two as one node.
  */
 
 const DEADLINE = "pulumi-sail/prewarm-deadline";
@@ -23,7 +23,7 @@ export interface PrewarmJob extends KubeObject {
   };
 }
 
-function apart(runtimeKey: string): object {
+function antiAffinity(runtimeKey: string): object {
   const ownPlaceholders = { matchLabels: { [RUNTIME_LABEL]: runtimeKey, [PART_LABEL]: "placeholder" } };
   // A node that another runtime uses or holds is not warm for this one.
   const otherRuntimes = {
@@ -41,11 +41,11 @@ function apart(runtimeKey: string): object {
 
 /** The Job, suspended until the driver's zone is known. `undefined` if this runtime has nothing to prewarm. */
 export function prewarmJob(
-  blueprint: Blueprint,
+  config: PodConfig,
   { prewarmHold, prewarmDeadline }: Pick<ClusterSpec, "prewarmHold" | "prewarmDeadline">,
   secret: KubeObject,
 ): KubeObject | undefined {
-  const { runtime, image, worker } = blueprint;
+  const { runtime, image, worker } = config;
   const hold = durationSeconds(prewarmHold);
   const count = runtime.size.worker?.maxNodes;
   if (!worker || hold === 0) return undefined;
@@ -56,13 +56,13 @@ export function prewarmJob(
     image,
     command: ["python3", "-c", `import time; time.sleep(${hold})`],
     resources: { requests: asRequests(PLACEHOLDER) },
-    securityContext: CONFINED,
+    securityContext: CONTAINER_SECURITY,
   };
   return {
     metadata: {
       name,
       namespace,
-      labels: runtimeLabels(blueprint),
+      labels: runtimeLabels(config),
       annotations: { [DEADLINE]: new Date(runtime.createdAt + durationMs(prewarmDeadline)).toISOString() },
       ownerReferences: ownedBy(secret, "Secret"),
     },
@@ -75,10 +75,10 @@ export function prewarmJob(
       backoffLimitPerIndex: 0,
       ttlSecondsAfterFinished: 0,
       template: {
-        metadata: { labels: runtimeLabels(blueprint, "placeholder") },
+        metadata: { labels: runtimeLabels(config, "placeholder") },
         spec: {
-          ...seated(blueprint, worker),
-          affinity: apart(runtime.key),
+          ...commonPodSpec(config, worker),
+          affinity: antiAffinity(runtime.key),
           automountServiceAccountToken: false,
           terminationGracePeriodSeconds: 1,
           containers: [container],
@@ -88,8 +88,8 @@ export function prewarmJob(
   };
 }
 
-/** The Job as it is set going, or `undefined` if its deadline has passed. */
-export function released(job: PrewarmJob, zone: string | undefined, now: number): KubeObject | undefined {
+/** The Job as it is once resumed, or `undefined` if its deadline has passed. */
+export function resumed(job: PrewarmJob, zone: string | undefined, now: number): KubeObject | undefined {
   const activeDeadlineSeconds = Math.ceil((Date.parse(job.metadata.annotations?.[DEADLINE] ?? "") - now) / 1000);
   if (!(activeDeadlineSeconds > 0)) return undefined;
   const { template } = job.spec;
@@ -100,11 +100,11 @@ export function released(job: PrewarmJob, zone: string | undefined, now: number)
 }
 
 /** Asks for the worker nodes, unless that has been done. A Job's placement is fixed once it runs. */
-export async function releasePrewarm(kube: KubeClient, engine: EngineRef, zone: string | undefined): Promise<void> {
+export async function resumePrewarm(kube: KubeClient, engine: EngineRef, zone: string | undefined): Promise<void> {
   const ref = runtimeRefs(engine).prewarm;
   const job = await kube.get<PrewarmJob>(ref);
   if (!job?.spec.suspend) return;
-  const next = released(job, zone, Date.now());
+  const next = resumed(job, zone, Date.now());
   await (next ? kube.replace("Job", next) : endPrewarm(kube, engine));
 }
 

@@ -16,12 +16,12 @@ function coversAll(patterns: unknown, values: unknown): boolean {
 }
 
 /** The copies of `item` that hold one value under each of `keys`. */
-function atomsOf(item: unknown, keys: readonly string[]): unknown[] {
+function expand(item: unknown, keys: readonly string[]): unknown[] {
   return keys.reduce(
-    (atoms, key) =>
-      atoms.flatMap((atom) => {
-        const values = listOf(member(atom, key));
-        return values.length > 0 ? values.map((value) => ({ ...(atom as object), [key]: value })) : [atom];
+    (copies, key) =>
+      copies.flatMap((single) => {
+        const values = listOf(member(single, key));
+        return values.length > 0 ? values.map((value) => ({ ...(single as object), [key]: value })) : [single];
       }),
     [item],
   );
@@ -45,15 +45,15 @@ export function policiesStayWithin(actual: readonly unknown[], wanted: readonly 
       .filter((statement) => member(statement, "Effect") !== "Deny");
   const allowed = allowsIn(wanted);
   return allowsIn(actual)
-    .flatMap((statement) => atomsOf(statement, ["Action", "Resource"]))
+    .flatMap((statement) => expand(statement, ["Action", "Resource"]))
     .every(
-      (atom) =>
-        ["NotAction", "NotResource", "NotPrincipal"].every((key) => member(atom, key) === undefined) &&
+      (single) =>
+        ["NotAction", "NotResource", "NotPrincipal"].every((key) => member(single, key) === undefined) &&
         allowed.some(
           (statement) =>
-            ["Action", "Resource"].every((key) => coversAll(member(statement, key), member(atom, key))) &&
-            same(member(statement, "Principal"), member(atom, "Principal")) &&
-            keepsConditions(member(statement, "Condition"), member(atom, "Condition")),
+            ["Action", "Resource"].every((key) => coversAll(member(statement, key), member(single, key))) &&
+            same(member(statement, "Principal"), member(single, "Principal")) &&
+            keepsConditions(member(statement, "Condition"), member(single, "Condition")),
         ),
     );
 }
@@ -65,15 +65,15 @@ export function rulesStayWithin(actual: unknown, wanted: unknown): boolean {
   const valueOf = (rule: unknown, key: string): unknown =>
     key === "resourceNames" && listOf(member(rule, key)).length === 0 ? "*" : member(rule, key);
   return listOf(actual)
-    .flatMap((rule) => atomsOf(rule, RULE_KEYS))
-    .every((atom) =>
-      listOf(wanted).some((rule) => RULE_KEYS.every((key) => coversAll(valueOf(rule, key), valueOf(atom, key)))),
+    .flatMap((rule) => expand(rule, RULE_KEYS))
+    .every((single) =>
+      listOf(wanted).some((rule) => RULE_KEYS.every((key) => coversAll(valueOf(rule, key), valueOf(single, key)))),
     );
 }
 
 /** Whether two lists of rules allow just the same, however they are ordered and grouped. */
 export function rulesMeanTheSame(one: unknown, other: unknown): boolean {
-  const atoms = (rules: unknown): Set<string> =>
-    new Set(listOf(rules).flatMap((rule) => atomsOf(rule, RULE_KEYS).map(canonical)));
-  return same([...atoms(one)].sort(), [...atoms(other)].sort());
+  const expanded = (rules: unknown): Set<string> =>
+    new Set(listOf(rules).flatMap((rule) => expand(rule, RULE_KEYS).map(canonical)));
+  return same([...expanded(one)].sort(), [...expanded(other)].sort());
 }
