@@ -14,17 +14,19 @@ import { PodIdentityDriver } from "./aws/pod-identity";
 import { RoleDriver } from "./aws/iam/role";
 import { AwsSession } from "./aws/session";
 import { connect, type Connection, requireLive } from "./connection";
-import { type Driver, KIND } from "./driver";
-import { KubeDriver } from "./kube/objects";
+import { type Driver, KIND } from "./handler";
+import { KubeDriver } from "./kube/handler";
 import { clusterObjects, clusterRefs } from "./objects/cluster";
-import { gatewayProblem, pruneGateway } from "./gateway/objects";
+import { gatewayProblem } from "./gateway/status";
+import { pruneGateway } from "./gateway/prune";
 import type { NodeTemplate } from "./objects/nodes";
 import { profileObjects, profileRefs } from "./objects/profile";
 import { clusterReadiness, templateOf } from "./readiness";
 import { resolveCluster, resolveProfile } from "./resolve";
-import { dialGateway, engineLogs, runnerOutput } from "./gateway/tunnel";
+import { engineLogs, runnerOutput } from "./gateway/log-client";
+import { dialGateway } from "./gateway/tunnel";
 import { storesOf } from "./stores";
-import { widensAccess } from "./widening";
+import { widensAccess } from "./objects/access-drift";
 
 export async function locateEks({ region, clusterName }: EksSettingsSpec, settings: Settings): Promise<EksLocation> {
   return { type: "eks", account: await (await AwsSession.open(settings, region)).account(), region, clusterName };

@@ -10,7 +10,7 @@ import type { LocalSettingsSpec } from "../../model/types.generated";
 import { RUNNER_STOP_SECONDS } from "../../runner/contract";
 import type { Backend } from "../backend";
 import type { Settings } from "../../model/settings";
-import { explained } from "./files/disk";
+import { explained, unlessMissing } from "./files/disk";
 import { removeClusterFolder } from "./files/folders";
 import { ensureGateway, hasGateway, observeGateway, stopGateway, wantedGateway } from "./gateway/process";
 import { type Layout, layoutOf, runnerLog, runtimeLog, stateRoot } from "./files/layout";
@@ -19,7 +19,7 @@ import { chooseGatewayPort, LOOPBACK, tryPort } from "./ports";
 import { endProcesses } from "./processes";
 import { findPython } from "./environments/python";
 import { readOutput } from "./runtimes/runner-output";
-import { localStores, unlessMissing } from "./files/store";
+import { localStores } from "./files/store";
 import { engineIn, isInstaller, runnerIn } from "./command-lines";
 
 const GATEWAY = "gateway process";

@@ -9,12 +9,12 @@ import { PodIdentityDriver } from "../aws/pod-identity";
 import { RoleDriver } from "../aws/iam/role";
 import { EksBackend } from "../backend";
 import { connect, type Connection } from "../connection";
-import { KIND } from "../driver";
+import { KIND } from "../handler";
 import type { KubeObject } from "../kube/kinds";
 import { storesOf } from "../stores";
 import { listedStore } from "./kube";
 import { type Lists, listsOf } from "./lists";
-import { fromBulk } from "./once";
+import { fromBulk } from "./cache";
 import { taggedObjects } from "./tagged";
 
 export async function snapshotEks(location: EksLocation, clusterKey: string, settings: Settings): Promise<Backend> {
