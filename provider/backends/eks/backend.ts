@@ -1,22 +1,23 @@
-import type { EksLocation, Id } from "../../model/ids";
-import type { ObjectRef, Observed, WantedObject } from "../../model/objects";
-import type { AnyResource, Resolved, Resource } from "../../model/records";
+import type { EksLocation,Id } from "../../model/ids";
+import type { ObjectRef,Observed,WantedObject } from "../../model/objects";
+import type { AnyResource,Resolved,Resource } from "../../model/records";
 import type { RuntimeRecord } from "../../model/runtimes/record";
 import type { Settings } from "../../model/settings";
-import type { EksSettingsSpec, Kind, Readiness } from "../../model/types.generated";
-import type { Backend, DocumentStore, ResolveReason, Workspace } from "../backend";
+import type { EksSettingsSpec,Kind,Readiness } from "../../model/types.generated";
+import type { Backend,DocumentStore,ResolveReason,Workspace } from "../backend";
 import { RoleDriver } from "./aws/iam/role";
 import { NodeGroupDriver } from "./aws/node-group";
 import { PodIdentityDriver } from "./aws/pod-identity";
 import { AwsSession } from "./aws/session";
-import { connect, type Connection, requireLive } from "./connection";
-import { type Driver, KIND } from "./driver";
-import { dialGateway, engineLogs, runnerOutput } from "./gateway/tunnel";
-import { KubeDriver } from "./kube/objects";
+import { connect,type Connection,requireLive } from "./connection";
+import { engineLogs,runnerOutput } from "./gateway/log-client";
+import { dialGateway } from "./gateway/tunnel";
+import { type Driver,KIND } from "./handler";
+import { KubeDriver } from "./kube/handler";
+import { widensAccess } from "./objects/access-drift";
 import { clusterReadiness } from "./readiness";
 import { onEks } from "./resources";
 import { storesOf } from "./stores";
-import { widensAccess } from "./widening";
 
 export async function locateEks({ region, clusterName }: EksSettingsSpec, settings: Settings): Promise<EksLocation> {
   return { type: "eks", account: await (await AwsSession.open(settings, region)).account(), region, clusterName };

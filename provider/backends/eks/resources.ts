@@ -2,20 +2,20 @@
 import { waitUntil } from "../../io/waiting";
 import { hasCode } from "../../model/errors";
 import type { Id } from "../../model/ids";
-import type { ObjectRef, WantedObject } from "../../model/objects";
-import type { Resolved, Resource } from "../../model/records";
+import type { ObjectRef,WantedObject } from "../../model/objects";
+import type { Resolved,Resource } from "../../model/records";
 import type { Kind } from "../../model/types.generated";
 import type { ResolveReason } from "../backend";
 import { gatewayBundle } from "../gateway-bundle";
 import { authorizeProfiles } from "./authorize";
-import { type Connection, requireLive } from "./connection";
-import { pruneGateway } from "./gateway/bundle";
-import { gatewayProblem } from "./gateway/problem";
-import { clusterObjects, clusterRefs } from "./objects/cluster";
+import { type Connection,requireLive } from "./connection";
+import { pruneGateway } from "./gateway/prune";
+import { gatewayProblem } from "./gateway/status";
+import { clusterObjects,clusterRefs } from "./objects/cluster";
 import type { NodeTemplate } from "./objects/nodes";
-import { profileObjects, profileRefs } from "./objects/profile";
+import { profileObjects,profileRefs } from "./objects/profile";
 import { templateOf } from "./readiness";
-import { resolveCluster, resolveProfile } from "./resolve";
+import { resolveCluster,resolveProfile } from "./resolve";
 
 /** The methods of `Backend` that differ by kind. */
 interface EksResource<K extends Kind> {
