@@ -1,5 +1,6 @@
 // Sail refuses to start on a setting that it does not know. Each version here was found by starting the one before it.
 import { type Problem, quote } from "../../model/errors";
+import { FIRST_SAIL_WITH_CHECKPOINTS } from "../../model/sail/session-settings";
 import type { CatalogSpec, ComputeProfileSpec } from "../../model/types.generated";
 import { DEFAULT_SAIL_VERSION, sailIsAtLeast } from "../../model/versions";
 
@@ -7,8 +8,8 @@ type Engine = Pick<ComputeProfileSpec, "sailVersion" | "image">;
 
 /** The first with a memory pool and Glue catalogs. */
 const OLDEST_THAT_STARTS = "0.5.0";
-/** The first with a folder for checkpoints. pod_libraries.py names it too. */
-const OLDEST_SUPPORTED = "0.7.0";
+/** pod_libraries.py names it too. */
+const OLDEST_SUPPORTED = FIRST_SAIL_WITH_CHECKPOINTS;
 
 const LATER_CATALOGS: readonly { since: string; what: string; isIn: (catalog: CatalogSpec) => boolean }[] = [
   { since: "0.6.1", what: "a Hive metastore", isIn: ({ type }) => type === "hive-metastore" },

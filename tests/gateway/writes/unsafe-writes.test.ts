@@ -57,6 +57,7 @@ const CASES = [
   ["parquet", "table", `${SET} w.insertInto('t')`, [null, "b"], "a.write.saveAsTable('t')"],
   ["delta", "table", `${SET} w.partitionBy('d').saveAsTable('t')`, DYNAMIC],
   ["parquet", "table", `${SET} spark.sql("/* nightly */ insert overwrite table \`t\` select 1, 'b'")`, DYNAMIC],
+  ["parquet", "table", `${SET} spark.sql("/* a /* nested */ one */ INSERT OVERWRITE t SELECT 1, 'b'")`, DYNAMIC],
   ["delta", "table", `${SET} spark.sql("INSERT OVERWRITE default.t SELECT * FROM {b}", b=b)`, DYNAMIC],
   [
     "parquet",

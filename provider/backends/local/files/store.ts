@@ -11,8 +11,6 @@ import { conflict, mapBounded } from "../../../io/waiting";
 import { explained, lockFile, removeTempFiles, unlessMissing, writeAtomically } from "./disk";
 import { clusterFolder } from "./layout";
 
-export { unlessMissing };
-
 /** A lock is held for one small write, so this is about 20 seconds. */
 const LOCK_BACKOFF = { attempts: 140, firstMs: 5, maxMs: 200 };
 

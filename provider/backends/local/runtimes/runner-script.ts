@@ -5,7 +5,7 @@ import { shortHash } from "../../../model/json";
 import { RUNNER_SCRIPT } from "../../../runner/contract";
 import { runnerSources } from "../../../runner/sources";
 import { cacheRoot } from "../files/layout";
-import { unlessMissing } from "../files/store";
+import { unlessMissing } from "../files/disk";
 
 /** The path of the runner's script. Its folder is named after its content, so an upgrade disturbs no run. */
 export async function runnerScript(): Promise<string> {
