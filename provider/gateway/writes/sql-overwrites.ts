@@ -42,12 +42,12 @@ function commentEnd(sql: string, start: number): number {
   return end;
 }
 
-/** Leaves comments out, and reads only as far as it is asked to. */
+/** Leaves out comments, and semicolons, which Sail allows before a statement too. It reads only as far as asked. */
 function* tokensOf(sql: string): Generator<Token, void> {
   const head = sql.slice(0, MAX_HEAD_LENGTH);
   for (let match = matchFrom(TOKEN, head, 0); match;) {
     const { 0: text, index } = match;
-    if (text !== "/*" && !text.startsWith("--")) yield { text, word: text.toLowerCase(), index };
+    if (text !== "/*" && text !== ";" && !text.startsWith("--")) yield { text, word: text.toLowerCase(), index };
     match = matchFrom(TOKEN, head, text === "/*" ? commentEnd(head, index) : index + text.length);
   }
 }

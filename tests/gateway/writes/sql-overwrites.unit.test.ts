@@ -15,6 +15,10 @@ describe("finding an overwrite in SQL", () => {
     expect(sqlOverwrite(`/* /* */ INSERT OVERWRITE t ${query}`)).toBeUndefined();
   });
 
+  it("sees one behind semicolons", () => {
+    expect(sqlOverwrite(`; ;INSERT OVERWRITE t ${query}`)).toEqual({ how: "insert", table: "t", query });
+  });
+
   it("ends a line comment only where Sail does", () => {
     expect(sqlOverwrite(`-- one\u2028two\nINSERT OVERWRITE t ${query}`)).toEqual({ how: "insert", table: "t", query });
   });
