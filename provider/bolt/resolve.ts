@@ -6,12 +6,12 @@ import { isTruthy, str } from "./python";
 import type { TomlFile } from "./toml-file";
 
 /** What the choice of a file depends on, beside the ETL config. */
-export interface Surroundings {
+export interface Environment {
   /** `BOLT_SPARK_PROFILE` */
   readonly variable?: string;
   /** Everything in the `spark` folder beside the config, folders and hidden files too. */
   readonly names: readonly string[];
-  isFile(file: string): boolean;
+  readonly isFile: (file: string) => boolean;
 }
 
 export interface Choice {
@@ -31,24 +31,23 @@ export function sparkFolder(config: Pick<EtlConfig, "file">): string {
 }
 
 /** The file that bolt 0.2.6 picks. */
-export function choose(config: EtlConfig, around: Surroundings): Choice {
+export function choose(config: EtlConfig, { variable, names, isFile }: Environment): Choice {
   const folder = sparkFolder(config);
   const inFolder = (name: string): string => (path.isAbsolute(name) ? name : path.join(folder, name));
-  const candidates = around.names.filter((name) => name.endsWith(".toml")).sort();
+  const candidates = names.filter((name) => name.endsWith(".toml")).sort();
   const choice = (rule: Choice["rule"], name: string, why: string, sought?: string): Choice => {
-    const file = sought !== undefined && around.isFile(sought) ? sought : undefined;
+    const file = sought !== undefined && isFile(sought) ? sought : undefined;
     return { rule, why, name, sought, file, unused: candidates.map(inFolder).filter((other) => other !== file) };
   };
   const named = (rule: Choice["rule"], name: string, why: string): Choice =>
     choice(rule, name, why, inFolder(`${name}.toml`));
 
-  if (around.variable) return named("environment", around.variable, `BOLT_SPARK_PROFILE is ${quote(around.variable)}`);
+  if (variable) return named("environment", variable, `BOLT_SPARK_PROFILE is ${quote(variable)}`);
   if (config.sparkProfile) {
     const { text, line } = config.sparkProfile;
     return named("config", text, `configs.spark_profile is ${quote(text)}, at ${config.file}:${line}`);
   }
-  if (around.isFile(inFolder("local.toml")))
-    return named("local", "local", "no profile is named, and local.toml comes next");
+  if (isFile(inFolder("local.toml"))) return named("local", "local", "no profile is named, and local.toml comes next");
   const [only, ...others] = candidates;
   if (only !== undefined && others.length === 0) {
     return choice("only", path.parse(only).name, "no profile is named, and it is the only TOML file", inFolder(only));

@@ -5,6 +5,22 @@ export function note(message: string): void {
   console.error(message);
 }
 
+const warned = new Set<string>();
+
+/** The control plane's `onProgress`. It leaves out a warning that an earlier call has given. */
+export function progress(message: string): void {
+  if (!warned.has(message)) note(message);
+}
+
+/** The control plane gives each warning as progress and also as a Node warning. This keeps Node from printing it again. */
+export function printWarningsOnce(): void {
+  const printers = process.listeners("warning");
+  process.removeAllListeners("warning").on("warning", (warning) => {
+    if (warning.name === "SailWarning") warned.add(warning.message);
+    else for (const print of printers) print(warning);
+  });
+}
+
 export function printJson(value: unknown): void {
   console.log(JSON.stringify(value, null, 2));
 }

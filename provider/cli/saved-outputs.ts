@@ -3,7 +3,7 @@ import { readUserFile } from "../io/user-files";
 import { messageOf, SailError } from "../model/errors";
 import { type JobProfile, profileIn } from "../model/job-outputs/format";
 import { decodeFile, placed } from "../model/text-files";
-import type { CommonFlags } from "./place";
+import { type CommonFlags, invalidFlags } from "./flags";
 
 export interface SourceFlags extends CommonFlags {
   /** A file of `pulumi stack output --json --show-secrets`, or `-`. */
@@ -13,10 +13,6 @@ export interface SourceFlags extends CommonFlags {
 
 const CODE = "job_outputs.invalid";
 const MAX_MIB = 32;
-
-export function conflict(problem: string, fix: string): SailError {
-  return new SailError("cli.invalid", { problem, fix });
-}
 
 function parseOutputs(text: string, file: string): unknown {
   // Asked for one secret without --show-secrets, Pulumi may print just this.
@@ -39,13 +35,13 @@ function parseOutputs(text: string, file: string): unknown {
 export async function savedProfile(name: string, flags: SourceFlags): Promise<JobProfile | undefined> {
   const namesCluster = flags.cluster !== undefined || flags.stack !== undefined;
   if (namesCluster && flags.outputs !== undefined) {
-    throw conflict("--outputs takes the place of --cluster and --stack.", "Give only one of them.");
+    throw invalidFlags("--outputs takes the place of --cluster and --stack.", "Give only one of them.");
   }
   // What is typed on the command line wins over the environment.
   const file = flags.outputs ?? (namesCluster ? undefined : process.env.SAILCTL_OUTPUTS || undefined);
   if (file === undefined) {
     if (flags.export === undefined) return undefined;
-    throw conflict("--export chooses within saved outputs.", "Add --outputs FILE, or remove --export.");
+    throw invalidFlags("--export chooses within saved outputs.", "Add --outputs FILE, or remove --export.");
   }
   const content = file === "-" ? await buffer(process.stdin) : readUserFile(file, MAX_MIB, CODE);
   const label = file === "-" ? "standard input" : file;

@@ -1,15 +1,29 @@
+import type { DoctorCheck } from "../model/doctor-checks";
 import { formatId, type Id, tryParseId } from "../model/ids";
-import type { ComputeProfileInputs, Kind } from "../model/types.generated";
-import type { NotebookAddress } from "./notebooks/address";
+import type { JobProfileSummary } from "../model/job-outputs/format";
+import type { ClusterInputs, ComputeProfileInputs, Kind } from "../model/types.generated";
+import type { ClusterContext } from "./context";
+import type { DriftReport } from "./diagnostics/drift";
+import type { YamlReport } from "./diagnostics/validate";
 import type { NotebookStatus } from "./notebooks";
+import type { NotebookAddress } from "./notebooks/address";
 import { ResourceOperations } from "./resources/resource-operations";
 import type { Run, RunOptions } from "./runs";
 import type { ConnectOptions, OpenAddress } from "./sessions/address";
 import type { SessionOptions, StartedSession } from "./sessions/start";
 import type { SessionSummary } from "./sessions/summary";
-import type { ClusterContext } from "./context";
 import type { UsagePeriod, UsageReport } from "./usage";
-import type * as workloads from "./workloads";
+
+export type { DriftedObject, DriftReport, Stray } from "./diagnostics/drift";
+export type * from "./resources/results";
+export type { ConnectOptions, NotebookStatus, OpenAddress, Run, SessionOptions, SessionSummary };
+export type { UsagePeriod, UsageReport, YamlReport };
+
+// Each part is loaded when it is first used, so that a program that only declares resources starts quickly.
+const doctor = () => import("./diagnostics/doctor");
+const notebooks = () => import("./notebooks");
+const runs = () => import("./runs");
+const sessions = () => import("./sessions");
 
 /**
  * The operations of Pulumi's resources and of `sailctl`, for programs. A compute profile is called a workload config
@@ -20,90 +34,152 @@ import type * as workloads from "./workloads";
  * ```
  */
 export class ControlPlane extends ResourceOperations {
+  /** The id of the resource that has this name in a cluster. An id within that cluster is returned as it is. */
+  findId(clusterId: string, kind: Exclude<Kind, "cluster">, name: string): Promise<string> {
+    return this.on("cluster", clusterId, async (context, id) =>
+      (await import("./names")).findId(context, id, kind, name),
+    );
+  }
+
+  /** Succeeds if it is gone already. With `unlessOwned`, it refuses a profile that belongs to a Pulumi stack. */
+  override deleteWorkloadConfig(profileId: string, options?: { readonly unlessOwned?: boolean }): Promise<void> {
+    if (!options?.unlessOwned) return super.deleteWorkloadConfig(profileId);
+    return this.on("profile", profileId, async (context, id) =>
+      (await import("./delete-unowned")).deleteUnowned(context, id),
+    );
+  }
+
+  /** Starts a local cluster's gateway, as after a reboot. One that runs already is left as it is, and so is one on EKS. */
+  async startGateway(clusterId: string): Promise<void> {
+    await this.on("cluster", clusterId, async (context, id) =>
+      (await import("./reconcile/revive")).reviveGateway(context, id),
+    );
+  }
+
+  /** A profile's catalogs and granted targets, as `jobOutputs` gives them. It needs only a team's rights. */
+  getJobProfile(profileId: string): Promise<JobProfileSummary> {
+    return this.on("profile", profileId, async (context, id) =>
+      (await import("./sessions/job-profile")).getJobProfile(context, id),
+    );
+  }
+
   /** An address of a profile that works from this machine. Call `close` on it when done. */
   connect(profileId: string, options?: ConnectOptions): Promise<OpenAddress> {
-    return this.on("profile", profileId, (it, context, id) => it.connect(context, id, options));
+    return this.on("profile", profileId, async (context, id) =>
+      (await import("./sessions/address")).connect(context, id, options),
+    );
   }
 
   /** Returns once Sail is ready. A profile that is written in place is saved first, and can be used again. */
   async startSession(profile: string | ComputeProfileInputs, options?: SessionOptions): Promise<StartedSession> {
     const saved = async (inputs: object): Promise<string> =>
-      formatId(await (await import("./workloads")).saveInlineProfile(inputs, this.settings));
+      formatId(await (await import("./resources/inline-profile")).saveInlineProfile(inputs, this.settings));
     const profileId = typeof profile === "object" ? await this.run<string>(() => saved(profile)) : profile;
-    return this.on("profile", profileId, (it, context, id) => it.startSession(context, id, options));
+    return this.on("profile", profileId, async (context, id) =>
+      (await import("./sessions/start")).startSession(context, id, options),
+    );
   }
 
   listSessions(clusterId: string, options?: { readonly ended?: boolean }): Promise<SessionSummary[]> {
-    return this.on("cluster", clusterId, (it, context, id) => it.listSessions(context, id, options));
+    return this.on("cluster", clusterId, async (context, id) => (await sessions()).listSessions(context, id, options));
   }
 
   /** Takes a session's id, or a runtime's key to close all its sessions. */
   closeSession(clusterId: string, session: string): Promise<SessionSummary[]> {
-    return this.on("cluster", clusterId, (it, context, id) => it.closeSession(context, id, session));
+    return this.on("cluster", clusterId, async (context, id) => (await sessions()).closeSession(context, id, session));
   }
 
   getSessionLogs(clusterId: string, session: string, options?: { readonly lines?: number }): Promise<string> {
-    return this.on("cluster", clusterId, (it, context, id) => it.sessionLogs(context, id, session, options));
+    return this.on("cluster", clusterId, async (context, id) =>
+      (await sessions()).sessionLogs(context, id, session, options),
+    );
   }
 
   /** Returns at once. The run goes on when the caller is gone. */
   startRun(jobId: string, options?: RunOptions): Promise<Run> {
-    return this.on("job", jobId, (it, context, id) => it.startRun(context, id, options));
+    return this.on("job", jobId, async (context, id) => (await runs()).startRun(context, id, options));
   }
 
   /** The runs of a cluster or of one job, oldest first. */
   listRuns(clusterOrJobId: string): Promise<Run[]> {
     return tryParseId(String(clusterOrJobId))?.kind === "job"
-      ? this.on("job", clusterOrJobId, (it, context, id) => it.listRuns(context, id))
-      : this.on("cluster", clusterOrJobId, (it, context, id) => it.listRuns(context, id));
+      ? this.on("job", clusterOrJobId, async (context, id) => (await runs()).listRuns(context, id))
+      : this.on("cluster", clusterOrJobId, async (context, id) => (await runs()).listRuns(context, id));
   }
 
   describeRun(clusterId: string, runId: string): Promise<Run> {
-    return this.on("cluster", clusterId, (it, context, id) => it.describeRun(context, id, runId));
+    return this.on("cluster", clusterId, async (context, id) => (await runs()).describeRun(context, id, runId));
   }
 
   /** Returns the run once it has its result, whatever that is. `onOutput` gets its logs as they are written. */
   waitForRun(clusterId: string, runId: string, options?: { readonly onOutput?: (text: string) => void }): Promise<Run> {
-    return this.on("cluster", clusterId, (it, context, id) => it.waitForRun(context, id, runId, options?.onOutput));
+    return this.on("cluster", clusterId, async (context, id) =>
+      (await runs()).waitForRun(context, id, runId, options?.onOutput),
+    );
   }
 
   getRunLogs(clusterId: string, runId: string): Promise<string> {
-    return this.on("cluster", clusterId, (it, context, id) => it.runLogs(context, id, runId));
+    return this.on("cluster", clusterId, async (context, id) => (await runs()).runLogs(context, id, runId));
   }
 
   /** Returns once its compute is gone. */
   cancelRun(clusterId: string, runId: string): Promise<Run> {
-    return this.on("cluster", clusterId, (it, context, id) => it.cancelRun(context, id, runId));
+    return this.on("cluster", clusterId, async (context, id) => (await runs()).cancelRun(context, id, runId));
   }
 
   /** Returns once its server answers. One that runs already is left as it is. */
   startNotebook(notebookId: string): Promise<NotebookStatus> {
-    return this.on("notebook", notebookId, (it, context, id) => it.startNotebook(context, id));
+    return this.on("notebook", notebookId, async (context, id) => (await notebooks()).startNotebook(context, id));
   }
 
   getNotebookStatus(notebookId: string): Promise<NotebookStatus> {
-    return this.on("notebook", notebookId, (it, context, id) => it.notebookStatus(context, id));
+    return this.on("notebook", notebookId, async (context, id) => (await notebooks()).notebookStatus(context, id));
   }
 
   /** The URL of a running notebook, with its token. On EKS it is a tunnel, which lasts until `close`. */
   openNotebook(notebookId: string, options?: { readonly port?: number }): Promise<NotebookAddress> {
-    return this.on("notebook", notebookId, (it, context, id) => it.openNotebook(context, id, options));
+    return this.on("notebook", notebookId, async (context, id) =>
+      (await import("./notebooks/address")).openNotebook(context, id, options),
+    );
   }
 
   /** Returns once its contents are saved and its compute is gone. */
   stopNotebook(notebookId: string): Promise<NotebookStatus> {
-    return this.on("notebook", notebookId, (it, context, id) => it.stopNotebook(context, id));
+    return this.on("notebook", notebookId, async (context, id) => (await notebooks()).stopNotebook(context, id));
   }
 
   getUsage(clusterId: string, period?: UsagePeriod): Promise<UsageReport> {
-    return this.on("cluster", clusterId, (it, context, id) => it.usageOf(context, id, period));
+    return this.on("cluster", clusterId, async (context, id) => (await import("./usage")).usageOf(context, id, period));
   }
 
+  /** Compares all the records of a cluster with the real objects, as `sailctl drift` does. It changes nothing. */
+  detectDrift(clusterId: string): Promise<DriftReport> {
+    return this.on("cluster", clusterId, async (context, id) =>
+      (await import("./diagnostics/drift")).detectDrift(context, id),
+    );
+  }
+
+  /**
+   * Checks what a cluster needs, as `sailctl doctor` does. Takes its id, or the inputs of one that does not exist yet.
+   * It changes nothing, and what is missing is a check that has failed, not an error.
+   */
+  checkCluster(cluster: string | Partial<ClusterInputs>): Promise<DoctorCheck[]> {
+    return typeof cluster === "object"
+      ? this.run(async () => (await doctor()).checkClusterInputs(cluster, this.settings))
+      : this.on("cluster", cluster, async (context, id) => (await doctor()).checkCluster(context, id));
+  }
+
+  /** Checks a file for `fromYaml` with no cluster, as `sailctl validate` does. Its problems are returned, not thrown. */
+  validateYaml(file: string): Promise<YamlReport> {
+    return this.run(async () => (await import("./diagnostics/validate")).validateYaml(file));
+  }
+
+  /** Parses an id, opens its cluster, and does `work` there. */
   private on<K extends Kind, T>(
     kind: K,
-    text: string,
-    work: (it: typeof workloads, context: ClusterContext, id: Id<K>) => Promise<T>,
+    id: string,
+    work: (context: ClusterContext, id: Id<K>) => Promise<T>,
   ): Promise<T> {
-    return this.run(async (library) => work(await import("./workloads"), ...(await library.open(kind, text))));
+    return this.run(async (library) => work(...(await library.open(kind, id))));
   }
 }

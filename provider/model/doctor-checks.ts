@@ -16,10 +16,10 @@ export const ok = (detail: string): CheckResult => ({ status: "ok", detail });
 export const warning = (detail: string, fix: string): CheckResult => ({ status: "warning", detail, fix });
 export const failed = (detail: string, fix: string): CheckResult => ({ status: "failed", detail, fix });
 
-/** Being refused a look says nothing of the thing itself. */
+/** Being refused the right to read a thing says nothing about that thing. */
 const MAY_NOT_LOOK = ["aws.denied", "kubernetes.forbidden"];
 
-/** An error ends one checkup and never the rest. Where the look is itself what is needed, any error is a failure. */
+/** An error ends one check and never the rest. With `needsLook`, being refused the right to read is a failure too. */
 export async function runCheck(
   name: string,
   look: () => Promise<CheckResult>,

@@ -5,26 +5,30 @@ export { ControlPlane } from "../../provider/control-plane";
 export { SailError } from "../../provider/model/errors";
 
 export type { AssumeRole, AwsSettings, ControlPlaneOptions } from "../../provider/model/settings";
-export type { NotebookStatus } from "../../provider/control-plane/notebooks";
 export type {
   Changes,
   ClusterDetails,
   ClusterSummary,
   DataTargetDetails,
   DataTargetSummary,
+  DriftReport,
   JobDetails,
   JobSummary,
   NotebookDetails,
+  NotebookStatus,
   NotebookSummary,
   Reference,
+  Run,
   SecretDetails,
   SecretSummary,
+  SessionSummary,
+  UsageReport,
   WorkloadConfigDetails,
   WorkloadConfigSummary,
-} from "../../provider/control-plane/resources/results";
-export type { Run } from "../../provider/control-plane/runs";
-export type { SessionSummary } from "../../provider/control-plane/sessions/summary";
-export type { UsageReport } from "../../provider/control-plane/usage";
+  YamlReport,
+} from "../../provider/control-plane";
+export type { DoctorCheck } from "../../provider/model/doctor-checks";
+export type { JobProfileSummary } from "../../provider/model/job-outputs/format";
 export type { Problem } from "../../provider/model/errors";
 export type {
   ClusterInputs,

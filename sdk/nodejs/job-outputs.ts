@@ -1,7 +1,7 @@
 import * as pulumi from "@pulumi/pulumi";
 import { quote, SailError } from "../../provider/model/errors";
 import { repeats } from "../../provider/schema/fields";
-import { factsOf, grantedAmong, JOB_OUTPUTS_KIND, profileIn } from "../../provider/model/job-outputs/format";
+import { summarizeProfile, grantedAmong, JOB_OUTPUTS_KIND, profileIn } from "../../provider/model/job-outputs/format";
 import type { JobOutputs, JobProfile, JobTarget } from "../../provider/model/job-outputs/format";
 import { compareText, isObject } from "../../provider/model/json";
 import type { ComputeProfile, DataTarget } from "./resources.generated";
@@ -75,7 +75,7 @@ export function jobOutputs(args: JobOutputsArgs): pulumi.Output<JobOutputs> {
     explained(() =>
       assemble(
         profiles.map((profile) => ({
-          ...factsOf(profile.id, profile, grantedAmong(targets, profile)),
+          ...summarizeProfile(profile.id, profile, grantedAmong(targets, profile)),
           sparkRemote: profile.sparkRemote,
           connection: profile.connection,
         })),

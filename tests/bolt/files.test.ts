@@ -2,7 +2,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { expect } from "expect";
 import { parse } from "smol-toml";
-import { BoltProject } from "../../provider/cli/bolt-project";
+import { BoltProject } from "../../provider/cli/commands/bolt/project";
 import { fitToSail, tomlNameOf } from "../../provider/bolt/write";
 import { readProjectFile } from "../support/docs";
 import { folderWith, sailctlIn, savedOutputs, savedProfile, TOKEN, windows } from "../support/jobs";

@@ -1,7 +1,7 @@
 import path from "node:path";
 import { expect } from "expect";
 import * as fc from "fast-check";
-import { BoltProject } from "../../provider/cli/bolt-project";
+import { BoltProject } from "../../provider/cli/commands/bolt/project";
 import { succeed } from "../support/pulumi";
 import { folderWith } from "../support/jobs";
 

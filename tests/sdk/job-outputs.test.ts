@@ -23,7 +23,7 @@ pulumi.runtime.setMocks({ newResource, call: () => ({}) }).then(async () => {
     foreign: () => sail.jobOutputs({ profiles: { etl, bare }, targets: [{ id: lake.id, name: "theirs", uri: lake.uri, access: ["read"] }] }),
     unlisted: () => sail.jobOutputs({ profiles: [etl] }),
     ids: () => sail.jobOutputs({ profiles: [etl.id] }),
-    namesakes: () => sail.jobOutputs({ profiles: [bare, new sail.ComputeProfile("other", { clusterId, name: "bare" })] }),
+    sameName: () => sail.jobOutputs({ profiles: [bare, new sail.ComputeProfile("other", { clusterId, name: "bare" })] }),
     ambiguous: () => sail.readJobOutputs(stack).profile("etl").id,
     chosen: () => sail.readJobOutputs(stack, "eu").profile("etl").id,
     ungranted: () => sail.readJobOutputs(stack, "us").profile("etl").target("payroll"),
@@ -58,7 +58,7 @@ describe("jobOutputs and readJobOutputs", () => {
     expect(results).toMatchObject({
       unlisted: expect.stringContaining("Add that DataTarget to the targets"),
       ids: expect.stringContaining("not their ids"),
-      recordsNamed: expect.stringContaining('Two of the profiles are named "bare"'),
+      sameName: expect.stringContaining('Two of the profiles are named "bare"'),
       ambiguous: expect.stringContaining('Name one of "eu", "us"'),
       ungranted: expect.stringContaining('no target "payroll". Choose from "lake"'),
     });

@@ -17,8 +17,8 @@ const ONLY_REPORTED = ["history", "usage", "output"];
 async function checkSpec(spec: ClusterSpec, settings: Settings, account?: string): Promise<DoctorCheck[]> {
   const { eks, local = {}, teams, managementNodes, workspaceBucket, pipIndexUrl } = spec;
   if (!eks) return (await import("../../backends/local/doctor")).checkMachine(local, pipIndexUrl);
-  const patient = { eks, teams, nodeGroup: managementNodes?.nodeGroup, workspaceBucket };
-  return (await import("../../backends/eks/doctor")).checkEks(patient, settings, account);
+  const inputs = { eks, teams, nodeGroup: managementNodes?.nodeGroup, workspaceBucket };
+  return (await import("../../backends/eks/doctor")).checkEks(inputs, settings, account);
 }
 
 /** Checks what a Cluster with these inputs would need. It changes nothing. */
@@ -27,7 +27,7 @@ export function checkClusterInputs(given: object, settings: Settings): Promise<D
   return checkSpec(inputs as unknown as ClusterSpec, settings);
 }
 
-/** One checkup for each record that cannot be read, or one for all if there is none. */
+/** One check for each record that cannot be read, or one for all if there is none. */
 async function checkRecords(context: ClusterContext, id: Id<"cluster">): Promise<DoctorCheck[]> {
   const name = "Stored records";
   const reading = recordsOf(context, id);

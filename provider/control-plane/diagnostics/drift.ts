@@ -59,10 +59,10 @@ export interface DriftReport {
 }
 
 const AT_ONCE = 16;
-const MAX_SWEEPS = 3;
+const MAX_PASSES = 3;
 const NO_SECRETS = "Tokens and stored secret inputs were not checked, since you may not read the cluster's Secrets.";
 
-interface Examined {
+interface Comparison {
   readonly drifted: DriftedResource;
   readonly compared: number;
   /** The names of all that the record accounts for, whether or not it should exist now. */
@@ -73,16 +73,16 @@ function isAt({ kind, key }: Pick<Id, "kind" | "key">): (record: Entry | Unreada
   return ({ address }) => address.kind === kind && address.key === key;
 }
 
-async function checkSpec(
+async function compareRecord(
   context: ClusterContext,
   id: Id<Kind>,
   record: ResourceRecord,
   { resources, secretStore }: ClusterRecords,
-): Promise<Examined> {
+): Promise<Comparison> {
   const { backend } = context;
   const named = { type: descriptions[id.kind].name, name: nameOf(record), id: formatId(id) };
   const owned = backend.owned(id).map(objectName);
-  const uncompared = (problem: string): Examined => ({
+  const uncompared = (problem: string): Comparison => ({
     drifted: { ...named, problems: [problem], objects: [] },
     compared: 0,
     accounted: owned,
@@ -151,7 +151,7 @@ async function straysAmong(
     }));
 }
 
-async function snapshot(
+async function reportOn(
   context: ClusterContext,
   cluster: Id<"cluster">,
   records: ClusterRecords,
@@ -159,7 +159,7 @@ async function snapshot(
   const { resources: stored, secretStore, unreadable } = records;
   const [all, tagged = []] = await Promise.all([
     mapBounded(stored.entries, AT_ONCE, ({ value }) =>
-      checkSpec(context, sibling(cluster, value.kind, value.key), value, records),
+      compareRecord(context, sibling(cluster, value.kind, value.key), value, records),
     ),
     context.backend.tagged?.(cluster),
   ]);
@@ -199,15 +199,15 @@ async function snapshot(
 
 /**
  * Compares all the records of a cluster with the real objects. It changes nothing. A deployment that runs at the same
- * time looks like drift, so a sweep that found some is made again if the records have moved since.
+ * time looks like drift, so a pass that found some is made again if the records have moved since.
  */
 export async function detectDrift(direct: ClusterContext, cluster: Id<"cluster">): Promise<DriftReport> {
   const versionsOf = (entries: Entry[]): string[] => entries.map(({ address, version }) => `${address.key} ${version}`);
   for (let count = 1; ; count++) {
     const context = await openSnapshot(cluster, direct.settings);
     const records = await recordsOf(context, cluster);
-    const report = await snapshot(context, cluster, records);
-    if (report.clean || count === MAX_SWEEPS) return report;
+    const report = await reportOn(context, cluster, records);
+    if (report.clean || count === MAX_PASSES) return report;
     if (same(versionsOf(records.resources.entries), versionsOf(await resourcesOf(direct, cluster)))) return report;
     direct.settings.progress("The records changed during the check, so it is made again.");
   }

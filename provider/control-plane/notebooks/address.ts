@@ -9,7 +9,7 @@ import { reviveGateway } from "../reconcile/revive";
 import { runtimesUsing } from "../runtimes/users";
 import { label, notFound } from "../records/lookup";
 import { hashToken } from "../runtimes/keys";
-import { openTunnel } from "../sessions/tunnel";
+import { openTunnel } from "../runtimes/tunnel";
 import type { ClusterContext } from "../context";
 
 const LOOPBACK = "127.0.0.1";

@@ -5,12 +5,13 @@ import { compareText } from "../../model/json";
 import { workloadRuntime } from "../../model/runtimes/overrides";
 import { isServing, type RuntimeRecord } from "../../model/runtimes/record";
 import { runtimesUsing } from "../runtimes/users";
-import { requireCluster, stopRuntime, watchRuntime } from "../runtimes/watch";
+import { requireCluster } from "../runtimes/find";
+import { stopRuntime, watchRuntime } from "../runtimes/watch";
 import { notFound } from "../records/lookup";
-import { newRuntimeKey, runtimeAddress } from "../runtimes/keys";
-import { stepsOf, type StepSummary } from "../sessions/summary";
+import { newRuntimeKey } from "../runtimes/keys";
+import { stepsOf, type StepSummary } from "../runtimes/steps";
 import type { ClusterContext } from "../context";
-import { startable } from "../runtimes/start";
+import { requestRuntime, requireStartable } from "../runtimes/request";
 
 /** Whether a notebook runs. Its contents are there either way. */
 export interface NotebookStatus {
@@ -27,7 +28,7 @@ const STOPPED = {
   fix: "`sailctl notebooks start` starts it again.",
 };
 
-export function statusOf(runtime: RuntimeRecord | undefined): NotebookStatus {
+function statusOf(runtime: RuntimeRecord | undefined): NotebookStatus {
   if (!runtime || runtime.state === "stopped") return { state: "stopped", steps: [] };
   const state = runtime.state === "running" && !runtime.serving ? "starting" : runtime.state;
   return {
@@ -55,10 +56,8 @@ export async function notebookStatus(context: ClusterContext, id: Id<"notebook">
 }
 
 async function request(context: ClusterContext, id: Id<"notebook">): Promise<RuntimeRecord> {
-  const { record, profile } = await startable(context, id);
-  const runtime = workloadRuntime(newRuntimeKey(id.key), record, profile, Date.now());
-  await context.store.runtimes.put(runtimeAddress(id.cluster, runtime.key), runtime, undefined);
-  return runtime;
+  const { record, profile } = await requireStartable(context, id);
+  return requestRuntime(context, id, workloadRuntime(newRuntimeKey(id.key), record, profile, Date.now()));
 }
 
 /** Starts a notebook unless it runs already, and returns once its server answers. */
@@ -70,16 +69,17 @@ export async function startNotebook(context: ClusterContext, id: Id<"notebook">)
   for (const leaving of active.filter((runtime) => !isServing(runtime)))
     await stopRuntime(context, cluster, leaving, STOPPED);
   const deadline = Date.now() + LAUNCH_TIMEOUT_SECONDS * 1000 + context.settings.waitMs;
-  const follow = (runtime: RuntimeRecord): Promise<RuntimeRecord> =>
-    watchRuntime(context, cluster, runtime, {
-      isOver: (latest) => latest.serving === true || !isServing(latest),
-      deadline,
-    });
+  const waitForServer = async (first: RuntimeRecord): Promise<RuntimeRecord> => {
+    let latest = first;
+    for await (latest of watchRuntime(context, cluster, first, deadline))
+      if (latest.serving || !isServing(latest)) break;
+    return latest;
+  };
 
-  let runtime = await follow(active.find(isServing) ?? (await request(context, id)));
+  let runtime = await waitForServer(active.find(isServing) ?? (await request(context, id)));
   // The gateway refuses the later of two starts, and the earlier then serves both callers.
   const other = runtime.ending && (await runtimesOf(context, id)).find(isServing);
-  if (other) runtime = await follow(other);
+  if (other) runtime = await waitForServer(other);
   if (runtime.ending)
     throw errorOf({ ...runtime.ending, problem: `The notebook could not start. ${runtime.ending.problem}` });
   return statusOf(runtime);

@@ -4,11 +4,11 @@ import { hasCode, quote, SailError } from "../../model/errors";
 import { clusterOf, type Id, isKey } from "../../model/ids";
 import { workloadRuntime } from "../../model/runtimes/overrides";
 import type { RuntimeRecord } from "../../model/runtimes/record";
-import { allRuntimes, findRuntime, requireCluster, stopRuntime, watchRuntime } from "../runtimes/watch";
-import { runtimeAddress } from "../runtimes/keys";
-import { stepsOf, type StepSummary } from "../sessions/summary";
+import { allRuntimes, findRuntime, requireCluster } from "../runtimes/find";
+import { stopRuntime, watchRuntime } from "../runtimes/watch";
+import { stepsOf, type StepSummary } from "../runtimes/steps";
 import type { ClusterContext } from "../context";
-import { startable } from "../runtimes/start";
+import { requestRuntime, requireStartable } from "../runtimes/request";
 
 /** One run of a job. Times are ISO 8601. */
 export interface Run {
@@ -98,14 +98,12 @@ export async function startRun(
   let runtime = await earlier();
   try {
     if (!runtime) {
-      const { record, profile } = await startable(context, id);
+      const { record, profile } = await requireStartable(context, id);
       const requested = workloadRuntime(key, record, profile, Date.now());
-      runtime =
-        (await earlier()) ??
-        (await context.store.runtimes.put(runtimeAddress(id.cluster, key), requested, undefined)).value;
+      runtime = (await earlier()) ?? (await requestRuntime(context, id, requested));
     }
   } catch (error) {
-    // A start with the same key may have taken the record, or the profile's last place, in the meantime.
+    // A start with the same key may have taken the record, or the last of the profile's maxRuntimes, in the meantime.
     runtime = await earlier();
     if (!runtime) throw error;
   }
@@ -162,18 +160,18 @@ export async function waitForRun(
 ): Promise<Run> {
   const first = await requireRun(context, cluster, id);
   const readOutput = onOutput && outputReader(context, cluster, onOutput);
-  const onLook = async (run: RuntimeRecord): Promise<void> => {
-    if (!readOutput || run.state === "starting") return;
+  const deadline = Math.max(first.expiresAt, Date.now()) + context.settings.waitMs;
+  let run: RuntimeRecord = first;
+  for await (run of watchRuntime(context, cluster, first, deadline)) {
     try {
-      await readOutput(run);
+      if (run.state !== "starting") await readOutput?.(run);
     } catch (error) {
       // The run does not depend on us. While its gateway restarts, the output is only late.
       if (!(error instanceof SailError) || hasCode(error, "kubernetes.forbidden")) throw error;
       if (run.state === "stopped") context.settings.progress(`The rest of the output cannot be read: ${error.message}`);
     }
-  };
-  const deadline = Math.max(first.expiresAt, Date.now()) + context.settings.waitMs;
-  return runOf((await watchRuntime(context, cluster, first, { isOver: () => false, deadline, onLook })) as RunRecord);
+  }
+  return runOf(run as RunRecord);
 }
 
 /** Stops a run, and returns once its compute is gone. One that has its result keeps it. */

@@ -19,9 +19,9 @@ function secretsLost(record: ResourceRecord): SailError {
 }
 
 async function sealedOf(store: RecordStore, home: Id, record: ResourceRecord): Promise<Record<string, unknown>> {
-  const secretStore =
+  const secrets =
     record.sealedId === undefined ? undefined : await store.secretStore.get(sibling(home, record.kind, record.key));
-  const sealed = sealedInputs(record, secretStore?.value);
+  const sealed = sealedInputs(record, secrets?.value);
   if (sealed) return sealed;
   throw secretsLost(record);
 }

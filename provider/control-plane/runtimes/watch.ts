@@ -5,62 +5,24 @@ import { SailError } from "../../model/errors";
 import type { Id } from "../../model/ids";
 import { type StopReason, type RuntimeRecord, stopping } from "../../model/runtimes/record";
 import { reviveGateway } from "../reconcile/revive";
-import { notFound } from "../records/lookup";
-import { historyAddress, runtimeAddress } from "./keys";
-import { stepsOf } from "../sessions/summary";
+import { findRuntime } from "./find";
+import { runtimeAddress } from "./keys";
+import { stepsOf } from "./steps";
 import type { ClusterContext } from "../context";
 
 const MAX_POLL_MS = 1000;
 const REMIND_MS = 15_000;
 
-/** Throws unless the cluster exists. The records of a local one are stale while its gateway is down. */
-export async function requireCluster(context: ClusterContext, cluster: Id<"cluster">): Promise<void> {
-  if (!(await context.store.resources().get(cluster))) throw notFound(cluster);
-  await reviveGateway(context, cluster);
-}
-
-/** A runtime, active or remembered. In this order, one that is moving to the history is not missed. */
-export async function findRuntime(
-  { store }: ClusterContext,
-  cluster: string,
-  key: string,
-): Promise<RuntimeRecord | undefined> {
-  return (
-    (await store.runtimes.get(runtimeAddress(cluster, key))) ?? (await store.runtimes.get(historyAddress(cluster, key)))
-  )?.value;
-}
-
-/** The active runtimes of a cluster, oldest first. With `withEnded`, also those that are remembered. */
-export async function allRuntimes(
-  context: ClusterContext,
-  cluster: Id<"cluster">,
-  withEnded: boolean,
-): Promise<RuntimeRecord[]> {
-  await requireCluster(context, cluster);
-  const byKey = new Map<string, RuntimeRecord>();
-  // In this order, a runtime that is moving to the history is not missed.
-  for (const kind of withEnded ? ["runtime", "history"] : ["runtime"]) {
-    for (const { value } of await context.store.runtimes.list({ cluster: cluster.key, kind }))
-      byKey.set(value.key, value);
-  }
-  return [...byKey.values()].sort((one, other) => one.createdAt - other.createdAt);
-}
-
-export interface Watch {
-  readonly isOver: (runtime: RuntimeRecord) => boolean;
-  /** Epoch milliseconds. */
-  readonly deadline: number;
-  /** Runs after each look, the last included. */
-  readonly onLook?: (runtime: RuntimeRecord) => Promise<void>;
-}
-
-/** Follows a runtime and reports each step of its start with its time, until `isOver` or until it has stopped. */
-export async function watchRuntime(
+/**
+ * Yields a runtime each time that it is read, until it has stopped, and reports each step of its start with its time.
+ * It throws once `deadline`, in epoch milliseconds, has passed.
+ */
+export async function* watchRuntime(
   context: ClusterContext,
   cluster: Id<"cluster">,
   first: RuntimeRecord,
-  watch: Watch,
-): Promise<RuntimeRecord> {
+  deadline: number,
+): AsyncGenerator<RuntimeRecord> {
   const start = Date.now();
   let [runtime, reported, remindAt] = [first, first.steps.length - 1, start + REMIND_MS];
   for (;;) {
@@ -69,11 +31,11 @@ export async function watchRuntime(
       if (step !== "running") context.settings.progress(`${step}: ${seconds.toFixed(1)}s`);
     }
     reported = steps.length - 1;
-    await watch.onLook?.(runtime);
-    if (runtime.state === "stopped" || watch.isOver(runtime)) return runtime;
+    yield runtime;
+    if (runtime.state === "stopped") return;
 
     const awaited = `the step "${steps.at(-1)?.step}" of ${runtime.key}${runtime.detail ? `: ${runtime.detail}` : ""}`;
-    if (Date.now() > watch.deadline) {
+    if (Date.now() > deadline) {
       const problem = `Waited ${formatDuration((Date.now() - start) / 1000)} for ${awaited}.`;
       throw new SailError("wait.timeout", {
         problem,
@@ -99,14 +61,13 @@ export async function stopRuntime(
   context: ClusterContext,
   cluster: Id<"cluster">,
   runtime: RuntimeRecord,
-  ending: StopReason,
+  reason: StopReason,
 ): Promise<RuntimeRecord> {
   await context.store.runtimes.mutate(
     runtimeAddress(cluster.key, runtime.key),
-    (current) => current && stopping(current, ending, Date.now()),
+    (current) => current && stopping(current, reason, Date.now()),
   );
-  return watchRuntime(context, cluster, runtime, {
-    isOver: () => false,
-    deadline: Date.now() + context.settings.waitMs,
-  });
+  let latest = runtime;
+  for await (const each of watchRuntime(context, cluster, runtime, Date.now() + context.settings.waitMs)) latest = each;
+  return latest;
 }

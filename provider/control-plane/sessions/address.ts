@@ -6,7 +6,7 @@ import { stopReasonOf } from "../../model/runtimes/record";
 import { sparkRemote } from "../../model/tokens";
 import { reviveGateway } from "../reconcile/revive";
 import { label, notFound } from "../records/lookup";
-import { openTunnel } from "./tunnel";
+import { openTunnel } from "../runtimes/tunnel";
 import { findSession } from ".";
 import type { ClusterContext } from "../context";
 
@@ -21,6 +21,8 @@ export interface ConnectOptions {
   readonly session?: string;
   /** Goes through the Kubernetes API even if the gateway has a hostname. */
   readonly tunnel?: boolean;
+  /** Gives the gateway's own address and never a tunnel, even if that works only inside the EKS cluster. */
+  readonly direct?: boolean;
   /** The loopback port of a tunnel. Default: any free one. */
   readonly port?: number;
 }
@@ -35,14 +37,14 @@ export interface OpenAddress {
 
 export async function accessTo(context: ClusterContext, id: Id<"profile">): Promise<ProfileAccess> {
   await reviveGateway(context, id);
-  const [profile, cluster, secretStore] = await Promise.all([
+  const [profile, cluster, secrets] = await Promise.all([
     context.store.resources<"profile">().get(id),
     context.store.resources<"cluster">().get(clusterOf(id)),
     context.store.secretStore.get(id),
   ]);
   if (!cluster) throw notFound(clusterOf(id));
   if (!profile) throw notFound(id);
-  const token = secretStore?.value.token?.value;
+  const token = secrets?.value.token?.value;
   if (token) return { profile: profile.value, endpoint: cluster.value.resolved.endpoint, token };
   throw new SailError("record.secrets_lost", {
     problem: `The token of ${label(profile.value)} is missing.`,
@@ -57,8 +59,8 @@ export function remoteOf({ endpoint, token }: Omit<ProfileAccess, "profile">, se
 
 async function openSessionId(context: ClusterContext, id: Id<"profile">, name: string): Promise<string> {
   const { runtime, session = runtime.sessions.at(-1) } = await findSession(context, clusterOf(id), name);
-  const ending = session && stopReasonOf(runtime, session);
-  if (ending) throw sessionEnded(runtime, ending);
+  const reason = session && stopReasonOf(runtime, session);
+  if (reason) throw sessionEnded(runtime, reason);
   if (session && runtime.group === id.key) return session.id;
   throw new SailError("session.not_found", {
     problem: `${quote(name)} belongs to the profile ${quote(runtime.profileName)}.`,
@@ -70,7 +72,7 @@ async function openSessionId(context: ClusterContext, id: Id<"profile">, name: s
 export async function connect(
   context: ClusterContext,
   id: Id<"profile">,
-  options: ConnectOptions & { direct?: boolean } = {},
+  options: ConnectOptions = {},
 ): Promise<OpenAddress> {
   const access = await accessTo(context, id);
   const sessionId = options.session === undefined ? undefined : await openSessionId(context, id, options.session);

@@ -11,7 +11,7 @@ import {
   withSessionClosed,
 } from "../../model/runtimes/record";
 import { reviveGateway } from "../reconcile/revive";
-import { allRuntimes } from "../runtimes/watch";
+import { allRuntimes } from "../runtimes/find";
 import { runtimeAddress } from "../runtimes/keys";
 import { loadLaunch } from "../runtimes/launch";
 import { type SessionSummary, summaryOf } from "./summary";
@@ -65,11 +65,11 @@ export async function closeSession(
 ): Promise<SessionSummary[]> {
   const { runtime, session } = await findSession(context, cluster, name);
   const address = runtimeAddress(cluster.key, runtime.key);
-  const ending = runtime.workload.kind === "job" ? stopReasons.cancelled : stopReasons.closed;
+  const reason = runtime.workload.kind === "job" ? stopReasons.cancelled : stopReasons.closed;
   const close = (current: RuntimeRecord): RuntimeRecord =>
     session
       ? withSessionClosed(current, session.id, stopReasons.closed, Date.now())
-      : stopping(current, ending, Date.now());
+      : stopping(current, reason, Date.now());
   await context.store.runtimes.mutate(address, (current) => current && close(current));
   await waitUntil(context.settings, "It is still marked to stop. Check the cluster's readiness.", async () => {
     if ((await context.store.runtimes.get(address))?.value.state !== "stopping") return undefined;

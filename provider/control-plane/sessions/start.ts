@@ -1,19 +1,18 @@
 import { randomUUID } from "node:crypto";
 import { retry } from "../../io/waiting";
 import { durationSeconds } from "../../model/durations";
-import { errorOf, PASSING_REFUSALS, profileFull, refusalOf } from "../../model/runtimes/stop-reasons";
+import { errorOf, PASSING_REFUSALS } from "../../model/runtimes/stop-reasons";
 import { LAUNCH_TIMEOUT_SECONDS } from "../../model/sail/engine-settings";
 import { asSailError, hasCode, type Problem, quote, refuse, SailError } from "../../model/errors";
 import { clusterOf, type Id } from "../../model/ids";
 import { pick } from "../../model/json";
-import { isServing, type Lifetimes, newRuntime, newSession, type RuntimeRecord } from "../../model/runtimes/record";
+import { type Lifetimes, newRuntime, newSession, type RuntimeRecord } from "../../model/runtimes/record";
 import { watchRuntime } from "../runtimes/watch";
-import { activeRuntimes } from "../runtimes/active";
 import { accessTo, remoteOf } from "./address";
 import { hashToken, newRuntimeKey, runtimeAddress } from "../runtimes/keys";
 import { type SessionSummary, summaryOf } from "./summary";
 import type { ClusterContext } from "../context";
-import { EDIT_BACKOFF } from "../runtimes/start";
+import { EDIT_BACKOFF, refusalFor, requestRuntime } from "../runtimes/request";
 
 /** Durations such as `"30m"`. The profile gives those that are left out. */
 export type SessionOptions = Partial<Lifetimes>;
@@ -48,17 +47,20 @@ function* problemsOf(options: SessionOptions): Iterable<Problem> {
 }
 
 /** Reports each step as it ends, and returns the runtime once it has stopped starting. */
-function follow(context: ClusterContext, id: Id, first: RuntimeRecord): Promise<RuntimeRecord> {
-  const onLook = async ({ steps, createdAt, key }: RuntimeRecord): Promise<void> => {
-    if (steps.length > 1 || Date.now() < createdAt + PICK_UP_MS) return;
-    await context.store.runtimes.delete(runtimeAddress(id.cluster, key));
-    throw new SailError("gateway.unreachable", {
-      problem: "The cluster's gateway did not take up the session.",
-      fix: "`sailctl profiles` shows whether the cluster is ready, and why not.",
-    });
-  };
-  const deadline = first.createdAt + LAUNCH_TIMEOUT_SECONDS * 1000 + PICK_UP_MS;
-  return watchRuntime(context, clusterOf(id), first, { isOver: ({ state }) => state !== "starting", deadline, onLook });
+async function waitForStart(context: ClusterContext, id: Id, requested: RuntimeRecord): Promise<RuntimeRecord> {
+  const deadline = requested.createdAt + LAUNCH_TIMEOUT_SECONDS * 1000 + PICK_UP_MS;
+  let runtime = requested;
+  for await (runtime of watchRuntime(context, clusterOf(id), requested, deadline)) {
+    if (runtime.steps.length <= 1 && Date.now() >= runtime.createdAt + PICK_UP_MS) {
+      await context.store.runtimes.delete(runtimeAddress(id.cluster, runtime.key));
+      throw new SailError("gateway.unreachable", {
+        problem: "The cluster's gateway did not take up the session.",
+        fix: "`sailctl profiles` shows whether the cluster is ready, and why not.",
+      });
+    }
+    if (runtime.state !== "starting") break;
+  }
+  return runtime;
 }
 
 async function attemptStart(
@@ -68,18 +70,15 @@ async function attemptStart(
 ): Promise<StartedSession> {
   const access = await accessTo(context, id);
   const { profile } = access;
-  // The gateway checks both again once the record is written, which is what closes the race with an editor.
-  const isFull = (await activeRuntimes(context.store, id)).filter(isServing).length >= profile.spec.maxRuntimes;
-  const refusal = refusalOf(profile, undefined, Date.now()) ?? (isFull ? profileFull(profile) : undefined);
+  const refusal = await refusalFor(context, id, profile);
   if (refusal) throw errorOf(refusal);
 
   const lifetimes = { ...profile.spec, ...pick(options, Object.keys(BOUNDS)) };
   const session = newSession(randomUUID(), hashToken(access.token), lifetimes, Date.now());
   const draft = { key: newRuntimeKey(id.key), workload: { kind: "session" }, sessions: [session] } as const;
-  const requested = newRuntime(draft, profile, lifetimes, Date.now());
-  await context.store.runtimes.put(runtimeAddress(id.cluster, draft.key), requested, undefined);
+  const requested = await requestRuntime(context, id, newRuntime(draft, profile, lifetimes, Date.now()));
 
-  const runtime = await follow(context, id, requested);
+  const runtime = await waitForStart(context, id, requested);
   if (runtime.ending) {
     throw errorOf({ ...runtime.ending, problem: `Runtime ${runtime.key} could not start. ${runtime.ending.problem}` });
   }

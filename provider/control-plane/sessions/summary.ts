@@ -1,11 +1,5 @@
-import { stopReasonOf, type RuntimeRecord, type SessionRecord, type Step } from "../../model/runtimes/record";
-
-export interface StepSummary {
-  readonly step: Step;
-  readonly startedAt: string;
-  /** For the current step, the time so far. */
-  readonly seconds: number;
-}
+import { stopReasonOf, type RuntimeRecord, type SessionRecord } from "../../model/runtimes/record";
+import { stepsOf, type StepSummary } from "../runtimes/steps";
 
 /** A Spark Connect session and the runtime that it is on. Times are ISO 8601. */
 export interface SessionSummary {
@@ -27,14 +21,6 @@ export interface SessionSummary {
 }
 
 const iso = (time: number): string => new Date(time).toISOString();
-
-export function stepsOf({ steps, endedAt }: RuntimeRecord, now: number): StepSummary[] {
-  return steps.map(({ step, at }, index) => ({
-    step,
-    startedAt: iso(at),
-    seconds: Math.max(0, (steps[index + 1]?.at ?? endedAt ?? now) - at) / 1000,
-  }));
-}
 
 function stateOf(runtime: RuntimeRecord, session: SessionRecord, now: number): SessionSummary["state"] {
   if (runtime.state === "stopped" || (session.closed && runtime.state !== "stopping")) return "ended";

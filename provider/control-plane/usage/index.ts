@@ -2,7 +2,7 @@ import { durationMs } from "../../model/durations";
 import { quote, SailError } from "../../model/errors";
 import type { Id } from "../../model/ids";
 import { totalUsage, type Usage, usageEntry } from "../../model/runtimes/usage";
-import { requireCluster } from "../runtimes/watch";
+import { requireCluster } from "../runtimes/find";
 import type { ClusterContext } from "../context";
 
 /** Each end is a date, an ISO 8601 time, or a duration before now. A date or a time with no zone is in UTC. */

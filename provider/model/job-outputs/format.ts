@@ -39,7 +39,8 @@ export interface JobOutputs {
   readonly profiles: Record<string, JobProfile>;
 }
 
-export type ProfileFacts = Omit<JobProfile, "sparkRemote" | "connection">;
+/** A `JobProfile` without its address, so it holds no secrets. */
+export type JobProfileSummary = Omit<JobProfile, "sparkRemote" | "connection">;
 export type NamedTarget = JobTarget & { readonly name: string };
 type Described = Pick<ComputeProfileSpec, "name" | "clusterId" | "executionMode" | "sailVersion" | "catalogs">;
 
@@ -47,7 +48,7 @@ export function isOnEks({ clusterId }: Pick<JobProfile, "clusterId">): boolean {
   return tryParseId(clusterId)?.location.type === "eks";
 }
 
-export function factsOf(id: string, profile: Described, granted: readonly NamedTarget[]): ProfileFacts {
+export function summarizeProfile(id: string, profile: Described, granted: readonly NamedTarget[]): JobProfileSummary {
   const { name, clusterId, executionMode, sailVersion } = profile;
   const listed = profile.catalogs.map(({ name, type }) => ({ name, type }));
   const fallback = isOnEks(profile)

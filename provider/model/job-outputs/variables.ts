@@ -1,11 +1,11 @@
 import { quote } from "../errors";
-import { connectionIn, type ProfileFacts } from "./format";
+import { connectionIn, type JobProfileSummary } from "./format";
 
 export type Variables = Record<string, string>;
 type Tell = (note: string) => void;
 
 /** The environment of a job. No name starts with `SAIL_`, which Sail would take for a setting of its own. */
-export function variablesOf(sparkRemote: string, { targets }: ProfileFacts, tell: Tell): Variables {
+export function variablesOf(sparkRemote: string, { targets }: JobProfileSummary, tell: Tell): Variables {
   const named = Object.entries(targets).map(([name, { uri }]) => ({
     name,
     uri,

@@ -1,10 +1,17 @@
 import { once } from "node:events";
-import type { OpenAddress } from "../control-plane/sessions/address";
-import { connectionIn, isOnEks, type ProfileFacts } from "../model/job-outputs/format";
-import { airflowConnection, asDotenv, asShell, type Variables, variablesOf } from "../model/job-outputs/variables";
-import { note, printJson } from "./output";
-import { directTo, LOOPBACK, warnOfProxy } from "./proxy";
-import { conflict, savedProfile, type SourceFlags } from "./saved-outputs";
+import type { OpenAddress } from "../../../control-plane";
+import { connectionIn, isOnEks, type JobProfileSummary } from "../../../model/job-outputs/format";
+import {
+  airflowConnection,
+  asDotenv,
+  asShell,
+  type Variables,
+  variablesOf,
+} from "../../../model/job-outputs/variables";
+import { note, printJson } from "../../output";
+import { directTo, LOOPBACK, warnOfProxy } from "../../proxy";
+import { invalidFlags } from "../../flags";
+import { savedProfile, type SourceFlags } from "../../saved-outputs";
 
 export interface ConnectFlags extends SourceFlags {
   readonly format?: "shell" | "dotenv" | "json" | "airflow";
@@ -13,29 +20,34 @@ export interface ConnectFlags extends SourceFlags {
   readonly port?: number;
 }
 
-async function open(name: string, flags: ConnectFlags, runsHere: boolean): Promise<[ProfileFacts, OpenAddress]> {
+async function open(name: string, flags: ConnectFlags, runsHere: boolean): Promise<[JobProfileSummary, OpenAddress]> {
   const saved = await savedProfile(name, flags);
   if (!saved) {
-    const live = await (await import("./live-profile")).liveProfile(name, flags);
+    const { plane, profile } = await (await import("../../cluster-profile")).clusterProfile(name, flags);
+    const { session, tunnel, port } = flags;
     // Settings are printed to be kept, and a tunnel would end with this command.
-    const direct = flags.format !== undefined && !flags.tunnel && flags.port === undefined;
-    return [live.facts, await live.open({ ...flags, direct })];
+    const direct = flags.format !== undefined && !tunnel && port === undefined;
+    return [profile, await plane.connect(profile.id, { session, tunnel, port, direct })];
   }
   if (flags.tunnel || flags.port !== undefined) {
-    throw conflict(
+    throw invalidFlags(
       "A tunnel needs the cluster's credentials, which saved outputs lack.",
       "Use --cluster or --stack instead.",
     );
   }
   if (flags.session !== undefined && !/^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/.test(flags.session)) {
-    throw conflict("With saved outputs, a session cannot be looked up.", "Give --session its whole id.");
+    throw invalidFlags("With saved outputs, a session cannot be looked up.", "Give --session its whole id.");
   }
-  if (runsHere) await (await import("./reach")).requireReachable(saved);
+  if (runsHere) await (await import("./gateway")).requireReachable(saved);
   const sparkRemote = `${saved.sparkRemote}${flags.session === undefined ? "" : `;session_id=${flags.session}`}`;
   return [saved, { sparkRemote, isTunnel: false, close: () => undefined }];
 }
 
-function print(profile: ProfileFacts, { sparkRemote, isTunnel }: OpenAddress, { format, json }: ConnectFlags): void {
+function print(
+  profile: JobProfileSummary,
+  { sparkRemote, isTunnel }: OpenAddress,
+  { format, json }: ConnectFlags,
+): void {
   const connection = connectionIn(sparkRemote);
   if (isOnEks(profile) && !isTunnel && !connection?.useSsl) note("This address works only inside the EKS cluster.");
   // Settings may be kept for another machine, which can have other routes. Only loopback is the same everywhere.
@@ -60,12 +72,12 @@ function print(profile: ProfileFacts, { sparkRemote, isTunnel }: OpenAddress, { 
 
 export async function connect(name: string, [command, ...args]: string[], flags: ConnectFlags): Promise<void> {
   if (command !== undefined && flags.format !== undefined) {
-    throw conflict("--format prints the settings instead of running a command.", "Give only one of the two.");
+    throw invalidFlags("--format prints the settings instead of running a command.", "Give only one of the two.");
   }
   const [profile, address] = await open(name, flags, command !== undefined);
   try {
     if (command !== undefined) {
-      process.exitCode = await (await import("./command")).runCommand(profile, address.sparkRemote, command, args);
+      process.exitCode = await (await import("./run-command")).runCommand(profile, address.sparkRemote, command, args);
       return;
     }
     print(profile, address, flags);

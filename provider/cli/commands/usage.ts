@@ -1,12 +1,13 @@
-import { usageOf, type UsagePeriod } from "../control-plane/usage";
-import { note, printJson, printTable } from "./output";
-import { type CommonFlags, openPlace } from "./place";
+import type { UsagePeriod } from "../../control-plane";
+import { openCluster } from "../cluster";
+import type { CommonFlags } from "../flags";
+import { note, printJson, printTable } from "../output";
 
 export type UsageFlags = CommonFlags & UsagePeriod;
 
 export async function usage(flags: UsageFlags): Promise<void> {
-  const { context, cluster } = await openPlace(flags);
-  const report = await usageOf(context, cluster, { since: flags.since, until: flags.until });
+  const { plane, clusterId } = await openCluster(flags);
+  const report = await plane.getUsage(clusterId, { since: flags.since, until: flags.until });
   if (flags.json) return printJson(report);
   const sum = (key: "runtimes" | "vcpuHours" | "gibHours"): number =>
     report.usage.reduce((total, row) => total + row[key], 0);

@@ -9,7 +9,7 @@ const PLACEHOLDERS = ["databricks", "emr", "glue", "gcp", "azure", "k8s"];
 const USE_LOCAL =
   'Set target = "local" under [runtime]: that session connects to SPARK_REMOTE. `sailctl bolt PROFILE` writes such a file.';
 
-function* targetTraps(
+function* checkTarget(
   config: EtlConfig,
   choice: Choice,
   toml: TomlFile | undefined,
@@ -54,7 +54,7 @@ function leaves(value: unknown, path: string[]): string[][] {
   return Object.entries(value).flatMap(([key, item]) => leaves(item, [...path, key]));
 }
 
-function* settingTraps(toml: TomlFile, { sparkConfig }: SparkProfile): Iterable<Finding> {
+function* checkSettings(toml: TomlFile, { sparkConfig }: SparkProfile): Iterable<Finding> {
   const at = (...path: string[]) => ({ level: "error", file: toml.file, line: toml.lineOf(...path) }) as const;
   for (const path of leaves(toml.table("spark"), []).filter(({ length }) => length > 1)) {
     const key = path.join(".");
@@ -90,12 +90,12 @@ function* settingTraps(toml: TomlFile, { sparkConfig }: SparkProfile): Iterable<
 }
 
 /** What goes wrong before bolt has a session. */
-export function* profileTraps(
+export function* checkProfile(
   config: EtlConfig,
   choice: Choice,
   toml: TomlFile | undefined,
   profile: SparkProfile,
 ): Iterable<Finding> {
-  yield* targetTraps(config, choice, toml, profile.target);
-  if (toml) yield* settingTraps(toml, profile);
+  yield* checkTarget(config, choice, toml, profile.target);
+  if (toml) yield* checkSettings(toml, profile);
 }

@@ -1,24 +1,48 @@
+// Sessions, runs and notebooks ask for a runtime by writing its record. Only the gateway starts one.
 import { retry } from "../../io/waiting";
-import { errorOf, PASSING_REFUSALS, profileFull, refusalOf } from "../../model/runtimes/stop-reasons";
+import { errorOf, isFull, PASSING_REFUSALS, profileFull, refusalOf } from "../../model/runtimes/stop-reasons";
 import { hasCode, SailError } from "../../model/errors";
 import { clusterOf, type Id } from "../../model/ids";
 import { activeMark, isKind, type ResourceRecord } from "../../model/records";
-import { isServing } from "../../model/runtimes/record";
-import { requireCluster } from "./watch";
-import { activeRuntimes } from "./active";
+import { isServing, type RuntimeRecord, type StopReason } from "../../model/runtimes/record";
+import { requireCluster } from "./find";
+import { runtimeAddress } from "./keys";
 import { clusterResource, label, notFound, requireResource } from "../records/lookup";
 import type { ClusterContext } from "../context";
 
-/** Long enough for an editor's mark to expire. */
+/** Long enough for the lock of an edit that was cut off to expire. */
 export const EDIT_BACKOFF = { attempts: 60, firstMs: 200, maxMs: 2000 };
 const UNSETTLED = "workload.unsettled";
 
-export interface Startable<K extends "job" | "notebook"> {
+/**
+ * Why a profile takes no new runtime now, if it does not. The gateway checks again once the runtime is written,
+ * which is what closes the race with an edit.
+ */
+export async function refusalFor(
+  { store }: ClusterContext,
+  { cluster }: Id,
+  profile: ResourceRecord<"profile">,
+): Promise<StopReason | undefined> {
+  const runtimes = await store.runtimes.list({ cluster, kind: "runtime", group: profile.key });
+  const serving = runtimes.filter(({ value }) => isServing(value)).length;
+  return refusalOf(profile, undefined, Date.now()) ?? (isFull(profile, serving) ? profileFull(profile) : undefined);
+}
+
+/** Asks the gateway for a runtime. It throws `record.conflict` if the runtime's key is taken. */
+export async function requestRuntime(
+  { store }: ClusterContext,
+  { cluster }: Id,
+  runtime: RuntimeRecord,
+): Promise<RuntimeRecord> {
+  return (await store.runtimes.put(runtimeAddress(cluster, runtime.key), runtime, undefined)).value;
+}
+
+interface Startable<K extends "job" | "notebook"> {
   readonly record: ResourceRecord<K>;
   readonly profile: ResourceRecord<"profile">;
 }
 
-async function lookOnce<K extends "job" | "notebook">(context: ClusterContext, id: Id<K>): Promise<Startable<K>> {
+async function readStartable<K extends "job" | "notebook">(context: ClusterContext, id: Id<K>): Promise<Startable<K>> {
   const record = (await context.store.resources<K>().get(id))?.value;
   if (!record) throw notFound(id);
   const stored = record as ResourceRecord;
@@ -40,22 +64,20 @@ async function lookOnce<K extends "job" | "notebook">(context: ClusterContext, i
       problem: `The profile of ${label(stored)} is missing.`,
       fix: "`pulumi up --refresh` brings it back.",
     });
-  const [active, { reason }] = await Promise.all([
-    activeRuntimes(context.store, { ...id, kind: "profile", key: profile.key }),
+  const [refusal, { reason }] = await Promise.all([
+    refusalFor(context, id, profile),
     context.backend.readiness(clusterResource(resource)),
   ]);
-  const isFull = active.filter(isServing).length >= profile.spec.maxRuntimes;
-  const refusal = refusalOf(profile, undefined, Date.now()) ?? (isFull ? profileFull(profile) : undefined);
   if (refusal) throw errorOf(refusal);
   if (reason) throw new SailError("cluster.not_ready", { problem: "The cluster is not ready.", fix: reason });
   return { record, profile };
 }
 
 /**
- * Reads a job or notebook with its profile, and refuses at once what could not start. An edit that is under way is
- * waited for. The gateway checks again once the runtime is written, which is what closes the race with an editor.
+ * Reads a job or notebook with its profile, and refuses at once what could not start.
+ * An edit that is under way is waited for.
  */
-export async function startable<K extends "job" | "notebook">(
+export async function requireStartable<K extends "job" | "notebook">(
   context: ClusterContext,
   id: Id<K>,
 ): Promise<Startable<K>> {
@@ -67,5 +89,5 @@ export async function startable<K extends "job" | "notebook">(
     told ||= passes;
     return passes;
   };
-  return retry(EDIT_BACKOFF, isPassing, () => lookOnce(context, id));
+  return retry(EDIT_BACKOFF, isPassing, () => readStartable(context, id));
 }

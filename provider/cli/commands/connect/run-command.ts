@@ -4,14 +4,14 @@ import { randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { constants } from "node:os";
 import { setTimeout as sleep } from "node:timers/promises";
-import { messageOf, quote, SailError } from "../model/errors";
-import { connectionIn, type ProfileFacts } from "../model/job-outputs/format";
-import { shellWord, type Variables, variablesOf } from "../model/job-outputs/variables";
-import { CLOSE_COMMAND_PATH, COMMAND_HEADER, TOKEN_HEADER } from "../model/tokens";
-import type { Connection } from "../model/types.generated";
-import { note } from "./output";
-import { directTo } from "./proxy";
-import { goesDirect, reviveIfLocal } from "./reach";
+import { messageOf, quote, SailError } from "../../../model/errors";
+import { connectionIn, type JobProfileSummary } from "../../../model/job-outputs/format";
+import { shellWord, type Variables, variablesOf } from "../../../model/job-outputs/variables";
+import { CLOSE_COMMAND_PATH, COMMAND_HEADER, TOKEN_HEADER } from "../../../model/tokens";
+import type { Connection } from "../../../model/types.generated";
+import { note } from "../../output";
+import { directTo } from "../../proxy";
+import { goesDirect, reviveIfLocal } from "./gateway";
 
 const CLOSE_TIMEOUT_MS = 15_000;
 const WATCH_GATEWAY_MS = 1000;
@@ -65,7 +65,7 @@ async function closeSessions({ host, port, token, useSsl }: Connection, id: stri
 
 /** Runs a command on a profile, closes the sessions that it has left open, and returns its exit code. */
 export async function runCommand(
-  profile: ProfileFacts,
+  profile: JobProfileSummary,
   sparkRemote: string,
   command: string,
   args: readonly string[],

@@ -1,16 +1,16 @@
 import fs from "node:fs";
 import path from "node:path";
-import { readUserFile } from "../io/user-files";
-import { jobTraps } from "../bolt/job-traps";
-import { profileTraps } from "../bolt/profile-traps";
-import { type EtlConfig, type Finding, readEtlConfig } from "../bolt/project";
-import { type Choice, choose, sparkFolder, type SparkProfile, sparkProfileOf } from "../bolt/resolve";
-import { TomlFile } from "../bolt/toml-file";
-import { tomlNameOf } from "../bolt/write";
-import { messageOf, quote, SailError } from "../model/errors";
-import type { ProfileFacts } from "../model/job-outputs/format";
-import { type DecodedFile, decodeFile } from "../model/text-files";
-import { MAX_YAML_MIB } from "../yaml/tree";
+import { readUserFile } from "../../../io/user-files";
+import { checkJobs } from "../../../bolt/job-checks";
+import { checkProfile } from "../../../bolt/profile-checks";
+import { type EtlConfig, type Finding, readEtlConfig } from "../../../bolt/project";
+import { type Choice, choose, sparkFolder, type SparkProfile, sparkProfileOf } from "../../../bolt/resolve";
+import { TomlFile } from "../../../bolt/toml-file";
+import { tomlNameOf } from "../../../bolt/write";
+import { messageOf, quote, SailError } from "../../../model/errors";
+import type { JobProfileSummary } from "../../../model/job-outputs/format";
+import { type DecodedFile, decodeFile } from "../../../model/text-files";
+import { MAX_YAML_MIB } from "../../../yaml/tree";
 
 export interface Review extends Choice, SparkProfile {
   readonly findings: Finding[];
@@ -68,7 +68,7 @@ export class BoltProject {
     });
   }
 
-  review(variable: string | undefined, sail?: ProfileFacts): Review {
+  review(variable: string | undefined, sail?: JobProfileSummary): Review {
     const { config } = this;
     const choice = this.choose(variable);
     const findings = this.isUtf8 ? [] : [unreadable(config.file, "is UTF-16")];
@@ -80,8 +80,8 @@ export class BoltProject {
     }
     const profile = sparkProfileOf(choice, toml);
     findings.push(
-      ...profileTraps(config, choice, toml, profile),
-      ...jobTraps({ config, spark: profile.sparkConfig, sail, exists: fs.existsSync }),
+      ...checkProfile(config, choice, toml, profile),
+      ...checkJobs({ config, spark: profile.sparkConfig, sail, exists: fs.existsSync }),
     );
     const own = sail && path.join(sparkFolder(config), `${tomlNameOf(sail.name)}.toml`);
     if (own && choice.file !== undefined && choice.unused.includes(own)) {

@@ -1,13 +1,14 @@
 import path from "node:path";
-import type { Finding } from "../bolt/project";
-import { fitToSail, tomlNameOf } from "../bolt/write";
-import { quote } from "../model/errors";
-import type { ProfileFacts } from "../model/job-outputs/format";
-import { shellWord } from "../model/job-outputs/variables";
-import { placeOf } from "../model/text-files";
-import { BoltProject } from "./bolt-project";
-import { note, printJson } from "./output";
-import { conflict, savedProfile, type SourceFlags } from "./saved-outputs";
+import type { Finding } from "../../../bolt/project";
+import { fitToSail, tomlNameOf } from "../../../bolt/write";
+import { quote } from "../../../model/errors";
+import type { JobProfileSummary } from "../../../model/job-outputs/format";
+import { shellWord } from "../../../model/job-outputs/variables";
+import { placeOf } from "../../../model/text-files";
+import { BoltProject } from "./project";
+import { note, printJson } from "../../output";
+import { invalidFlags } from "../../flags";
+import { savedProfile, type SourceFlags } from "../../saved-outputs";
 
 export interface BoltFlags extends SourceFlags {
   readonly dir: string;
@@ -19,7 +20,7 @@ function describe(finding: Finding): string {
   return `${finding.level}: ${placeOf(finding)}: ${finding.problem} ${finding.fix} [${finding.code}]`;
 }
 
-function check(project: BoltProject, sail: ProfileFacts | undefined, { json }: BoltFlags): void {
+function check(project: BoltProject, sail: JobProfileSummary | undefined, { json }: BoltFlags): void {
   const { file, rule, why, unused, target, sparkConfig, findings } = project.review(
     process.env.BOLT_SPARK_PROFILE,
     sail,
@@ -38,7 +39,7 @@ function check(project: BoltProject, sail: ProfileFacts | undefined, { json }: B
   );
 }
 
-function write(project: BoltProject, sail: ProfileFacts, flags: BoltFlags): void {
+function write(project: BoltProject, sail: JobProfileSummary, flags: BoltFlags): void {
   const name = tomlNameOf(sail.name);
   const chosenBefore = project.choose(process.env.BOLT_SPARK_PROFILE).file;
   const { toml, changes } = fitToSail(project.open(name), project.config);
@@ -69,10 +70,11 @@ function write(project: BoltProject, sail: ProfileFacts, flags: BoltFlags): void
 
 export async function bolt(name: string | undefined, flags: BoltFlags): Promise<void> {
   if (name === undefined && !flags.check)
-    throw conflict("No profile is named.", "Give the profile whose file to write, or --check.");
+    throw invalidFlags("No profile is named.", "Give the profile whose file to write, or --check.");
   const project = new BoltProject(path.isAbsolute(flags.config) ? flags.config : path.join(flags.dir, flags.config));
   if (name === undefined) return check(project, undefined, flags);
   const sail =
-    (await savedProfile(name, flags)) ?? (await (await import("./live-profile")).liveProfile(name, flags)).facts;
+    (await savedProfile(name, flags)) ??
+    (await (await import("../../cluster-profile")).clusterProfile(name, flags)).profile;
   (flags.check ? check : write)(project, sail, flags);
 }

@@ -1,11 +1,12 @@
+// Finds out whether this machine reaches a profile's gateway, and by which route.
 import { once } from "node:events";
 import fs from "node:fs";
 import net from "node:net";
-import { messageOf, SailError } from "../model/errors";
-import { tryParseId } from "../model/ids";
-import { connectionIn, type JobProfile } from "../model/job-outputs/format";
-import type { Connection } from "../model/types.generated";
-import { hasProxy, LOOPBACK } from "./proxy";
+import { messageOf, SailError } from "../../../model/errors";
+import { tryParseId } from "../../../model/ids";
+import { connectionIn, type JobProfile } from "../../../model/job-outputs/format";
+import type { Connection } from "../../../model/types.generated";
+import { hasProxy, LOOPBACK } from "../../proxy";
 
 const TIMEOUT_SECONDS = 10;
 /** Where only the proxy has a route, each command is held up for this long. */
@@ -34,7 +35,7 @@ export async function goesDirect({ host, port }: Connection): Promise<boolean> {
 export async function reviveIfLocal(clusterId: string): Promise<boolean> {
   const location = tryParseId(clusterId)?.location;
   if (location?.type !== "local" || !fs.existsSync(location.dir)) return false;
-  await (await import("./place")).openPlace({ cluster: clusterId });
+  await (await import("../../cluster")).openCluster({ cluster: clusterId });
   return true;
 }
 

@@ -1,16 +1,14 @@
-import { readLocalFile } from "../backends/job-files";
-import { saveInlineProfile } from "../control-plane/resources/inline-profile";
-import { asSailError, messageOf, quote, SailError } from "../model/errors";
-import { formatId, type Id } from "../model/ids";
-import { isObject } from "../model/json";
-import { decodeText } from "../model/libraries/requirements";
-import type { Place } from "./place";
+import { readLocalFile } from "../../../io/local-file";
+import { asSailError, messageOf, quote, SailError } from "../../../model/errors";
+import { isObject } from "../../../model/json";
+import { decodeText } from "../../../model/libraries/requirements";
 
 function unusable(problem: string, fix: string): SailError {
   return new SailError("workload_config.invalid", { field: "--inline", problem, fix });
 }
 
-async function readInputs(file: string): Promise<object> {
+/** The inputs of a profile, from the JSON file that `--inline` names. */
+export async function readInputs(file: string): Promise<object> {
   const { content } = await readLocalFile(file).catch((error: unknown) => {
     const { problem, fix } = asSailError(error);
     throw unusable(problem, fix);
@@ -27,9 +25,4 @@ async function readInputs(file: string): Promise<object> {
     `${quote(file)} is not a JSON object${where}.`,
     'Write the profile\'s inputs like { "idleTimeout": "5m" }.',
   );
-}
-
-/** Saves the profile that a JSON file describes, under a name. */
-export async function saveProfileFrom({ context, cluster }: Place, name: string, file: string): Promise<Id<"profile">> {
-  return saveInlineProfile({ ...(await readInputs(file)), name, clusterId: formatId(cluster) }, context.settings);
 }

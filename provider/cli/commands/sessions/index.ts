@@ -1,15 +1,14 @@
-import { mapBounded } from "../io/waiting";
-import { startSession } from "../control-plane/sessions/start";
-import type { SessionSummary } from "../control-plane/sessions/summary";
-import { closeSession, listSessions, sessionLogs } from "../control-plane/sessions";
-import { connectionIn } from "../model/job-outputs/format";
-import type { Lifetimes } from "../model/runtimes/record";
-import { inBrief, note, printJson, printTable, since } from "./output";
-import { type CommonFlags, findNamed, openPlace, type Place } from "./place";
-import { warnOfProxy } from "./proxy";
-import { conflict } from "./saved-outputs";
+import type { SessionOptions, SessionSummary } from "../../../control-plane";
+import { mapBounded } from "../../../io/waiting";
+import { hasCode } from "../../../model/errors";
+import { connectionIn } from "../../../model/job-outputs/format";
+import type { ComputeProfileInputs } from "../../../model/types.generated";
+import { type Cluster, openCluster } from "../../cluster";
+import { type CommonFlags, invalidFlags } from "../../flags";
+import { inBrief, note, printJson, printTable, since } from "../../output";
+import { warnOfProxy } from "../../proxy";
 
-export interface SessionFlags extends CommonFlags, Partial<Lifetimes> {
+export interface SessionFlags extends CommonFlags, SessionOptions {
   readonly profile?: string;
   readonly inline?: string;
   readonly all?: boolean;
@@ -26,18 +25,28 @@ function detailOf({ ending, steps, detail }: SessionSummary): string {
   return `${start.map(({ step, seconds }) => `${step} ${seconds.toFixed(1)}s`).join(", ")}${detail ? `: ${detail}` : ""}`;
 }
 
-async function sessionsIn(place: Place, { profile, all: ended }: SessionFlags): Promise<SessionSummary[]> {
-  const all = await listSessions(place.context, place.cluster, { ended });
+async function sessionsIn(
+  { plane, clusterId }: Cluster,
+  { profile, all: ended }: SessionFlags,
+): Promise<SessionSummary[]> {
+  const all = await plane.listSessions(clusterId, { ended });
   if (profile === undefined) return all;
   const named = all.filter((session) => session.profile === profile);
   if (named.length > 0) return named;
   // Neither a misspelt name nor an id must pass for a profile that is unused.
-  const entry = await place.context.store.resources<"profile">().get(await findNamed(place, "profile", profile));
-  return all.filter((session) => session.profile === entry?.value.spec.name);
+  const id = await plane.findId(clusterId, "profile", profile);
+  if (id !== profile) return [];
+  try {
+    const { name } = await plane.getJobProfile(id);
+    return all.filter((session) => session.profile === name);
+  } catch (error) {
+    if (hasCode(error, "workload_config.not_found")) return [];
+    throw error;
+  }
 }
 
 export async function list(flags: SessionFlags): Promise<void> {
-  const sessions = await sessionsIn(await openPlace(flags), flags);
+  const sessions = await sessionsIn(await openCluster(flags), flags);
   if (flags.json) return printJson(sessions);
   const rows = sessions.map((session) => ({
     SESSION: session.id.slice(0, SHOWN_ID_LENGTH),
@@ -50,17 +59,17 @@ export async function list(flags: SessionFlags): Promise<void> {
   printTable(rows, "There are no sessions.");
 }
 
-export async function start(profile: string, flags: SessionFlags): Promise<void> {
-  const place = await openPlace(flags);
-  const { idleTimeout, closeDelay, maxDuration } = flags;
-  const id =
-    flags.inline === undefined
-      ? await findNamed(place, "profile", profile)
-      : await (await import("./inline-profile")).saveProfileFrom(place, profile, flags.inline);
-  const session = await startSession(place.context, id, { idleTimeout, closeDelay, maxDuration });
+export async function start(name: string, flags: SessionFlags): Promise<void> {
+  const { plane, clusterId, isLocal } = await openCluster(flags);
+  const { inline, idleTimeout, closeDelay, maxDuration } = flags;
+  const profile: string | ComputeProfileInputs =
+    inline === undefined
+      ? await plane.findId(clusterId, "profile", name)
+      : { ...(await (await import("./inline-file")).readInputs(inline)), name, clusterId };
+  const session = await plane.startSession(profile, { idleTimeout, closeDelay, maxDuration });
   if (flags.json) return printJson(session);
   note(`Session ${session.id} is running on runtime ${session.runtime}.`);
-  if (place.context.backend.dialGateway) {
+  if (!isLocal) {
     note(`From outside the cluster's network, use \`sailctl connect\` with --session ${session.id}.`);
   }
   warnOfProxy(connectionIn(session.sparkRemote)?.host);
@@ -69,23 +78,23 @@ export async function start(profile: string, flags: SessionFlags): Promise<void>
 
 export async function close(names: readonly string[], flags: SessionFlags): Promise<void> {
   if (names.length > 0 === (flags.profile !== undefined)) {
-    throw conflict("This takes either sessions or a profile.", "Give the sessions' ids, or --profile NAME.");
+    throw invalidFlags("This takes either sessions or a profile.", "Give the sessions' ids, or --profile NAME.");
   }
-  const place = await openPlace(flags);
+  const cluster = await openCluster(flags);
   const closeOne = async (name: string): Promise<SessionSummary[]> => {
-    const sessions = await closeSession(place.context, place.cluster, name);
+    const sessions = await cluster.plane.closeSession(cluster.clusterId, name);
     if (!flags.json) for (const { id, runtime } of sessions) console.log(`Session ${id} on ${runtime} is closed.`);
     return sessions;
   };
-  const chosen = names.length > 0 ? names : (await sessionsIn(place, flags)).map(({ id }) => id);
+  const chosen = names.length > 0 ? names : (await sessionsIn(cluster, flags)).map(({ id }) => id);
   const closed = (await mapBounded(chosen, names.length > 0 ? 1 : CLOSED_AT_ONCE, closeOne)).flat();
   if (flags.json) printJson(closed);
   else if (chosen.length === 0) note("The profile has no open sessions.");
 }
 
 export async function logs(name: string, flags: SessionFlags): Promise<void> {
-  const { context, cluster } = await openPlace(flags);
-  const text = (await sessionLogs(context, cluster, name, { lines: flags.lines })).trimEnd();
+  const { plane, clusterId } = await openCluster(flags);
+  const text = (await plane.getSessionLogs(clusterId, name, { lines: flags.lines })).trimEnd();
   if (flags.json) printJson({ lines: text ? text.split("\n") : [] });
   else if (text) console.log(text);
   else note("It has written nothing yet.");

@@ -1,7 +1,8 @@
-import { cancelRun, describeRun, listRuns, type Run, runLogs, startRun, waitForRun } from "../control-plane/runs";
-import { formatDuration } from "../model/durations";
-import { inBrief, note, printJson, printTable, since } from "./output";
-import { type CommonFlags, findNamed, openPlace, type Place } from "./place";
+import type { Run } from "../../control-plane";
+import { formatDuration } from "../../model/durations";
+import { type Cluster, openCluster } from "../cluster";
+import type { CommonFlags } from "../flags";
+import { inBrief, note, printJson, printTable, since } from "../output";
 
 export interface RunFlags extends CommonFlags {
   readonly wait?: boolean;
@@ -26,7 +27,7 @@ function exitCodeOf({ state, error, exitCode = 0 }: Run): number {
 }
 
 /** Streams a run's output, and exits as the run did. With --json, standard output is kept for the result. */
-async function follow({ context, cluster }: Place, id: string, { json }: RunFlags): Promise<void> {
+async function follow({ plane, clusterId }: Cluster, id: string, { json }: RunFlags): Promise<void> {
   for (const [signal, exitCode] of [
     ["SIGINT", 130],
     ["SIGTERM", 143],
@@ -36,21 +37,23 @@ async function follow({ context, cluster }: Place, id: string, { json }: RunFlag
       process.exit(exitCode);
     });
   }
-  const run = await waitForRun(context, cluster, id, (text) => (json ? process.stderr : process.stdout).write(text));
+  const output = json ? process.stderr : process.stdout;
+  const run = await plane.waitForRun(clusterId, id, { onOutput: (text) => output.write(text) });
   if (json) printJson(run);
   else note(resultOf(run));
   process.exitCode = exitCodeOf(run);
 }
 
 export async function start(job: string, flags: RunFlags): Promise<void> {
-  const place = await openPlace(flags);
+  const cluster = await openCluster(flags);
+  const { plane, clusterId } = cluster;
   const askedAt = Date.now();
-  const run = await startRun(place.context, await findNamed(place, "job", job), {
+  const run = await plane.startRun(await plane.findId(clusterId, "job", job), {
     idempotencyKey: flags.idempotencyKey,
   });
   if (Date.parse(run.createdAt) < askedAt) note("This key has been used already, so no new run was started.");
   note(`Run ${run.id} of version ${run.version} of ${run.job}: ${run.state}.`);
-  if (flags.wait) await follow(place, run.id, flags);
+  if (flags.wait) await follow(cluster, run.id, flags);
   else {
     if (flags.json) printJson(run);
     else console.log(run.id);
@@ -62,10 +65,9 @@ export async function start(job: string, flags: RunFlags): Promise<void> {
 }
 
 export async function list(flags: RunFlags): Promise<void> {
-  const place = await openPlace(flags);
-  const runs = await listRuns(
-    place.context,
-    flags.job === undefined ? place.cluster : await findNamed(place, "job", flags.job),
+  const { plane, clusterId } = await openCluster(flags);
+  const runs = await plane.listRuns(
+    flags.job === undefined ? clusterId : await plane.findId(clusterId, "job", flags.job),
   );
   if (flags.json) return printJson(runs);
   const rows = runs.map((run) => ({
@@ -82,12 +84,10 @@ export async function list(flags: RunFlags): Promise<void> {
 }
 
 export async function logs(id: string, flags: RunFlags): Promise<void> {
-  const place = await openPlace(flags);
-  if (flags.follow) return follow(place, id, flags);
-  const [text, { error }] = [
-    await runLogs(place.context, place.cluster, id),
-    await describeRun(place.context, place.cluster, id),
-  ];
+  const cluster = await openCluster(flags);
+  if (flags.follow) return follow(cluster, id, flags);
+  const text = await cluster.plane.getRunLogs(cluster.clusterId, id);
+  const { error } = await cluster.plane.describeRun(cluster.clusterId, id);
   if (flags.json) return printJson({ lines: text ? text.replace(/\n$/, "").split("\n") : [], error });
   process.stdout.write(text);
   if (error) note(`error: ${error.message} [${error.code}]`);
@@ -95,10 +95,10 @@ export async function logs(id: string, flags: RunFlags): Promise<void> {
 }
 
 export async function cancel(ids: readonly string[], flags: CommonFlags): Promise<void> {
-  const { context, cluster } = await openPlace(flags);
+  const { plane, clusterId } = await openCluster(flags);
   const runs: Run[] = [];
   for (const id of ids) {
-    const run = await cancelRun(context, cluster, id);
+    const run = await plane.cancelRun(clusterId, id);
     runs.push(run);
     if (!flags.json)
       console.log(run.state === "cancelled" ? `Run ${id} is cancelled.` : `Run ${id} had ended already: ${run.state}.`);

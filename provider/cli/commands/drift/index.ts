@@ -1,7 +1,7 @@
-import { detectDrift } from "../control-plane/diagnostics/drift";
-import { asMarkdown, asText } from "./drift-formats";
-import { printJson } from "./output";
-import { type CommonFlags, findPlace } from "./place";
+import { findCluster } from "../../cluster";
+import type { CommonFlags } from "../../flags";
+import { printJson } from "../../output";
+import { asMarkdown, asText } from "./formats";
 
 export interface DriftFlags extends CommonFlags {
   readonly format: "text" | "json" | "markdown";
@@ -10,8 +10,8 @@ export interface DriftFlags extends CommonFlags {
 const DRIFT_FOUND = 2;
 
 export async function drift(flags: DriftFlags): Promise<void> {
-  const { context, cluster } = await findPlace(flags);
-  const report = await detectDrift(context, cluster);
+  const { plane, clusterId } = await findCluster(flags);
+  const report = await plane.detectDrift(clusterId);
   // Set first, since a reader such as `head` may end the process.
   if (!report.clean) process.exitCode = DRIFT_FOUND;
   if (flags.json || flags.format === "json") printJson(report);

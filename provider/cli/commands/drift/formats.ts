@@ -1,6 +1,6 @@
-import type { DriftedObject, DriftReport, Stray } from "../control-plane/diagnostics/drift";
-import { type Difference, same } from "../model/json";
-import { objectName, STATUS_WORDS } from "../model/objects";
+import type { DriftedObject, DriftReport, Stray } from "../../../control-plane";
+import { type Difference, same } from "../../../model/json";
+import { objectName, STATUS_WORDS } from "../../../model/objects";
 
 const WIDENS = "WIDENS ACCESS";
 const SHOWN_LENGTH = 600;

@@ -1,17 +1,17 @@
 import { dirname, join } from "node:path";
 import { quote } from "../model/errors";
-import { isOnEks, type ProfileFacts } from "../model/job-outputs/format";
+import { isOnEks, type JobProfileSummary } from "../model/job-outputs/format";
 import { type BoltJob, type EtlConfig, type Finding, isAbsolute, type Setting } from "./project";
 import type { SparkProfile } from "./resolve";
 import { TABLE_FORMAT, WAREHOUSE } from "./write";
 
-type Trap = Omit<Finding, "file">;
+type JobFinding = Omit<Finding, "file">;
 
-interface AnyResource {
+interface Pipeline {
   readonly config: EtlConfig;
   readonly spark: SparkProfile["sparkConfig"];
   /** The Sail profile, if one was named. */
-  readonly sail?: ProfileFacts;
+  readonly sail?: JobProfileSummary;
   /** Whether this machine has a file or folder. */
   readonly exists: (file: string) => boolean;
 }
@@ -21,16 +21,16 @@ const ON_THE_CLIENT = ["ETLBaseParquetPandas", "ETLBaseParquetPolars"];
 const LASTING = "Use the DeltaFolder base from pulumi-sail's docs/bolt.md, whose tables last.";
 
 const is = (job: BoltJob, ...names: string[]): boolean => names.includes(job.className.text);
-const error = (code: string, { line }: Pick<Setting, "line">, problem: string, fix: string): Trap => ({
+const error = (code: string, { line }: Pick<Setting, "line">, problem: string, fix: string): JobFinding => ({
   level: "error",
   code: `bolt.${code}`,
   line,
   problem,
   fix,
 });
-const warning = (...args: Parameters<typeof error>): Trap => ({ ...error(...args), level: "warning" });
+const warning = (...args: Parameters<typeof error>): JobFinding => ({ ...error(...args), level: "warning" });
 
-function* classTraps({ config, spark }: AnyResource): Iterable<Trap> {
+function* checkClasses({ config, spark }: Pipeline): Iterable<JobFinding> {
   for (const job of config.jobs) {
     const { className, incremental, table } = job;
     if (is(job, "ETLBaseDelta")) {
@@ -62,7 +62,7 @@ function* classTraps({ config, spark }: AnyResource): Iterable<Trap> {
   }
 }
 
-function* catalogTraps({ config, sail }: AnyResource): Iterable<Trap> {
+function* checkCatalogs({ config, sail }: Pipeline): Iterable<JobFinding> {
   const typeOf = (name: string) => sail?.catalogs.find((each) => each.name.toLowerCase() === name.toLowerCase())?.type;
   const unchecked = "Name the profile to check that: `sailctl bolt PROFILE --check`.";
   const writers = config.jobs.filter((job) => is(job, "ETLBase") && job.writes);
@@ -97,8 +97,8 @@ function* catalogTraps({ config, sail }: AnyResource): Iterable<Trap> {
   }
 }
 
-/** Why the engine would not find the place that the user means. */
-function pathTrap(what: string, path: Setting, sail: ProfileFacts | undefined): Trap | undefined {
+/** Why the engine would not find the path that the user means. */
+function checkPath(what: string, path: Setting, sail: JobProfileSummary | undefined): JobFinding | undefined {
   if (!isAbsolute(path.text)) {
     const problem = `${what} ${path.text ? `is the relative path ${quote(path.text)}` : "is not set, so paths are relative"}. Sail starts from its own folder and reads a missing path as empty, so a run can succeed with no rows.`;
     return error("relative_path", path, problem, "Give an absolute path or an s3:// URI.");
@@ -112,7 +112,7 @@ function pathTrap(what: string, path: Setting, sail: ProfileFacts | undefined): 
   );
 }
 
-function* pathTraps({ config, spark, sail }: AnyResource): Iterable<Trap> {
+function* checkPaths({ config, spark, sail }: Pipeline): Iterable<JobFinding> {
   const { jobs, flatfileLocation, outputLocation } = config;
   // pandas reads a spreadsheet on the client.
   const files = (job: BoltJob): Setting[] => job.inputs.filter(({ text }) => !/\.(xls[xmb]?|od[sft])$/i.test(text));
@@ -125,14 +125,14 @@ function* pathTraps({ config, spark, sail }: AnyResource): Iterable<Trap> {
     ["flatfile_location", flatfileLocation, jobs.filter(({ layer }) => layer === "flatfile")],
     ["output_location", outputLocation, jobs.filter(({ layer }) => layer !== "flatfile")],
   ] as const) {
-    const trap = pathTrap(what, root, sail);
-    if (trap && users.some(usesRoot)) yield trap;
-    else if (trap && root.text && (jobs.length === 0 || !jobs.every((job) => is(job, ...ON_THE_CLIENT))))
-      yield { ...trap, level: "warning" };
+    const finding = checkPath(what, root, sail);
+    if (finding && users.some(usesRoot)) yield finding;
+    else if (finding && root.text && (jobs.length === 0 || !jobs.every((job) => is(job, ...ON_THE_CLIENT))))
+      yield { ...finding, level: "warning" };
   }
   for (const job of jobs.filter(takesPaths)) {
     yield* files(job).flatMap((input) =>
-      isAbsolute(input.text) ? (pathTrap(`An input of ${job.table}`, input, sail) ?? []) : [],
+      isAbsolute(input.text) ? (checkPath(`An input of ${job.table}`, input, sail) ?? []) : [],
     );
   }
 
@@ -161,7 +161,7 @@ function* pathTraps({ config, spark, sail }: AnyResource): Iterable<Trap> {
 }
 
 /** Sail reads a path that does not exist as a table with no rows, which then replaces a good one. */
-function* inputTraps({ config, sail, exists }: AnyResource): Iterable<Trap> {
+function* checkInputs({ config, sail, exists }: Pipeline): Iterable<JobFinding> {
   const writerOf = (name: string) => config.jobs.find(({ table, writes }) => writes && table === name);
   for (const job of config.jobs.filter((each) => !is(each, ...ON_THE_CLIENT))) {
     for (const input of job.inputs) {
@@ -184,7 +184,7 @@ function* inputTraps({ config, sail, exists }: AnyResource): Iterable<Trap> {
 }
 
 /** A class in one of the project's own packages. Any other may be installed where bolt runs. */
-function* ownClassTraps({ config, exists }: AnyResource): Iterable<Trap> {
+function* checkOwnClasses({ config, exists }: Pipeline): Iterable<JobFinding> {
   const root = dirname(dirname(config.file));
   for (const { table, className } of config.jobs) {
     const parts = className.text.split(".").slice(0, -1);
@@ -200,7 +200,11 @@ function* ownClassTraps({ config, exists }: AnyResource): Iterable<Trap> {
 }
 
 /** What goes wrong once bolt has a session on Sail. What a base class of the project's own does is taken on trust. */
-export function jobTraps(resource: AnyResource): Finding[] {
-  const traps = [classTraps, ownClassTraps, catalogTraps, pathTraps, inputTraps].flatMap((find) => [...find(resource)]);
-  return traps.sort((a, b) => (a.line ?? 0) - (b.line ?? 0)).map((trap) => ({ ...trap, file: resource.config.file }));
+export function checkJobs(pipeline: Pipeline): Finding[] {
+  const findings = [checkClasses, checkOwnClasses, checkCatalogs, checkPaths, checkInputs].flatMap((check) => [
+    ...check(pipeline),
+  ]);
+  return findings
+    .sort((a, b) => (a.line ?? 0) - (b.line ?? 0))
+    .map((finding) => ({ ...finding, file: pipeline.config.file }));
 }

@@ -1,26 +1,22 @@
 import { once } from "node:events";
-import { listIn } from "../control-plane/resources/listing";
-import { openNotebook } from "../control-plane/notebooks/address";
-import { notebookStatus, startNotebook, stopNotebook } from "../control-plane/notebooks";
-import type { NotebookSummary, WorkloadConfigSummary } from "../control-plane/resources/results";
-import { mapBounded } from "../io/waiting";
-import { parseId } from "../model/ids";
-import { note, printJson, printTable } from "./output";
-import { type CommonFlags, findNamed, openPlace } from "./place";
+import { mapBounded } from "../../io/waiting";
+import { openCluster } from "../cluster";
+import type { CommonFlags } from "../flags";
+import { note, printJson, printTable } from "../output";
 
 export interface NotebookFlags extends CommonFlags {
   readonly port?: number;
 }
 
 export async function list(flags: CommonFlags): Promise<void> {
-  const { context, cluster } = await openPlace(flags);
-  const notebooks = (await listIn(context, cluster, "notebook")) as NotebookSummary[];
+  const { plane, clusterId } = await openCluster(flags);
+  const notebooks = await plane.listNotebooks(clusterId);
   const all = await mapBounded(notebooks, 8, async (notebook) => ({
     ...notebook,
-    ...(await notebookStatus(context, parseId(notebook.id, "notebook"))),
+    ...(await plane.getNotebookStatus(notebook.id)),
   }));
   if (flags.json) return printJson(all);
-  const profiles = (await listIn(context, cluster, "profile")) as WorkloadConfigSummary[];
+  const profiles = await plane.listWorkloadConfigs(clusterId);
   const rows = all.map(({ name, profileId, state, runtime = "-" }) => ({
     NAME: name,
     PROFILE: profiles.find(({ id }) => id === profileId)?.name ?? "-",
@@ -31,17 +27,17 @@ export async function list(flags: CommonFlags): Promise<void> {
 }
 
 export async function start(name: string, flags: CommonFlags): Promise<void> {
-  const place = await openPlace(flags);
-  const status = await startNotebook(place.context, await findNamed(place, "notebook", name));
+  const { plane, clusterId } = await openCluster(flags);
+  const status = await plane.startNotebook(await plane.findId(clusterId, "notebook", name));
   if (flags.json) printJson(status);
   else console.log(`The notebook is running on runtime ${status.runtime}. \`sailctl notebooks open\` gives its URL.`);
 }
 
 export async function open(name: string, flags: NotebookFlags): Promise<void> {
-  const place = await openPlace(flags);
-  const id = await findNamed(place, "notebook", name);
-  await startNotebook(place.context, id);
-  const address = await openNotebook(place.context, id, { port: flags.port });
+  const { plane, clusterId } = await openCluster(flags);
+  const id = await plane.findId(clusterId, "notebook", name);
+  await plane.startNotebook(id);
+  const address = await plane.openNotebook(id, { port: flags.port });
   const { isTunnel } = address;
   try {
     if (flags.json) printJson({ url: address.url, isTunnel });
@@ -55,8 +51,8 @@ export async function open(name: string, flags: NotebookFlags): Promise<void> {
 }
 
 export async function stop(name: string, flags: CommonFlags): Promise<void> {
-  const place = await openPlace(flags);
-  const status = await stopNotebook(place.context, await findNamed(place, "notebook", name));
+  const { plane, clusterId } = await openCluster(flags);
+  const status = await plane.stopNotebook(await plane.findId(clusterId, "notebook", name));
   if (flags.json) printJson(status);
   else console.log("The notebook is stopped. Its contents are kept.");
 }

@@ -1,13 +1,14 @@
 import { execFile } from "node:child_process";
 import { promisify } from "node:util";
-import { type Settings, settingsFrom } from "../model/settings";
-import { checkCluster, checkClusterInputs } from "../control-plane/diagnostics/doctor";
-import { stackSettings } from "../model/settings/stack-config";
-import { type DoctorCheck, runCheck, failed, isAtLeast, ok, type CheckResult } from "../model/doctor-checks";
-import { hasCode, SailError } from "../model/errors";
-import { note, printJson } from "./output";
-import { type CommonFlags, findPlace, type Place } from "./place";
-import { configOf } from "./stack";
+import { ControlPlane } from "../../control-plane";
+import { type CheckResult, type DoctorCheck, failed, isAtLeast, ok, runCheck } from "../../model/doctor-checks";
+import { hasCode, SailError } from "../../model/errors";
+import { stackOptions } from "../../model/settings/stack-config";
+import type { ClusterInputs } from "../../model/types.generated";
+import { findCluster } from "../cluster";
+import type { CommonFlags } from "../flags";
+import { note, printJson, progress } from "../output";
+import { configOf } from "../stack";
 
 export interface DoctorFlags extends CommonFlags {
   readonly local?: boolean;
@@ -25,14 +26,14 @@ export interface DoctorFlags extends CommonFlags {
 const OLDEST_NODE = "22.19";
 const OLDEST_PULUMI = "3.216";
 
-function versionVerdict(version: string, oldest: string): CheckResult {
+function checkVersion(version: string, oldest: string): CheckResult {
   return isAtLeast(version, oldest) ? ok(version) : failed(`It is ${version}.`, `Install ${oldest} or later.`);
 }
 
-async function pulumiVerdict(): Promise<CheckResult> {
+async function checkPulumi(): Promise<CheckResult> {
   const env = { ...process.env, PULUMI_SKIP_UPDATE_CHECK: "true" };
   return promisify(execFile)("pulumi", ["version"], { env, timeout: 60_000 }).then(
-    ({ stdout }) => versionVerdict(stdout.trim(), OLDEST_PULUMI),
+    ({ stdout }) => checkVersion(stdout.trim(), OLDEST_PULUMI),
     () => failed("No working pulumi is on PATH.", "Install it: https://www.pulumi.com/docs/install/"),
   );
 }
@@ -48,12 +49,12 @@ async function unlessNoStack<T>(flags: CommonFlags, work: Promise<T>): Promise<T
   }
 }
 
-async function settingsOf(flags: CommonFlags): Promise<Settings> {
+async function planeOfStack(flags: CommonFlags): Promise<ControlPlane> {
   const config = await unlessNoStack(flags, configOf(flags.stack));
-  return config ? stackSettings(config, note) : settingsFrom({ onProgress: note }, "waitTimeout");
+  return new ControlPlane(config ? stackOptions(config, progress) : { onProgress: progress });
 }
 
-async function examine(flags: DoctorFlags): Promise<DoctorCheck[]> {
+async function checkCluster(flags: DoctorFlags): Promise<DoctorCheck[]> {
   const { eks, region, nodeClass, nodeGroup, identity, imageMirror, team, python, dir } = flags;
   const isLocal = flags.local === true || python !== undefined || dir !== undefined;
   const isEks = [eks, region, nodeClass, nodeGroup, identity, imageMirror, team].some((flag) => flag !== undefined);
@@ -69,24 +70,25 @@ async function examine(flags: DoctorFlags): Promise<DoctorCheck[]> {
       managementNodes: nodeGroup === undefined ? undefined : { nodeGroup, min: 1, desired: 1, max: 1 },
       teams: team,
     };
-    return checkClusterInputs(inputs, await settingsOf(flags));
+    // The control plane checks the values of the flags.
+    return (await planeOfStack(flags)).checkCluster(inputs as Partial<ClusterInputs>);
   }
-  const place: Place | undefined = isLocal ? undefined : await unlessNoStack(flags, findPlace(flags));
-  if (place) return checkCluster(place.context, place.cluster);
+  const cluster = isLocal ? undefined : await unlessNoStack(flags, findCluster(flags));
+  if (cluster) return cluster.plane.checkCluster(cluster.clusterId);
   if (!isLocal) note("Checking this machine for a local cluster. For EKS, pass --eks NAME.");
-  return checkClusterInputs({ local: { python, dir } }, settingsFrom({}, "waitTimeout"));
+  return new ControlPlane().checkCluster({ local: { python, dir } });
 }
 
 const WORDS = { ok: "ok", warning: "WARNING", failed: "FAILED" };
 
 export async function doctor(flags: DoctorFlags): Promise<void> {
-  const progress = setInterval(() => note("Still checking..."), 15_000);
+  const reminder = setInterval(() => note("Still checking..."), 15_000);
   const checks = (
     await Promise.all([
-      runCheck("Node", () => Promise.resolve(versionVerdict(process.version, OLDEST_NODE))),
-      runCheck("Pulumi", pulumiVerdict),
-      examine(flags),
-    ]).finally(() => clearInterval(progress))
+      runCheck("Node", () => Promise.resolve(checkVersion(process.version, OLDEST_NODE))),
+      runCheck("Pulumi", checkPulumi),
+      checkCluster(flags),
+    ]).finally(() => clearInterval(reminder))
   ).flat();
   const ready = checks.every(({ status }) => status !== "failed");
   if (!ready) process.exitCode = 1;

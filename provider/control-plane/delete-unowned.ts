@@ -1,0 +1,17 @@
+import { SailError } from "../model/errors";
+import type { Id } from "../model/ids";
+import type { ClusterContext } from "./context";
+import { ownerInWords } from "./reconcile/admission";
+import { remove } from "./reconcile/remove";
+import { label } from "./records/lookup";
+
+/** Deletes a profile unless a Pulumi stack owns it. */
+export async function deleteUnowned(context: ClusterContext, id: Id<"profile">): Promise<void> {
+  const record = (await context.store.resources().get(id))?.value;
+  if (record?.owner) {
+    const problem = `${label(record)} belongs to ${ownerInWords(record)}.`;
+    throw new SailError("workload_config.claimed", { problem, fix: "Remove it from that program." });
+  }
+  // With the claim, a profile that a stack adopts in the meantime is left alone.
+  await remove(context, id, record?.claim);
+}
