@@ -1,7 +1,7 @@
 import js from "@eslint/js";
 import globals from "globals";
 import typescript from "typescript-eslint";
-import { importRule } from "./scripts/import-rule.mjs";
+import { importRules } from "./scripts/import-rule.mjs";
 
 export default [
   { ignores: ["dist/"] },
@@ -14,8 +14,8 @@ export default [
   {
     files: ["{provider,sdk}/**/*.ts"],
     languageOptions: { parserOptions: { projectService: true, tsconfigRootDir: import.meta.dirname } },
-    plugins: { sail: { rules: { imports: importRule } } },
-    rules: { "sail/imports": "error" },
+    plugins: { sail: { rules: importRules } },
+    rules: { "sail/layers": "error", "sail/no-cycles": "error" },
   },
   // The SDKs that the EKS component imports are not in node_modules, so tests/eks-component checks its types.
   { ...typescript.configs.disableTypeChecked, files: ["sdk/nodejs/eks/**"] },

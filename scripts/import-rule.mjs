@@ -1,88 +1,171 @@
-// The ESLint rule that keeps imports pointing down. docs/architecture.md draws the layers.
+// The ESLint rules that keep imports pointing down and free of cycles. docs/architecture.md draws the layers.
+import fs from "node:fs";
 import path from "node:path";
+import ts from "typescript";
 
 const root = path.dirname(import.meta.dirname);
 
 const PULUMI = /^@pulumi\//;
 const SERVICES = /^(@aws-sdk|@smithy|@kubernetes)\//;
 const HTTP_CLIENTS = /^(node:)?(https?|undici)$/;
-const PURE =
+/** The only packages that a pure layer may import, since they do no I/O. */
+const PURE_PACKAGES =
   /^(node:(crypto|path|url)|ajv|fastest-levenshtein|pip-requirements-js|@renovatebot\/pep440|yaml|smol-toml)$/;
 
-/** The first entry whose folder holds a file is its layer. `uses` lists the other layers that it may import. */
-const LAYERS = [
-  { name: "model", folder: "provider/model/", uses: [], allows: (name) => PURE.test(name) },
-  { name: "runner", folder: "provider/runner/", uses: ["model"], refuses: [PULUMI, SERVICES, HTTP_CLIENTS] },
-  {
-    name: "local backend",
-    folder: "provider/backends/local/",
-    uses: ["model", "runner", "backends"],
+const inProvider = (...paths) => paths.map((each) => `provider/${each}`);
+
+const PURE = inProvider("model/", "schema/", "resources/", "yaml/", "bolt/");
+const BELOW_BACKENDS = [...PURE, ...inProvider("io/", "runner/")];
+
+/** The rules of a layer that reaches a cluster only through the public `ControlPlane`. */
+const usesControlPlane = {
+  uses: [...PURE, ...inProvider("io/", "control-plane/index.ts")],
+  except: inProvider("model/records.ts", "model/records/", "model/runtimes/record.ts"),
+};
+
+/** The rules of the gateway's parts that move and read bytes, and know nothing of how runtimes are kept. */
+const gatewayProxy = {
+  uses: [...BELOW_BACKENDS, "provider/gateway/"],
+  except: ["provider/gateway/runtimes/"],
+  refuses: [PULUMI, SERVICES],
+};
+
+/**
+ * From the bottom up. The longest folder that holds a file is its layer. A file may import its own folder and the
+ * paths in `uses`, but none in `except`, and no package that `refuses` matches.
+ */
+const LAYERS = {
+  "provider/model/": { isPure: true, uses: [] },
+  "provider/schema/": { isPure: true, uses: inProvider("model/") },
+  "provider/resources/": { isPure: true, uses: inProvider("model/", "schema/") },
+  "provider/yaml/": { isPure: true, uses: inProvider("model/", "schema/", "resources/") },
+  "provider/bolt/": { isPure: true, uses: PURE },
+
+  "provider/io/": { uses: PURE, refuses: [PULUMI, SERVICES, HTTP_CLIENTS] },
+  "provider/runner/": { uses: BELOW_BACKENDS, refuses: [PULUMI, SERVICES, HTTP_CLIENTS] },
+
+  "provider/backends/": {
+    uses: BELOW_BACKENDS,
+    except: inProvider("backends/local/", "backends/eks/"),
     refuses: [PULUMI, SERVICES],
   },
-  { name: "EKS backend", folder: "provider/backends/eks/", uses: ["model", "runner", "backends"], refuses: [PULUMI] },
-  { name: "backends", folder: "provider/backends/", uses: ["model", "runner"], refuses: [PULUMI, SERVICES] },
-  {
-    name: "control plane",
-    folder: "provider/control-plane/",
-    uses: ["model", "backends", "local backend", "EKS backend"],
-    refuses: [PULUMI, SERVICES, HTTP_CLIENTS],
-  },
-  {
-    name: "gateway",
-    folder: "provider/gateway/",
-    uses: ["model", "runner", "backends", "local backend", "EKS backend", "control plane"],
+  "provider/backends/local/": {
+    uses: [...BELOW_BACKENDS, "provider/backends/"],
+    except: ["provider/backends/eks/"],
     refuses: [PULUMI, SERVICES],
   },
-  {
-    name: "adapters",
-    folder: "provider/pulumi/",
-    uses: ["model", "backends", "control plane"],
-    refuses: [SERVICES, HTTP_CLIENTS],
+  "provider/backends/eks/": {
+    uses: [...BELOW_BACKENDS, "provider/backends/"],
+    except: ["provider/backends/local/"],
+    refuses: [PULUMI],
+    mayFetch: true,
   },
-  {
-    name: "CLI",
-    folder: "provider/cli/",
-    uses: ["model", "backends", "control plane"],
+
+  "provider/control-plane/": {
+    uses: [...BELOW_BACKENDS, "provider/backends/"],
     refuses: [PULUMI, SERVICES, HTTP_CLIENTS],
   },
-  {
-    name: "SDK",
-    folder: "sdk/",
-    uses: ["model", "backends", "control plane", "adapters"],
+
+  "provider/gateway/": {
+    uses: [...BELOW_BACKENDS, ...inProvider("backends/", "control-plane/")],
+    refuses: [PULUMI, SERVICES],
+  },
+  "provider/gateway/proxy/": gatewayProxy,
+  "provider/gateway/protocol/": gatewayProxy,
+  "provider/gateway/queries/": gatewayProxy,
+  "provider/gateway/writes/": gatewayProxy,
+
+  "provider/cli/": { ...usesControlPlane, refuses: [PULUMI, SERVICES, HTTP_CLIENTS] },
+  "provider/pulumi/": { ...usesControlPlane, refuses: [SERVICES, HTTP_CLIENTS] },
+  "sdk/": {
+    ...usesControlPlane,
+    uses: [...usesControlPlane.uses, "provider/pulumi/"],
     refuses: [SERVICES, HTTP_CLIENTS],
   },
-];
+};
 
-function layerOf(file) {
-  const relative = `${path.relative(root, file).split(path.sep).join("/")}/`;
-  return LAYERS.find(({ folder }) => relative.startsWith(folder));
+const fromRoot = (file) => path.relative(root, file).split(path.sep).join("/");
+
+/** The file that a relative import names, whether or not it exists. */
+function resolve(importer, name) {
+  const base = path.resolve(path.dirname(importer), name);
+  return [`${base}.ts`, path.join(base, "index.ts")].find((file) => fs.existsSync(file)) ?? `${base}.ts`;
 }
 
-function isAllowed(layer, file, name) {
-  if (!name.startsWith(".")) return layer.allows?.(name) ?? !layer.refuses.some((pattern) => pattern.test(name));
-  const target = layerOf(path.resolve(path.dirname(file), name));
-  return target === layer || layer.uses.includes(target?.name);
+/** The listeners that call `check` with the name in each import, whether static, dynamic or of types only. */
+function onImport(check) {
+  return {
+    "ImportDeclaration, ImportExpression, ExportAllDeclaration, ExportNamedDeclaration, TSImportType": ({ source }) =>
+      source && check(source),
+    "CallExpression[callee.name='require']": (call) => call.arguments[0] && check(call.arguments[0]),
+  };
 }
 
-export const importRule = {
+function isAllowed(folder, importer, name) {
+  const { isPure, uses, except = [], refuses } = LAYERS[folder];
+  if (!name.startsWith(".")) return isPure ? PURE_PACKAGES.test(name) : !refuses.some((each) => each.test(name));
+  const target = fromRoot(resolve(importer, name));
+  const isAmong = (paths) => paths.some((each) => target.startsWith(each));
+  return isAmong([folder, ...uses]) && !isAmong(except);
+}
+
+const layers = {
   meta: { type: "problem", schema: [] },
   create(context) {
-    const layer = layerOf(context.filename);
-    const check = (node, source) => {
-      if (!source) return;
-      if (!layer) context.report({ node, message: "This file is in no layer. Add one to scripts/import-rule.mjs." });
-      else if (typeof source.value !== "string" || !isAllowed(layer, context.filename, source.value)) {
-        context.report({ node, message: `The ${layer.name} may not import ${context.sourceCode.getText(source)}.` });
-      }
-    };
-    const refuseGlobal = (node) => context.report({ node, message: `The ${layer.name} may not use ${node.name}.` });
+    const file = fromRoot(context.filename);
+    const [folder] = Object.keys(LAYERS)
+      .filter((each) => file.startsWith(each))
+      .sort((one, other) => other.length - one.length);
+    const report = (node, message) => context.report({ node, message });
+    if (!folder)
+      return { Program: (node) => report(node, "This file is in no layer. Add one to scripts/import-rule.mjs.") };
+
+    const refuseGlobal = (node) => report(node, `${folder} may not use ${node.name}.`);
     return {
-      "ImportDeclaration, ImportExpression, ExportAllDeclaration, ExportNamedDeclaration": (node) =>
-        check(node, node.source),
-      "CallExpression[callee.name='require']": (node) => check(node, node.arguments[0]),
-      "CallExpression > Identifier.callee[name='fetch']": (node) => layer?.name === "EKS backend" || refuseGlobal(node),
+      ...onImport((node) => {
+        if (typeof node.value === "string" && isAllowed(folder, context.filename, node.value)) return;
+        report(node, `${folder} may not import ${context.sourceCode.getText(node)}.`);
+      }),
+      "CallExpression > Identifier.callee[name='fetch']": (node) => LAYERS[folder].mayFetch || refuseGlobal(node),
       "MemberExpression > Identifier.object[name=/^(process|Date|console)$/]": (node) =>
-        layer?.name === "model" && refuseGlobal(node),
+        LAYERS[folder].isPure && refuseGlobal(node),
     };
   },
 };
+
+const scanned = new Map();
+
+/** The project's files that a file imports. An editor keeps ESLint loaded, so a file that has changed is read again. */
+function importsOf(file) {
+  const changedAt = fs.statSync(file, { throwIfNoEntry: false })?.mtimeMs;
+  if (changedAt === undefined) return [];
+  if (scanned.get(file)?.changedAt !== changedAt) {
+    const names = ts.preProcessFile(fs.readFileSync(file, "utf8"), true, true).importedFiles.map((one) => one.fileName);
+    const imports = names.filter((name) => name.startsWith(".")).map((name) => resolve(file, name));
+    scanned.set(file, { changedAt, imports });
+  }
+  return scanned.get(file).imports;
+}
+
+/** The shortest chain of imports from one file to another, if there is one. */
+function chainOf(from, to) {
+  const chains = new Map([[from, [from]]]);
+  for (const [file, chain] of chains) {
+    if (file === to) return chain;
+    for (const next of importsOf(file)) if (!chains.has(next)) chains.set(next, [...chain, next]);
+  }
+  return undefined;
+}
+
+const noCycles = {
+  meta: { type: "problem", schema: [] },
+  create: (context) =>
+    onImport((node) => {
+      if (typeof node.value !== "string" || !node.value.startsWith(".")) return;
+      const chain = chainOf(resolve(context.filename, node.value), context.filename);
+      const files = chain?.map((file) => path.relative(context.cwd, file));
+      if (files) context.report({ node, message: `This import makes a cycle: ${files.join(" > ")}.` });
+    }),
+};
+
+export const importRules = { layers, "no-cycles": noCycles };

@@ -9,6 +9,7 @@ import { uniqueName } from "../support/places";
 import { CHECKOUT } from "../support/pulumi";
 import { scratchFolder } from "../support/setup";
 import { sailctlIn } from "../support/jobs";
+import { sailctlInProcess } from "./support";
 
 describe("jobs on an EKS cluster", function () {
   this.timeout(400_000);
@@ -16,7 +17,9 @@ describe("jobs on an EKS cluster", function () {
   const prefix = uniqueName("shop");
   const uri = `s3://${BUCKET}/${prefix}`;
   const dir = scratchFolder("bolt");
-  const sailctl = (...args) => sailctlIn(dir, args, { SAILCTL_CLUSTER: fixture.cluster.id });
+  // A command that runs another needs a process of its own.
+  const sailctl = (...args) =>
+    (args.includes("--") ? sailctlIn : sailctlInProcess)(dir, args, { SAILCTL_CLUSTER: fixture.cluster.id });
   let etl;
 
   before(async () => {

@@ -13,16 +13,17 @@ import { configure, injectFault, kubeconfigFor, reset, resetLogs } from "../rig/
 import { ACCOUNT, CLUSTER, NODE_GROUP, REGION } from "../rig/names";
 import { kubectl, writesSoFar } from "../support/cloud";
 import { codeBlock } from "../support/docs";
+import { sailctlIn } from "../support/jobs";
 import { localCluster } from "../support/places";
 import { policyAllows } from "../support/policies";
-import { run } from "../support/pulumi";
 import { scratchFolder } from "../support/setup";
+import { sailctlInProcess } from "./support";
 
-const sailctl = (args: string[], env = {}) =>
-  run("sailctl", args, { cwd: scratchFolder(), env: { ...process.env, ...env } });
+/** A process remembers credentials and clients, so a command with an environment of its own gets its own process. */
+const sailctl = (args: string[], env?: object) => (env ? sailctlIn : sailctlInProcess)(scratchFolder(), args, env);
 
 /** The exit code, and each check by its name. */
-async function doctor(flags: string[], env = {}) {
+async function doctor(flags: string[], env?: object) {
   const { code, stdout, output } = await sailctl(["doctor", "--json", ...flags], env);
   if (!stdout) throw new Error(output);
   return { code, ...Object.fromEntries(JSON.parse(stdout).checks.map((check) => [check.name, check])) };
@@ -104,7 +105,7 @@ async function startSimulator(policy: object) {
 }
 
 describe("sailctl doctor on EKS", () => {
-  const onEks = (flags: string[] = [], env = {}) =>
+  const onEks = (flags: string[] = [], env?: object) =>
     doctor(["--eks", CLUSTER, "--image-mirror", process.env.RIG_REGISTRY, ...flags], env);
   const deployer = JSON.parse(codeBlock("docs/rights.md", "json"));
   const denySimulation = () =>
@@ -190,6 +191,6 @@ describe("sailctl doctor on EKS", () => {
       "EKS cluster": gap("failed", '"nothing"', "list-clusters"),
     });
     await injectFault({ action: "GetCallerIdentity", status: 403, code: "InvalidClientTokenId" });
-    expect(Object.keys(await onEks())).toEqual(["code", "Node", "Pulumi", "AWS credentials"]);
+    expect(Object.keys(await onEks([], {}))).toEqual(["code", "Node", "Pulumi", "AWS credentials"]);
   });
 });

@@ -6,13 +6,15 @@ import path from "node:path";
 import { pipeline } from "node:stream";
 import { expect } from "expect";
 import { tryPort } from "../../provider/backends/local/ports";
-import { findRuntime, watchRuntime } from "../../provider/control-plane/runtimes/watch";
+import { findRuntime } from "../../provider/control-plane/runtimes/find";
+import { watchRuntime } from "../../provider/control-plane/runtimes/watch";
 import { useCluster } from "../gateway/support/fixture";
 import { gatewaysOf, killLocalGateway, layout, localPlace } from "../gateway/support/local-place";
 import { folderWith, sailctlIn, savedOutputs, savedProfile } from "../support/jobs";
 import { makeCertificates } from "../rig/support/certificates";
 import { waitFor } from "../rig/support/wait";
 import { uniqueName } from "../support/places";
+import { sailctlInProcess } from "./support";
 
 /** The alarm ends a program whose calls PySpark would otherwise retry for ten minutes. */
 const SPARK = `
@@ -94,15 +96,14 @@ print("seen", spark.range(1).select(F.udf(seen)("id")).first()[0])`,
     it("has it back by the next look at a runtime", async () => {
       const [context, id] = await fixture.library.open("cluster", fixture.cluster.id);
       const runtime = await findRuntime(context, id.key, (await fixture.start(profile)).runtime);
-      const gateways = [];
-      const onLook = async () => {
-        if (gateways.length === 0) await killLocalGateway(fixture.cluster);
-        gateways.push(gatewaysOf(fixture.cluster).length);
-      };
+      const looks = watchRuntime(context, id, runtime, Infinity);
+      await looks.next();
+      await killLocalGateway(fixture.cluster);
+      expect(gatewaysOf(fixture.cluster)).toHaveLength(0);
 
-      await watchRuntime(context, id, runtime, { onLook, isOver: () => gateways.length === 2, deadline: Infinity });
+      await looks.next();
 
-      expect(gateways).toEqual([0, 1]);
+      expect(gatewaysOf(fixture.cluster)).toHaveLength(1);
     });
   });
 
@@ -139,7 +140,9 @@ os.kill(os.getpid(), 9)`);
     const other = await fixture.profile();
     const [one, two, kept] = await Promise.all([profile, profile, other].map((each) => fixture.start(each)));
 
-    const { stdout } = await sailctl(["sessions", "close", "--profile", profile.id, "--json"]);
+    const { stdout } = await sailctlInProcess("/", ["sessions", "close", "--profile", profile.id, "--json"], {
+      SAILCTL_CLUSTER: fixture.cluster.id,
+    });
 
     const closed = JSON.parse(stdout).map(({ id, state }) => `${id} ${state}`);
     expect(closed.sort()).toEqual([`${one.id} ended`, `${two.id} ended`].sort());

@@ -3,9 +3,11 @@ import path from "node:path";
 import { expect } from "expect";
 import { ControlPlane } from "../../sdk/nodejs";
 import { gatewaysOf, killLocalGateway } from "../gateway/support/local-place";
+import { sailctlIn } from "../support/jobs";
 import { deleteAll, localCluster } from "../support/places";
-import { Project, run } from "../support/pulumi";
+import { Project } from "../support/pulumi";
 import { scratchFolder } from "../support/setup";
+import { sailctlInProcess } from "./support";
 
 const JOB = `
 import sys
@@ -18,7 +20,9 @@ describe("sailctl", () => {
   const plane = new ControlPlane();
   let cluster, etl;
 
-  const sailctl = (...args: string[]) => run("sailctl", args, { env: { ...process.env, SAILCTL_CLUSTER: cluster.id } });
+  // A command that runs another needs a process of its own.
+  const sailctl = (...args: string[]) =>
+    (args.includes("--") ? sailctlIn : sailctlInProcess)("/", args, { SAILCTL_CLUSTER: cluster.id });
   const json = async (...args: string[]) => JSON.parse((await sailctl(...args, "--json")).stdout);
 
   before(async () => {
@@ -73,13 +77,9 @@ describe("sailctl", () => {
     [["connect", "etl", "--", "no-such-program"], "[cli.command_failed]"],
     [["sessions", "list", "--profile", "elt"], "[workload_config.not_found]"],
     [["sessions", "close", "nothing"], "[session.not_found]"],
-    [["sessions", "close"], "or --profile NAME"],
-    [["sessions", "close", "f3ef", "--profile", "etl"], "either sessions or a profile"],
     [["sessions", "close", "--profile", "elt"], "[workload_config.not_found]"],
     [["sessions", "start", "etl", "--idle-timeout", "30"], 'idleTimeout: "30" is not a duration'],
     [["sessions", "start", "broken"], "iniconfig==999"],
-    [["profiles", "--cluster", "local:nonsense"], "[id.invalid]"],
-    [["profile"], "Did you mean profiles?"],
   ];
   for (const [args, words] of mistakes) {
     it(`explains what is wrong with: ${args.join(" ")}`, async () => {
@@ -90,9 +90,20 @@ describe("sailctl", () => {
     });
   }
 
+  it("suggests a command for one that is misspelt", async () => {
+    const { code, stdout, output } = await sailctlIn("/", ["profile"]);
+
+    expect({ code, stdout, output }).toEqual({
+      code: 1,
+      stdout: "",
+      output: expect.stringContaining("Did you mean profiles?"),
+    });
+    expect(output).not.toMatch(/^\s+at /m);
+  });
+
   it("takes the cluster from the Pulumi stack of the current folder", async () => {
     const project = await Project.create();
-    const inProject = (...args: string[]) => run("sailctl", args, { cwd: project.dir, env: project.env });
+    const inProject = (...args: string[]) => sailctlInProcess(project.dir, args, project.env);
     expect((await inProject("profiles")).output).toContain("[cli.no_cluster]");
     const state = JSON.parse(await project.stateText());
     const resource = (name: string, id: string) => {

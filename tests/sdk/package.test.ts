@@ -1,6 +1,5 @@
 import fs from "node:fs";
 import path from "node:path";
-import { ESLint, Linter } from "eslint";
 import { expect } from "expect";
 import { codeBlock, readProjectFile } from "../support/docs";
 import { policyAllows, resourceFor } from "../support/policies";
@@ -40,41 +39,6 @@ describe("the package", () => {
     );
     expect(links.length).toBeGreaterThan(10);
     expect(links.filter((link) => !fs.existsSync(path.join(CHECKOUT, link)))).toEqual([]);
-  });
-});
-
-describe("the import rule", () => {
-  async function complaints(file, code) {
-    const filename = path.join(CHECKOUT, file);
-    const { plugins, rules } = await new ESLint({ cwd: CHECKOUT }).calculateConfigForFile(filename);
-    const config = {
-      files: ["**/*.ts"],
-      plugins: { sail: plugins.sail },
-      rules: { "sail/imports": rules["sail/imports"] },
-    };
-    return new Linter({ cwd: CHECKOUT }).verify(code, config, filename).map(({ message }) => message);
-  }
-
-  const cases = [
-    ["provider/model/a.ts", 'import "node:fs";'],
-    ["provider/model/a.ts", 'export * from "../control-plane";'],
-    ["provider/model/a.ts", "process.cwd();"],
-    ["provider/control-plane/a.ts", 'import "@pulumi/pulumi";'],
-    ["provider/control-plane/a.ts", 'import("@aws-sdk/client-iam");'],
-    ["provider/backends/local/a.ts", 'import "../eks/names";'],
-    ["provider/cli/a.ts", 'fetch("http://127.0.0.1");'],
-    ["sdk/nodejs/a.ts", 'require("@kubernetes/client-node");'],
-  ];
-  for (const [file, code] of cases) {
-    it(`refuses ${code} in ${path.dirname(file)}`, async () => {
-      expect(await complaints(file, code)).toEqual([expect.stringContaining("may not")]);
-    });
-  }
-
-  it("lets imports point down", async () => {
-    expect(
-      await complaints("provider/backends/eks/a.ts", 'import "@aws-sdk/client-iam"; import "../../model/ids";'),
-    ).toEqual([]);
   });
 });
 

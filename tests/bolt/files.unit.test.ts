@@ -4,8 +4,9 @@ import { expect } from "expect";
 import { parse } from "smol-toml";
 import { BoltProject } from "../../provider/cli/commands/bolt/project";
 import { fitToSail, tomlNameOf } from "../../provider/bolt/write";
+import { sailctlInProcess } from "../cli/support";
 import { readProjectFile } from "../support/docs";
-import { folderWith, sailctlIn, savedOutputs, savedProfile, TOKEN, windows } from "../support/jobs";
+import { folderWith, savedOutputs, savedProfile, TOKEN, windows } from "../support/jobs";
 
 const CONFIG = "configs/etl_config.yaml";
 const TOML = "configs/spark/etl.toml";
@@ -194,11 +195,11 @@ describe("the check of a bolt project", () => {
 
   it("says which file wins and why, and fails on an error", async () => {
     const dir = folderWith({ [CONFIG]: "", [TOML]: LOCAL, "configs/spark/local.toml": LOCAL.replace("local", "emr") });
-    expect(await sailctlIn(dir, ["bolt", "--check"], { BOLT_SPARK_PROFILE: "etl" })).toMatchObject({
+    expect(await sailctlInProcess(dir, ["bolt", "--check"], { BOLT_SPARK_PROFILE: "etl" })).toMatchObject({
       code: 0,
       stdout: expect.stringContaining('bolt uses configs/spark/etl.toml, because BOLT_SPARK_PROFILE is "etl".'),
     });
-    const { code, stdout } = await sailctlIn("/", ["bolt", "--check", "--dir", dir, "--json"]);
+    const { code, stdout } = await sailctlInProcess("/", ["bolt", "--check", "--dir", dir, "--json"]);
     expect({ code, ...JSON.parse(stdout) }).toMatchObject({
       code: 1,
       ok: false,
@@ -265,7 +266,7 @@ describe("writing a profile's file", () => {
   it("keeps comments, order and CRLF, and drops a BOM and a token", async () => {
     const before = `# Ours.\n[spark]\n"a.b" = 0x10 # why\n"spark.master" = "local[2]" # old\n"spark.remote" = "${savedProfile().sparkRemote}"\n\n[runtime]\ntarget = "emr" # TODO\n`;
     const dir = folderWith({ [CONFIG]: "", [TOML]: windows(before), "o.json": savedOutputs(savedProfile()) });
-    const write = () => sailctlIn(dir, ["bolt", "etl", "--outputs", "o.json"]);
+    const write = () => sailctlInProcess(dir, ["bolt", "etl", "--outputs", "o.json"]);
 
     expect((await write()).output).toContain("Run it with: sailctl connect etl --outputs o.json -- bolt run\n");
 
@@ -286,7 +287,7 @@ describe("writing a profile's file", () => {
 
   it("says when the new file keeps bolt from picking the old one", async () => {
     const dir = folderWith({ [CONFIG]: "", "configs/spark/old.toml": LOCAL, "o.json": savedOutputs(savedProfile()) });
-    const { output } = await sailctlIn(dir, ["bolt", "etl", "--outputs", "o.json"]);
+    const { output } = await sailctlInProcess(dir, ["bolt", "etl", "--outputs", "o.json"]);
     expect(output).toContain("bolt no longer picks configs/spark/old.toml");
     expect(output).toContain("Run it with: BOLT_SPARK_PROFILE=etl sailctl");
   });
@@ -308,7 +309,7 @@ describe("writing a profile's file", () => {
     it(`explains ${title}, and changes nothing`, async () => {
       const all = { [CONFIG]: "", [TOML]: "", "o.json": savedOutputs(savedProfile()), ...files };
       const dir = folderWith(all);
-      const { code, output } = await sailctlIn(dir, ["bolt", ...args, "--outputs", "o.json"]);
+      const { code, output } = await sailctlInProcess(dir, ["bolt", ...args, "--outputs", "o.json"]);
       expect({ code, output }).toEqual({ code: 1, output: expect.stringContaining(words) });
       expect(output).not.toContain(TOKEN);
       expect(fs.readFileSync(path.join(dir, TOML))).toEqual(Buffer.from(all[TOML]));
