@@ -12,7 +12,7 @@ export function progress(message: string): void {
   if (!warned.has(message)) note(message);
 }
 
-/** The control plane gives each warning as progress and also as a Node warning. This keeps Node from printing it again. */
+/** The control plane gives each warning as progress and also as a Node warning. This prints only the first. */
 export function printWarningsOnce(): void {
   const printers = process.listeners("warning");
   process.removeAllListeners("warning").on("warning", (warning) => {

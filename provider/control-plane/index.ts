@@ -49,7 +49,7 @@ export class ControlPlane extends ResourceOperations {
     );
   }
 
-  /** Starts a local cluster's gateway, as after a reboot. One that runs already is left as it is, and so is one on EKS. */
+  /** Starts a local cluster's gateway, as after a reboot. One that runs, or is on EKS, is left as it is. */
   async startGateway(clusterId: string): Promise<void> {
     await this.on("cluster", clusterId, async (context, id) =>
       (await import("./reconcile/revive")).reviveGateway(context, id),
@@ -169,7 +169,7 @@ export class ControlPlane extends ResourceOperations {
       : this.on("cluster", cluster, async (context, id) => (await doctor()).checkCluster(context, id));
   }
 
-  /** Checks a file for `fromYaml` with no cluster, as `sailctl validate` does. Its problems are returned, not thrown. */
+  /** Checks a file for `fromYaml` with no cluster, as `sailctl validate` does. Problems are returned, not thrown. */
   validateYaml(file: string): Promise<YamlReport> {
     return this.run(async () => (await import("./diagnostics/validate")).validateYaml(file));
   }

@@ -3,7 +3,7 @@ import type { Address } from "../../model/ids";
 import { FORMAT, type Stored } from "../../model/records";
 import type { RuntimeRecord } from "../../model/runtimes/record";
 import { type UsageEntry, usageEntry } from "../../model/runtimes/usage";
-import type { RecordStore } from "../records/record-store";
+import type { Collection } from "../records/collection";
 
 export const USAGE_KEPT_DAYS = 400;
 export const DAY_MS = 24 * 3_600_000;
@@ -27,7 +27,11 @@ function freeKey(day: string, pages: readonly { readonly address: Address }[]): 
 }
 
 /** Adds a runtime that has stopped to the ledger, which outlasts the history. It can be repeated. */
-export async function recordUsage(store: RecordStore, cluster: string, runtime: RuntimeRecord): Promise<void> {
+export async function recordUsage(
+  store: { readonly usage: Collection<UsagePage> },
+  cluster: string,
+  runtime: RuntimeRecord,
+): Promise<void> {
   const endedAt = runtime.endedAt ?? Date.now();
   const entry = usageEntry(runtime, endedAt);
   if (entry.spans.length === 0) return;

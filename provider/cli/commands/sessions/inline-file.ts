@@ -1,4 +1,4 @@
-import { readLocalFile } from "../../../io/local-file";
+import { readLocalFile } from "../../../io/local-files";
 import { asSailError, messageOf, quote, SailError } from "../../../model/errors";
 import { isObject } from "../../../model/json";
 import { decodeText } from "../../../model/libraries/requirements";
