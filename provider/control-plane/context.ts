@@ -1,6 +1,6 @@
 import type { Backend } from "../backends/backend";
 import type { Id, Location } from "../model/ids";
-import type { Owner } from "../model/records";
+import type { Owner } from "../model/ids";
 import type { Settings } from "../model/settings";
 import type { ClusterSpec } from "../model/types.generated";
 import { RecordStore } from "./records/record-store";

@@ -27,6 +27,13 @@ export interface Id<K extends string = string> extends Address<K> {
   readonly location: Location;
 }
 
+/** The Pulumi resource that a record belongs to. */
+export interface Owner {
+  readonly project: string;
+  readonly stack: string;
+  readonly resource: string;
+}
+
 const KEY = "[a-z0-9][a-z0-9-]{0,39}";
 const ADDRESS = new RegExp(`^(${KEY})(?:/([a-z]{1,16})/(${KEY}))?$`);
 const EKS_LOCATION = /^eks:(\d{12}):([a-z0-9-]{1,32}):([0-9A-Za-z][\w-]{0,99})$/;

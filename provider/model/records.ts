@@ -1,3 +1,4 @@
+import { type Owner } from "./ids";
 import type { Id } from "./ids";
 import type { ImagePin } from "./images";
 import { isWithin } from "./json";
@@ -11,13 +12,6 @@ export interface Stored {
   readonly format: number;
   /** What it can be listed by: a resource's name, or the key of a runtime's profile. */
   readonly group: string;
-}
-
-/** The Pulumi resource that a record belongs to. */
-export interface Owner {
-  readonly project: string;
-  readonly stack: string;
-  readonly resource: string;
 }
 
 export interface Endpoint {

@@ -6,7 +6,7 @@ import { tagProblems } from "../model/aws/tags";
 import { type Problem, type SailError, UnfinishedError } from "../model/errors";
 import { parseId } from "../model/ids";
 import { isObject, mapValues, member, omit, pick, plain, same } from "../model/json";
-import type { Owner } from "../model/records";
+import type { Owner } from "../model/ids";
 import type { Leftovers, Report } from "../model/reports";
 import type { Settings } from "../model/settings";
 import type { Kind } from "../model/types.generated";

@@ -1,6 +1,6 @@
 import type { Problem } from "../model/errors";
 import { mapValues, member } from "../model/json";
-import type { Owner } from "../model/records";
+import type { Owner } from "../model/ids";
 import type { Description } from "../schema/description";
 
 /** The properties of a resource as Pulumi passes them. */

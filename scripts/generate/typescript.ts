@@ -77,6 +77,15 @@ function recordedSpec({ kind, name, inputs }: Description): string {
   return `${kind}: Omit<${name}Spec, ${union(unrecorded)}>;`;
 }
 
+/** An input that a job shares with a profile, other than those that every resource has, overrides the profile's. */
+function jobOverrides(): string {
+  const shared = Object.entries(descriptions.job.inputs.fields).filter(
+    ([key]) => key in descriptions.profile.inputs.fields && !["name", "clusterId", "adopt"].includes(key),
+  );
+  const ways = shared.map(([key, { type }]) => `${key}: "${type === "map" ? "merge" : "replace"}"`);
+  return `/** The inputs of a profile that a job can override, and how. */\nexport const JOB_OVERRIDES = { ${ways.join(", ")} };\n`;
+}
+
 /** The plain types: what a caller gives (`Inputs`), the same once checked (`Spec`), and what comes back. */
 export function modelTypes(): string {
   const objects = [...resources.map(({ inputs }) => inputs), ...inputObjects];
@@ -92,6 +101,7 @@ export function modelTypes(): string {
     `/** What a record holds of a resource's inputs. */\nexport interface RecordedSpecs {\n${resources.map(recordedSpec).join("\n")}\n}\n`,
     `export interface Outputs {\n${byKind("Outputs")}\n}\n`,
     "export type Kind = keyof Specs;\n",
+    jobOverrides(),
   ].join("\n");
 }
 
@@ -139,7 +149,7 @@ export function sdkResources(): string {
     'import type * as model from "../../provider/model/types.generated";',
     'import { withProfileDeclared } from "./inline";',
     'import { SailResource } from "./resource";\n',
-    `export type { ${results.join(", ")} } from "../../provider/control-plane/resources/methods.generated";`,
+    `export type { ${results.join(", ")} } from "../../provider/control-plane";`,
     `export type { ${plainTypes.join(", ")} } from "../../provider/model/types.generated";\n`,
     ...inputObjects.map(({ name, doc, fields }) => declare(ARGS.objectName(name), doc, fields, ARGS)),
     ...resources.map(resourceClass),

@@ -23,16 +23,15 @@ export function followCluster(
   return followedInputs(paths, declared.get(clusterId as object) ?? {}, memberOf);
 }
 
-/** An unchanged `up` calls no hook that may do I/O, so it is the program that revives a local gateway. */
-async function revive(text: string): Promise<void> {
-  const id = tryParseId(text);
-  if (id?.location.type === "local") await (await new ControlPlane().owned()).reviveGateway(id);
+/** An unchanged `up` calls no hook that may do I/O, so it is the program that restarts a local gateway. */
+async function startGateway(id: string): Promise<void> {
+  if (tryParseId(id)?.location.type === "local") await new ControlPlane().startGateway(id);
 }
 
 export function noteCluster(cluster: pulumi.CustomResource, inputs: Record<string, unknown>): void {
   declared.set(cluster.id, inputs);
   if (pulumi.runtime.isDryRun()) return;
-  cluster.id.apply((id) => revive(id).catch((error: unknown) => pulumi.log.error(asSailError(error).message, cluster)));
+  cluster.id.apply((id) => startGateway(id).catch((error: unknown) => pulumi.log.error(asSailError(error).message, cluster)));
   memberOf(member(cluster, "readiness"), "reason").apply(async (reason) => {
     if (typeof reason === "string") await pulumi.log.warn(`Not ready: ${reason}`, cluster);
   });

@@ -1,13 +1,11 @@
+export * from "./resources.generated";
+export * from "./job-outputs";
+export * from "./yaml";
 export { ControlPlane } from "../../provider/control-plane";
 export { SailError } from "../../provider/model/errors";
-export * from "./job-outputs";
-export * from "./resources.generated";
-export * from "./yaml";
 
-export type { NotebookStatus } from "../../provider/control-plane/notebooks";
-export type { Changes, Reference } from "../../provider/control-plane/resources/results";
-export type { Run } from "../../provider/control-plane/runs";
-export type { SessionSummary } from "../../provider/control-plane/sessions/summary";
-export type { UsageReport } from "../../provider/control-plane/usage";
+export type { Changes, DriftReport, NotebookStatus, Reference, Run, SessionSummary, UsageReport, YamlReport } from "../../provider/control-plane";
+export type { DoctorCheck } from "../../provider/model/doctor-checks";
 export type { Problem } from "../../provider/model/errors";
+export type { JobProfileSummary } from "../../provider/model/job-outputs/format";
 export type { AssumeRole, AwsSettings, ControlPlaneOptions } from "../../provider/model/settings";

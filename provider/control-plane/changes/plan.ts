@@ -4,7 +4,7 @@ import { conflict } from "../../io/waiting";
 import { refuse, SailError } from "../../model/errors";
 import { formatLocation, type Id, keyFor, parseId } from "../../model/ids";
 import { omit, same } from "../../model/json";
-import type { Owner } from "../../model/records";
+import type { Owner } from "../../model/ids";
 import type { Kind } from "../../model/types.generated";
 import { descriptions } from "../../resources";
 import { label, nameTaken, notFound, ownerInWords } from "../../resources/messages";

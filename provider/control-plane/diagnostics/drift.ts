@@ -1,19 +1,19 @@
-import type { Entry, Tagged, Unreadable } from "../../backends/backend";
+import type { Entry,Tagged,Unreadable } from "../../backends/backend";
 import { isUnreadable } from "../../backends/documents";
 import { mapBounded } from "../../io/waiting";
-import { hasCode, SailError } from "../../model/errors";
-import { clusterOf, formatId, type Id, isKey, sibling } from "../../model/ids";
-import { compareText, type Difference, same } from "../../model/json";
-import { type ObjectDrift, objectName, type ObjectRef, shownDifference } from "../../model/objects";
-import { nameOf, type ResourceRecord } from "../../model/records";
+import { hasCode,SailError } from "../../model/errors";
+import { clusterOf,formatId,type Id,isKey,sibling } from "../../model/ids";
+import { compareText,type Difference,same } from "../../model/json";
+import { type ObjectDrift,objectName,type ObjectRef,shownDifference } from "../../model/objects";
+import { nameOf,type ResourceRecord } from "../../model/records";
 import type { Kind } from "../../model/types.generated";
 import { descriptions } from "../../resources";
 import { notFound } from "../../resources/messages";
-import { type ClusterContext, openSnapshot } from "../context";
-import { desiredObjects, findDrift, ownedObjects } from "../reconcile/objects";
+import { type ClusterContext,openSnapshot } from "../context";
+import { desiredObjects,findDrift,ownedObjects } from "../reconcile/objects";
 import { recordDrift } from "../reconcile/report";
-import { type ClusterRecords, recordsOf, resourcesOf } from "../records/cluster-records";
-import { clusterResource, loadResource } from "../records/lookup";
+import { type ClusterRecords,recordsOf,resourcesOf } from "../records/cluster-records";
+import { clusterResource,loadResource } from "../records/lookup";
 import { sensitiveInputs } from "../records/secret-store";
 
 export interface DriftedObject extends ObjectRef {
@@ -60,10 +60,10 @@ export interface DriftReport {
 }
 
 const AT_ONCE = 16;
-const MAX_SWEEPS = 3;
+const MAX_PASSES = 3;
 const NO_SECRETS = "Tokens and stored secret inputs were not checked, since you may not read the cluster's Secrets.";
 
-interface Examined {
+interface Comparison {
   readonly drifted: DriftedResource;
   readonly compared: number;
   /** The names of all that the record accounts for, whether or not it should exist now. */
@@ -74,16 +74,16 @@ function isAt({ kind, key }: Pick<Id, "kind" | "key">): (record: Entry | Unreada
   return ({ address }) => address.kind === kind && address.key === key;
 }
 
-async function checkSpec(
+async function compareRecord(
   context: ClusterContext,
   id: Id<Kind>,
   record: ResourceRecord,
   { resources, secretStore }: ClusterRecords,
-): Promise<Examined> {
+): Promise<Comparison> {
   const { backend } = context;
   const named = { type: descriptions[id.kind].name, name: nameOf(record), id: formatId(id) };
   const owned = ownedObjects(context, id).map(objectName);
-  const uncompared = (problem: string): Examined => ({
+  const uncompared = (problem: string): Comparison => ({
     drifted: { ...named, problems: [problem], objects: [] },
     compared: 0,
     accounted: owned,
@@ -152,7 +152,7 @@ async function straysAmong(
     }));
 }
 
-async function snapshot(
+async function reportOn(
   context: ClusterContext,
   cluster: Id<"cluster">,
   records: ClusterRecords,
@@ -160,7 +160,7 @@ async function snapshot(
   const { resources: stored, secretStore, unreadable } = records;
   const [all, tagged = []] = await Promise.all([
     mapBounded(stored.entries, AT_ONCE, ({ value }) =>
-      checkSpec(context, sibling(cluster, value.kind, value.key), value, records),
+      compareRecord(context, sibling(cluster, value.kind, value.key), value, records),
     ),
     context.backend.tagged?.(cluster),
   ]);
@@ -168,7 +168,7 @@ async function snapshot(
   // What an unreadable record may own is no stray, or the report would advise deleting it.
   const accounted = [
     ...all.flatMap((one) => one.accounted),
-    ...stored.unreadable.flatMap((record) => context.backend.owned(idOf(record))).map(objectName),
+    ...stored.unreadable.flatMap((record) => ownedObjects(context, idOf(record))).map(objectName),
   ];
   const ids = new Set([...stored.entries, ...stored.unreadable].map((record) => formatId(idOf(record))));
   const strays = [
@@ -200,15 +200,15 @@ async function snapshot(
 
 /**
  * Compares all the records of a cluster with the real objects. It changes nothing. A deployment that runs at the same
- * time looks like drift, so a sweep that found some is made again if the records have moved since.
+ * time looks like drift, so a pass that found some is made again if the records have moved since.
  */
 export async function detectDrift(direct: ClusterContext, cluster: Id<"cluster">): Promise<DriftReport> {
   const versionsOf = (entries: Entry[]): string[] => entries.map(({ address, version }) => `${address.key} ${version}`);
   for (let count = 1; ; count++) {
     const context = await openSnapshot(cluster, direct.settings);
     const records = await recordsOf(context, cluster);
-    const report = await snapshot(context, cluster, records);
-    if (report.clean || count === MAX_SWEEPS) return report;
+    const report = await reportOn(context, cluster, records);
+    if (report.clean || count === MAX_PASSES) return report;
     if (same(versionsOf(records.resources.entries), versionsOf(await resourcesOf(direct, cluster)))) return report;
     direct.settings.progress("The records changed during the check, so it is made again.");
   }

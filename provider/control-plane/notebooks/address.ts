@@ -2,15 +2,15 @@ import { once } from "node:events";
 import net from "node:net";
 import type { Duplex } from "node:stream";
 import { notebookPath } from "../../backends/launcher";
-import { messageOf, SailError } from "../../model/errors";
-import { clusterOf, type Id } from "../../model/ids";
+import { messageOf,SailError } from "../../model/errors";
+import { clusterOf,type Id } from "../../model/ids";
 import { isServing } from "../../model/runtimes/record";
-import { label, notFound } from "../../resources/messages";
+import { label,notFound } from "../../resources/messages";
 import type { ClusterContext } from "../context";
 import { reviveGateway } from "../reconcile/revive";
 import { hashToken } from "../runtimes/keys";
+import { openTunnel } from "../runtimes/tunnel";
 import { runtimesUsing } from "../runtimes/users";
-import { openTunnel } from "../sessions/tunnel";
 
 const LOOPBACK = "127.0.0.1";
 

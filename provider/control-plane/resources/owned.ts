@@ -1,5 +1,5 @@
 import { clusterOf, type Id } from "../../model/ids";
-import type { Owner } from "../../model/records";
+import type { Owner } from "../../model/ids";
 import type { Leftovers, Report } from "../../model/reports";
 import type { Settings } from "../../model/settings";
 import type { Kind } from "../../model/types.generated";
@@ -39,10 +39,6 @@ export class OwnedResources {
 
   async isNameTaken(cluster: Id<"cluster">, kind: Kind, name: string): Promise<boolean> {
     return (await recordsNamed(await this.open(cluster), kind, cluster.key, name)).length > 0;
-  }
-
-  async reviveGateway(id: Id): Promise<void> {
-    await reviveGateway(await this.open(id), id);
   }
 
   private open({ location }: Id): Promise<ClusterContext> {

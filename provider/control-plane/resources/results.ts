@@ -1,4 +1,4 @@
-import type { Owner } from "../../model/records";
+import type { Owner } from "../../model/ids";
 
 /** Something that uses a resource. */
 export interface Reference {

@@ -1,3 +1,4 @@
+import { descriptions, kinds } from "../../resources";
 import type { Unreadable } from "../../backends/backend";
 import { SailError } from "../../model/errors";
 import type { Address } from "../../model/ids";
@@ -6,8 +7,8 @@ import { isActive, type RuntimeRecord } from "../../model/runtimes/record";
 import { historyAddress } from "./keys";
 import type { RecordStore } from "../records/record-store";
 
-const WORKLOADS = ["job", "notebook"];
-export const RUNNABLE = ["profile", ...WORKLOADS];
+const RUNNABLE: string[] = kinds.filter((kind) => descriptions[kind].runtimes);
+const WORKLOADS = RUNNABLE.filter((kind) => kind !== "profile");
 
 /** A runtime's key starts with at least this much of the key of its profile, job or notebook. */
 const STEM_LENGTH = 17;

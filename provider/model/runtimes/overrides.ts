@@ -1,3 +1,5 @@
+import { mapValues, member } from "../json";
+import { JOB_OVERRIDES } from "../types.generated";
 import { durationMs } from "../durations";
 import { pick } from "../json";
 import { isKind, nameOf, type ResourceRecord } from "../records";
@@ -7,29 +9,27 @@ import type { ComputeProfileSpec } from "../types.generated";
 export type WorkloadRecord = ResourceRecord<"job"> | ResourceRecord<"notebook">;
 
 /** The settings of a profile that a job can override. */
-export type Overridable = Pick<
-  ComputeProfileSpec,
-  "automaticRestarts" | "libraries" | "env" | "sparkConf" | "catalogs" | "defaultCatalog"
->;
+export type Overridable = Pick<ComputeProfileSpec, keyof typeof JOB_OVERRIDES>;
 
 export function isJob(record: WorkloadRecord | undefined): record is ResourceRecord<"job"> {
   return record !== undefined && isKind(record, "job");
 }
 
 export function withOverrides(profile: Overridable, job: Partial<Overridable> = {}): Overridable {
+  const settings = mapValues(JOB_OVERRIDES, (how, key) =>
+    how === "merge"
+      ? { ...(member(profile, key) as object), ...(member(job, key) as object) }
+      : (member(job, key) ?? member(profile, key)),
+  );
   return {
-    automaticRestarts: job.automaticRestarts ?? profile.automaticRestarts,
-    libraries: job.libraries ?? profile.libraries,
-    env: { ...profile.env, ...job.env },
-    sparkConf: { ...profile.sparkConf, ...job.sparkConf },
-    catalogs: job.catalogs ?? profile.catalogs,
+    ...(settings as Overridable),
     // The profile's default names one of the profile's catalogs.
     defaultCatalog: job.defaultCatalog ?? (job.catalogs ? undefined : profile.defaultCatalog),
   };
 }
 
 function lifetimesOf(record: WorkloadRecord, { spec }: ResourceRecord<"profile">): Lifetimes {
-  if (!isJob(record)) return { ...spec, ...pick(record.spec, ["idleTimeout", "closeDelay", "maxDuration"]) };
+  if (!isJob(record)) return { ...spec, ...record.spec };
   const { timeout = spec.maxDuration } = record.spec;
   return durationMs(timeout) < durationMs(spec.maxDuration) ? { ...spec, maxDuration: timeout } : spec;
 }

@@ -2,7 +2,7 @@ import { asSailError, type Problem } from "../../model/errors";
 import { parseId } from "../../model/ids";
 import { inlineProfileName, inlineProfileOf } from "../../model/inline-profile";
 import { isObject, member, omit, pick, UNKNOWN } from "../../model/json";
-import type { Owner } from "../../model/records";
+import type { Owner } from "../../model/ids";
 import type { Settings } from "../../model/settings";
 import type { Kind } from "../../model/types.generated";
 import { type Diff, Hooks, PartialFailure, type ReadResult } from "../hooks";

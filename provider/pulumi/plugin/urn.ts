@@ -1,5 +1,5 @@
 import { quote, SailError } from "../../model/errors";
-import type { Owner } from "../../model/records";
+import type { Owner } from "../../model/ids";
 import { descriptions, kinds } from "../../resources";
 import type { Kind } from "../../model/types.generated";
 
