@@ -1,11 +1,10 @@
 // gRPC sends every call to the proxy that the environment names, even one to this machine. It retries that silently.
 import { asShell, type Variables } from "../model/job-outputs/variables";
+import { LOOPBACK } from "../model/uris";
 import { note } from "./output";
 
 /** gRPC reads these, in lower case only, and not `all_proxy`. */
 const PROXIES = ["grpc_proxy", "https_proxy", "http_proxy"];
-
-export const LOOPBACK = "127.0.0.1";
 
 export function hasProxy(): boolean {
   return PROXIES.some((name) => process.env[name]);

@@ -1,23 +1,33 @@
 import type { DoctorCheck } from "../model/doctor-checks";
-import { formatId,type Id,tryParseId } from "../model/ids";
+import { formatId, type Id, tryParseId } from "../model/ids";
 import type { JobProfileSummary } from "../model/job-outputs/format";
-import type { ClusterInputs,ComputeProfileInputs,Kind } from "../model/types.generated";
+import type { ClusterInputs, ComputeProfileInputs, Kind } from "../model/types.generated";
 import type { ClusterContext } from "./context";
 import type { DriftReport } from "./diagnostics/drift";
 import type { YamlReport } from "./diagnostics/validate";
 import type { NotebookStatus } from "./notebooks";
 import type { NotebookAddress } from "./notebooks/address";
 import { ResourceOperations } from "./resources/methods.generated";
-import type { Run,RunOptions } from "./runs";
-import type { ConnectOptions,OpenAddress } from "./sessions/address";
-import type { SessionOptions,StartedSession } from "./sessions/start";
+import type { Run, RunOptions } from "./runs";
+import type { ConnectOptions, OpenAddress } from "./sessions/address";
+import type { SessionOptions, StartedSession } from "./sessions/start";
 import type { SessionSummary } from "./sessions/summary";
-import type { UsagePeriod,UsageReport } from "./usage";
+import type { UsagePeriod, UsageReport } from "./usage";
 
-export type { DriftedObject,DriftReport,Stray } from "./diagnostics/drift";
+export type { DriftedObject, DriftReport, Stray } from "./diagnostics/drift";
 export type * from "./resources/methods.generated";
 export type { Changes, Reference } from "./resources/results";
-export type { ConnectOptions,NotebookStatus,OpenAddress,Run,SessionOptions,SessionSummary,UsagePeriod,UsageReport,YamlReport };
+export type {
+  ConnectOptions,
+  NotebookStatus,
+  OpenAddress,
+  Run,
+  SessionOptions,
+  SessionSummary,
+  UsagePeriod,
+  UsageReport,
+  YamlReport,
+};
 
 // Each part is loaded when it is first used, so that a program that only declares resources starts quickly.
 const doctor = () => import("./diagnostics/doctor");
@@ -37,7 +47,7 @@ export class ControlPlane extends ResourceOperations {
   /** The id of the resource that has this name in a cluster. An id within that cluster is returned as it is. */
   findId(clusterId: string, kind: Exclude<Kind, "cluster">, name: string): Promise<string> {
     return this.on("cluster", clusterId, async (context, id) =>
-      (await import("./names")).findId(context, id, kind, name),
+      (await import("./resources/find-id")).findId(context, id, kind, name),
     );
   }
 
@@ -45,14 +55,14 @@ export class ControlPlane extends ResourceOperations {
   override deleteWorkloadConfig(profileId: string, options?: { readonly unlessOwned?: boolean }): Promise<void> {
     if (!options?.unlessOwned) return super.deleteWorkloadConfig(profileId);
     return this.on("profile", profileId, async (context, id) =>
-      (await import("./delete-unowned")).deleteUnowned(context, id),
+      (await import("./resources/delete-unowned")).deleteUnowned(context, id),
     );
   }
 
   /** Starts a local cluster's gateway, as after a reboot. One that runs, or is on EKS, is left as it is. */
   async startGateway(clusterId: string): Promise<void> {
     await this.on("cluster", clusterId, async (context, id) =>
-      (await import("./reconcile/revive")).reviveGateway(context, id),
+      (await import("./reconcile/local-gateway")).startLocalGateway(context, id),
     );
   }
 

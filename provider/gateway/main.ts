@@ -1,6 +1,6 @@
 // The gateway's process: `node gateway.cjs CLUSTER_ID`.
 import { setTimeout as sleep } from "node:timers/promises";
-import { localStores } from "../backends/local/files/store";
+import { localStores } from "../backends/local/stores";
 import { openOnThisMachine } from "../backends/local/gateway/host";
 import { RecordStore } from "../control-plane/records/record-store";
 import { messageOf } from "../model/errors";

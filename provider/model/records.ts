@@ -1,5 +1,4 @@
-import { type Owner } from "./ids";
-import type { Id } from "./ids";
+import type { Id, Owner } from "./ids";
 import type { ImagePin } from "./images";
 import { isWithin } from "./json";
 import type { Kind, RecordedSpecs } from "./types.generated";

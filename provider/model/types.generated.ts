@@ -1109,3 +1109,13 @@ export interface Outputs {
 }
 
 export type Kind = keyof Specs;
+
+/** The inputs of a profile that a job can override, and how. */
+export const JOB_OVERRIDES = {
+  automaticRestarts: "replace",
+  libraries: "replace",
+  env: "merge",
+  sparkConf: "merge",
+  catalogs: "replace",
+  defaultCatalog: "replace",
+};

@@ -14,6 +14,8 @@ export interface S3Location {
   readonly key: string;
 }
 
+export const LOOPBACK = "127.0.0.1";
+
 const MAX_KEY_BYTES = 1024;
 
 export function parseBucketName(name: string): string {

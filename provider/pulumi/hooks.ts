@@ -1,5 +1,5 @@
 import { createHash, randomUUID } from "node:crypto";
-import { gatewayBundle } from "../backends/gateway-bundle";
+import { gatewayBundle } from "../io/gateway-bundle";
 import { ControlPlane } from "../control-plane";
 import { checkContext } from "../io/check-context";
 import { tagProblems } from "../model/aws/tags";

@@ -31,7 +31,9 @@ async function startGateway(id: string): Promise<void> {
 export function noteCluster(cluster: pulumi.CustomResource, inputs: Record<string, unknown>): void {
   declared.set(cluster.id, inputs);
   if (pulumi.runtime.isDryRun()) return;
-  cluster.id.apply((id) => startGateway(id).catch((error: unknown) => pulumi.log.error(asSailError(error).message, cluster)));
+  cluster.id.apply((id) =>
+    startGateway(id).catch((error: unknown) => pulumi.log.error(asSailError(error).message, cluster)),
+  );
   memberOf(member(cluster, "readiness"), "reason").apply(async (reason) => {
     if (typeof reason === "string") await pulumi.log.warn(`Not ready: ${reason}`, cluster);
   });

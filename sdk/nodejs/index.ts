@@ -4,7 +4,16 @@ export * from "./yaml";
 export { ControlPlane } from "../../provider/control-plane";
 export { SailError } from "../../provider/model/errors";
 
-export type { Changes, DriftReport, NotebookStatus, Reference, Run, SessionSummary, UsageReport, YamlReport } from "../../provider/control-plane";
+export type {
+  Changes,
+  DriftReport,
+  NotebookStatus,
+  Reference,
+  Run,
+  SessionSummary,
+  UsageReport,
+  YamlReport,
+} from "../../provider/control-plane";
 export type { DoctorCheck } from "../../provider/model/doctor-checks";
 export type { Problem } from "../../provider/model/errors";
 export type { JobProfileSummary } from "../../provider/model/job-outputs/format";

@@ -18,7 +18,7 @@ export type {
   JobSummary,
   NotebookDetails,
   NotebookSummary,
-} from "../../provider/control-plane/resources/methods.generated";
+} from "../../provider/control-plane";
 export type {
   ClusterInputs,
   DataTargetInputs,

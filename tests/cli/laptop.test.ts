@@ -34,7 +34,7 @@ describe("sailctl on a laptop", function () {
   const sailctl = (args, env = {}) => sailctlIn("/", args, { SAILCTL_CLUSTER: fixture.cluster.id, ...env });
   const python = (code, env = {}) => sailctl(["connect", profile.name, "--", "python", "-c", code], env);
   const killsGateway = () =>
-    `import json, os\nos.kill(json.load(open("${layout(fixture.cluster).gatewayNote}"))["pid"], 9)`;
+    `import json, os\nos.kill(json.load(open("${layout(fixture.cluster).gatewayPidFile}"))["pid"], 9)`;
   const serving = async () => (await fixture.sessions(profile)).filter(({ state }) => state !== "stopping");
 
   async function job(code, inputs = {}) {

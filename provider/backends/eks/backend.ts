@@ -1,19 +1,19 @@
-import type { EksLocation,Id } from "../../model/ids";
-import type { ObjectRef,Observed,WantedObject } from "../../model/objects";
-import type { AnyResource,Resolved,Resource } from "../../model/records";
+import type { EksLocation, Id } from "../../model/ids";
+import type { ObjectRef, Observed, WantedObject } from "../../model/objects";
+import type { AnyResource, Resolved, Resource } from "../../model/records";
 import type { RuntimeRecord } from "../../model/runtimes/record";
 import type { Settings } from "../../model/settings";
-import type { EksSettingsSpec,Kind,Readiness } from "../../model/types.generated";
-import type { Backend,DocumentStore,ResolveReason,Workspace } from "../backend";
-import { RoleDriver } from "./aws/iam/role";
-import { NodeGroupDriver } from "./aws/node-group";
-import { PodIdentityDriver } from "./aws/pod-identity";
+import type { EksSettingsSpec, Kind, Readiness } from "../../model/types.generated";
+import type { Backend, DocumentStore, ResolveReason, Workspace } from "../backend";
+import { RoleHandler } from "./aws/iam/role";
+import { NodeGroupHandler } from "./aws/node-group";
+import { PodIdentityHandler } from "./aws/pod-identity";
 import { AwsSession } from "./aws/session";
-import { connect,type Connection,requireLive } from "./connection";
-import { engineLogs,runnerOutput } from "./gateway/log-client";
+import { connect, type Connection, requireLive } from "./connection";
+import { engineLogs, runnerOutput } from "./gateway/log-client";
 import { dialGateway } from "./gateway/tunnel";
-import { type Driver,KIND } from "./handler";
-import { KubeDriver } from "./kube/handler";
+import { type ObjectHandler, KIND } from "./handler";
+import { KubeHandler } from "./kube/handler";
 import { widensAccess } from "./objects/access-drift";
 import { clusterReadiness } from "./readiness";
 import { onEks } from "./resources";
@@ -59,16 +59,16 @@ export class EksBackend implements Backend {
   }
 
   async observe(id: Id<Kind>, object: ObjectRef): Promise<Observed | undefined> {
-    return (await this.driverFor(object))?.observe(object, id);
+    return (await this.handlerFor(object))?.observe(object, id);
   }
 
   async apply(id: Id<Kind>, object: WantedObject, observed: Observed | undefined): Promise<void> {
     requireLive(this.connection);
-    await (await this.driverFor(object))?.apply(object, observed, id);
+    await (await this.handlerFor(object))?.apply(object, observed, id);
   }
 
   async remove(id: Id<Kind>, object: ObjectRef): Promise<void> {
-    await (await this.driverFor(object))?.remove?.(object, id);
+    await (await this.handlerFor(object))?.remove?.(object, id);
   }
 
   engineLogs(cluster: Id<"cluster">, runtime: RuntimeRecord, lines: number): ReturnType<typeof engineLogs> {
@@ -92,27 +92,27 @@ export class EksBackend implements Backend {
   }
 
   async workspace(uri: string): Promise<Workspace> {
-    return (await import("./aws/workspace")).bucketWorkspace(uri, this.location, this.connection.aws.settings);
+    return (await import("./workspace")).bucketWorkspace(uri, this.location, this.connection.aws.settings);
   }
 
   /** `undefined` for a Kubernetes object once the EKS cluster is gone, and the object with it. */
-  private async driverFor({ kind }: ObjectRef): Promise<Driver | undefined> {
+  private async handlerFor({ kind }: ObjectRef): Promise<ObjectHandler | undefined> {
     const { aws, location, registry, live } = this.connection;
     switch (kind) {
       case KIND.role:
-        return new RoleDriver(aws, location);
+        return new RoleHandler(aws, location);
       case KIND.podIdentity:
-        return new PodIdentityDriver(aws, location.clusterName);
+        return new PodIdentityHandler(aws, location.clusterName);
       case KIND.nodeGroup:
-        return new NodeGroupDriver(aws, location.clusterName);
+        return new NodeGroupHandler(aws, location.clusterName);
       case KIND.bucket:
-        return new (await import("./aws/bucket")).BucketDriver(aws, location);
+        return new (await import("./aws/bucket")).BucketHandler(aws, location);
       case KIND.database:
-        return new (await import("./aws/database")).DatabaseDriver(aws);
+        return new (await import("./aws/database")).DatabaseHandler(aws);
       case KIND.image:
         return registry;
       default:
-        return live && new KubeDriver(live.kube, aws.settings);
+        return live && new KubeHandler(live.kube, aws.settings);
     }
   }
 }

@@ -2,7 +2,7 @@ import type { Id } from "../../model/ids";
 import type { ObjectRef, Observed, WantedObject } from "../../model/objects";
 
 /** Observes and writes one kind of AWS or Kubernetes object. The methods mean what they do in `Backend`. */
-export interface Driver {
+export interface ObjectHandler {
   observe(object: ObjectRef & Partial<WantedObject>, id: Id): Promise<Observed | undefined>;
   apply(object: WantedObject, observed: Observed | undefined, id: Id): Promise<void>;
   /** Absent for what is never removed. */

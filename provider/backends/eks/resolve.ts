@@ -4,7 +4,7 @@ import { defaultSailImage, gatewayImage, type ImagePin, pinnedName } from "../..
 import type { Resolved, Resource } from "../../model/records";
 import type { ResolveReason } from "../backend";
 import { policyExists } from "./aws/iam/managed-policies";
-import { NodeGroupDriver } from "./aws/node-group";
+import { NodeGroupHandler } from "./aws/node-group";
 import { type Connection, requireLive } from "./connection";
 import { baseName } from "./names";
 import { awsTags, eksOf, workspaceBucketName } from "./objects/cluster";
@@ -71,11 +71,11 @@ export async function resolveCluster(
   refuse("cluster.invalid", problems);
   awsTags(resource);
   const bucket = workspaceBucketName(location, key, spec);
-  const { BucketDriver } = await import("./aws/bucket");
+  const { BucketHandler } = await import("./aws/bucket");
   const [image] = await Promise.all([
     pinImage(connection, { source: gatewayImage(imageMirror), isOwn: false }, previous?.gatewayImage, reason),
-    new BucketDriver(aws, location).exists(bucket),
-    spec.managementNodes && new NodeGroupDriver(aws, location.clusterName).require(spec.managementNodes.nodeGroup),
+    new BucketHandler(aws, location).exists(bucket),
+    spec.managementNodes && new NodeGroupHandler(aws, location.clusterName).require(spec.managementNodes.nodeGroup),
   ]);
   return {
     endpoint: gatewayEndpoint(key, spec),

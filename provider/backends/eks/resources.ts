@@ -2,20 +2,20 @@
 import { waitUntil } from "../../io/waiting";
 import { hasCode } from "../../model/errors";
 import type { Id } from "../../model/ids";
-import type { ObjectRef,WantedObject } from "../../model/objects";
-import type { Resolved,Resource } from "../../model/records";
+import type { ObjectRef, WantedObject } from "../../model/objects";
+import type { Resolved, Resource } from "../../model/records";
 import type { Kind } from "../../model/types.generated";
 import type { ResolveReason } from "../backend";
-import { gatewayBundle } from "../gateway-bundle";
+import { gatewayBundle } from "../../io/gateway-bundle";
 import { authorizeProfiles } from "./authorize";
-import { type Connection,requireLive } from "./connection";
+import { type Connection, requireLive } from "./connection";
 import { pruneGateway } from "./gateway/prune";
 import { gatewayProblem } from "./gateway/status";
-import { clusterObjects,clusterRefs } from "./objects/cluster";
+import { clusterObjects, clusterRefs } from "./objects/cluster";
 import type { NodeTemplate } from "./objects/nodes";
-import { profileObjects,profileRefs } from "./objects/profile";
+import { profileObjects, profileRefs } from "./objects/profile";
 import { templateOf } from "./readiness";
-import { resolveCluster,resolveProfile } from "./resolve";
+import { resolveCluster, resolveProfile } from "./resolve";
 
 /** The methods of `Backend` that differ by kind. */
 interface EksResource<K extends Kind> {
@@ -37,7 +37,7 @@ async function waitForGateway(connection: Connection, cluster: Resource<"cluster
   try {
     await waitUntil(connection.aws.settings, "", async () => {
       const problem = await gatewayProblem(kube, cluster);
-      return problem?.passing ? `the gateway: ${problem.reason}` : undefined;
+      return problem?.isTransient ? `the gateway: ${problem.reason}` : undefined;
     });
   } catch (error) {
     // A gateway that does not come up is no failure of the write. Readiness tells of it.

@@ -6,20 +6,20 @@ import type { Settings } from "../../model/settings";
 import { waitUntil } from "../../io/waiting";
 import { type Connection, requireLive } from "./connection";
 import type { KubeClient } from "./kube/client";
-import { KubeDriver } from "./kube/handler";
+import { KubeHandler } from "./kube/handler";
 import { KubeStore, kubeStores } from "./kube/store";
 import { namespaceObject } from "./objects/cluster";
 
 /** A cluster's record is the first thing written, but its namespace must exist before it. */
 class ConfigMapStore extends KubeStore {
-  private readonly objects: KubeDriver;
+  private readonly objects: KubeHandler;
 
   constructor(
     kube: KubeClient,
     private readonly settings: Settings,
   ) {
     super(kube, "ConfigMap");
-    this.objects = new KubeDriver(kube, settings);
+    this.objects = new KubeHandler(kube, settings);
   }
 
   override async put(address: Address, value: Stored, version: string | undefined): Promise<string> {

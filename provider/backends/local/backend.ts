@@ -2,24 +2,25 @@ import fs from "node:fs/promises";
 import path from "node:path";
 import { pathToFileURL } from "node:url";
 import { messageOf } from "../../model/errors";
-import type { Id,LocalLocation,Location } from "../../model/ids";
+import type { Id, LocalLocation, Location } from "../../model/ids";
 import { shortHash } from "../../model/json";
 import type { ObjectRef } from "../../model/objects";
 import type { Owner } from "../../model/ids";
 import type { Resolved, Resource } from "../../model/records";
 import type { Settings } from "../../model/settings";
 import type { LocalSettingsSpec } from "../../model/types.generated";
+import { LOOPBACK } from "../../model/uris";
 import { RUNNER_STOP_SECONDS } from "../../runner/contract";
 import type { Backend } from "../backend";
-import { engineIn,isInstaller,runnerIn } from "./command-lines";
+import { engineIn, isInstaller, runnerIn } from "./command-lines";
 import { findPython } from "./environments/python";
-import { explained,unlessMissing } from "./files/disk";
+import { withStorageErrors, unlessMissing } from "./files/disk";
 import { removeClusterFolder } from "./files/folders";
-import { type Layout,layoutOf,runnerLog,runtimeLog,stateRoot } from "./files/layout";
-import { localStores } from "./files/store";
-import { folderWorkspace } from "./files/workspace";
-import { ensureGateway,hasGateway,observeGateway,stopGateway,wantedGateway } from "./gateway/process";
-import { chooseGatewayPort,LOOPBACK,tryPort } from "./ports";
+import { type Layout, layoutOf, runnerLog, runtimeLog, stateRoot } from "./files/layout";
+import { localStores } from "./stores";
+import { folderWorkspace } from "./workspace";
+import { ensureGateway, hasGateway, observeGateway, stopGateway, wantedGateway } from "./gateway/process";
+import { chooseGatewayPort, tryPort } from "./ports";
 import { endProcesses } from "./processes";
 import { lastLines } from "./runtimes/logs";
 import { readOutput } from "./runtimes/runner-output";
@@ -97,14 +98,14 @@ export function openLocal(location: LocalLocation, { progress }: Settings): Back
     owned: (id) => (id.kind === "cluster" ? [gatewayOf(id), folder(layoutOf(id).home)] : []),
 
     observe: (id, { kind, name }) =>
-      explained(location.dir, async () => {
+      withStorageErrors(location.dir, async () => {
         const state =
           kind === GATEWAY ? await observeGateway(layoutOf(id)) : (await unlessMissing(fs.stat(name))) && {};
         return state && { state };
       }),
 
     apply: (id, { kind, name, state }, observed) =>
-      explained(location.dir, async () => {
+      withStorageErrors(location.dir, async () => {
         if (kind !== GATEWAY) await fs.mkdir(name, { recursive: true, mode: 0o700 });
         else if (state) {
           if (observed) progress("Replacing the gateway. Open sessions carry on.");
@@ -115,7 +116,7 @@ export function openLocal(location: LocalLocation, { progress }: Settings): Back
     remove: (id, { kind }) =>
       kind === GATEWAY
         ? stopEverything(layoutOf(id))
-        : explained(location.dir, () => removeClusterFolder(layoutOf(id))),
+        : withStorageErrors(location.dir, () => removeClusterFolder(layoutOf(id))),
 
     workspace: (uri) => Promise.resolve(folderWorkspace(uri)),
 

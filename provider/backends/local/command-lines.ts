@@ -3,8 +3,8 @@
 import type { EngineRef } from "../launcher";
 import type { Layout } from "./files/layout";
 
-export function gatewayArgument({ tag }: Layout): string {
-  return `--tag=${tag}`;
+export function gatewayArgument({ marker }: Layout): string {
+  return `--tag=${marker}`;
 }
 
 export function isGateway(layout: Layout, command: string): boolean {
@@ -12,26 +12,37 @@ export function isGateway(layout: Layout, command: string): boolean {
 }
 
 /** Python accepts any `-X` option, and ignores those that it does not know. */
-export function engineArguments({ tag }: Layout, { key, group }: EngineRef, port: number): string[] {
-  return ["-X", `${tag}/${group}/${key}`, "-m", "pysail", "spark", "server", "--ip", "127.0.0.1", "--port", `${port}`];
+export function engineArguments({ marker }: Layout, { key, group }: EngineRef, port: number): string[] {
+  return [
+    "-X",
+    `${marker}/${group}/${key}`,
+    "-m",
+    "pysail",
+    "spark",
+    "server",
+    "--ip",
+    "127.0.0.1",
+    "--port",
+    `${port}`,
+  ];
 }
 
-export function engineIn({ tag }: Layout, command: string): (EngineRef & { readonly port: number }) | undefined {
+export function engineIn({ marker }: Layout, command: string): (EngineRef & { readonly port: number }) | undefined {
   const [, found, group, key, port] =
     / -X ([\w.-]+)\/([\w-]+)\/([\w-]+) -m pysail spark server --ip \S+ --port (\d+)$/.exec(command) ?? [];
-  return found === tag && group && key ? { group, key, port: Number(port) } : undefined;
+  return found === marker && group && key ? { group, key, port: Number(port) } : undefined;
 }
 
 /** The last argument of a job's or a notebook's runner. */
-export function runnerArgument({ tag }: Layout, { key, group }: EngineRef): string {
-  return `${tag}/${group}/${key}`;
+export function runnerArgument({ marker }: Layout, { key, group }: EngineRef): string {
+  return `${marker}/${group}/${key}`;
 }
 
-export function runnerIn({ tag }: Layout, command: string): EngineRef | undefined {
+export function runnerIn({ marker }: Layout, command: string): EngineRef | undefined {
   const [, found, group, key] = /\.py (?:job|notebook) ([\w.-]+)\/([\w-]+)\/([\w-]+)$/.exec(command) ?? [];
-  return found === tag && group && key ? { group, key } : undefined;
+  return found === marker && group && key ? { group, key } : undefined;
 }
 
-export function isInstaller({ tag }: Layout, command: string): boolean {
-  return ["fetch", "install"].some((name) => command.endsWith(`.py ${name} ${tag}`));
+export function isInstaller({ marker }: Layout, command: string): boolean {
+  return ["fetch", "install"].some((name) => command.endsWith(`.py ${name} ${marker}`));
 }

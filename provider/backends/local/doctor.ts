@@ -8,9 +8,10 @@ import { hasCode, messageOf, withoutPasswords } from "../../model/errors";
 import { member } from "../../model/json";
 import type { LocalSettingsSpec } from "../../model/types.generated";
 import { DEFAULT_SAIL_VERSION } from "../../model/versions";
+import { LOOPBACK } from "../../model/uris";
 import { FOREIGN_PYTHON, pythonOf } from "./environments/installer";
 import { cacheRoot, stateRoot } from "./files/layout";
-import { LOOPBACK, noFreePort, tryPort } from "./ports";
+import { noFreePort, tryPort } from "./ports";
 import { environmentWithout } from "./processes";
 import { findPython, type Python } from "./environments/python";
 

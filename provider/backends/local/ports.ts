@@ -2,8 +2,7 @@ import fs from "node:fs/promises";
 import net from "node:net";
 import { SailError } from "../../model/errors";
 import { shortHash } from "../../model/json";
-
-export const LOOPBACK = "127.0.0.1";
+import { LOOPBACK } from "../../model/uris";
 
 /** Below the ports that Linux and macOS lend to outgoing connections, and above those of most services. */
 const GATEWAY_PORTS = { first: 20_000, count: 10_000 };

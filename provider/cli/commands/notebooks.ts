@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { mapBounded } from "../../io/waiting";
 import { openCluster } from "../cluster";
 import type { CommonFlags } from "../flags";
-import { note,printJson,printTable } from "../output";
+import { note, printJson, printTable } from "../output";
 
 export interface NotebookFlags extends CommonFlags {
   readonly port?: number;

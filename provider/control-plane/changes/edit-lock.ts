@@ -8,8 +8,8 @@ import type { Kind } from "../../model/types.generated";
 import { descriptions } from "../../resources";
 import { label } from "../../resources/messages";
 import type { ClusterContext } from "../context";
-import { reviveGateway } from "../reconcile/revive";
-import { runtimesUsing } from "../runtimes/users";
+import { startLocalGateway } from "../reconcile/local-gateway";
+import { runtimesUsing } from "../runtimes/active";
 
 /** How long a mark counts, and so how long an editor that was killed can hold up new sessions. */
 const MARK_MS = 60_000;
@@ -28,7 +28,7 @@ export function listRuntimes(runtimes: readonly RuntimeRecord[]): string {
 export async function lastingRuntimes(context: ClusterContext, id: Id<Kind>): Promise<RuntimeRecord[]> {
   let active = await runtimesUsing(context.store, id);
   // After a reboot, the records of local runtimes are stale until the gateway has looked at them.
-  const revived = active.length > 0 && (await reviveGateway(context, id));
+  const revived = active.length > 0 && (await startLocalGateway(context, id));
   const settings = { ...context.settings, waitMs: Math.min(context.settings.waitMs, STOPPING_MS) };
   try {
     await waitUntil(settings, howToStop(id), async () => {
@@ -54,7 +54,7 @@ export function awaitRuntimes(
     await onPoll?.();
     const active = await runtimesUsing(context.store, id);
     if (active.length === 0) return undefined;
-    await reviveGateway(context, id);
+    await startLocalGateway(context, id);
     return `the runtimes of ${what} to end: ${listRuntimes(active)}`;
   });
 }

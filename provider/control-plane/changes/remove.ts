@@ -9,7 +9,7 @@ import type { ClusterContext } from "../context";
 import { stopRuntimesOf } from "../notebooks";
 import { reconcile } from "../reconcile";
 import { usersOf } from "../records/lookup";
-import { runtimesUsing } from "../runtimes/users";
+import { runtimesUsing } from "../runtimes/active";
 import { awaitRuntimes, howToStop, lastingRuntimes, listRuntimes } from "./edit-lock";
 
 const NAMED = 10;

@@ -1,19 +1,19 @@
-import type { Entry,Tagged,Unreadable } from "../../backends/backend";
+import type { Entry, Tagged, Unreadable } from "../../backends/backend";
 import { isUnreadable } from "../../backends/documents";
 import { mapBounded } from "../../io/waiting";
-import { hasCode,SailError } from "../../model/errors";
-import { clusterOf,formatId,type Id,isKey,sibling } from "../../model/ids";
-import { compareText,type Difference,same } from "../../model/json";
-import { type ObjectDrift,objectName,type ObjectRef,shownDifference } from "../../model/objects";
-import { nameOf,type ResourceRecord } from "../../model/records";
+import { hasCode, SailError } from "../../model/errors";
+import { clusterOf, formatId, type Id, isKey, sibling } from "../../model/ids";
+import { compareText, type Difference, same } from "../../model/json";
+import { type ObjectDrift, objectName, type ObjectRef, shownDifference } from "../../model/objects";
+import { nameOf, type ResourceRecord } from "../../model/records";
 import type { Kind } from "../../model/types.generated";
 import { descriptions } from "../../resources";
 import { notFound } from "../../resources/messages";
-import { type ClusterContext,openSnapshot } from "../context";
-import { desiredObjects,findDrift,ownedObjects } from "../reconcile/objects";
+import { type ClusterContext, openSnapshot } from "../context";
+import { desiredObjects, findDrift, ownedObjects } from "../reconcile/objects";
 import { recordDrift } from "../reconcile/report";
-import { type ClusterRecords,recordsOf,resourcesOf } from "../records/cluster-records";
-import { clusterResource,loadResource } from "../records/lookup";
+import { type ClusterRecords, recordsOf, resourcesOf } from "../records/cluster-records";
+import { clusterResource, loadResource } from "../records/lookup";
 import { sensitiveInputs } from "../records/secret-store";
 
 export interface DriftedObject extends ObjectRef {

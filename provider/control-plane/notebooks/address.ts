@@ -2,17 +2,16 @@ import { once } from "node:events";
 import net from "node:net";
 import type { Duplex } from "node:stream";
 import { notebookPath } from "../../backends/launcher";
-import { messageOf,SailError } from "../../model/errors";
-import { clusterOf,type Id } from "../../model/ids";
+import { messageOf, SailError } from "../../model/errors";
+import { clusterOf, type Id } from "../../model/ids";
 import { isServing } from "../../model/runtimes/record";
-import { label,notFound } from "../../resources/messages";
+import { LOOPBACK } from "../../model/uris";
+import { label, notFound } from "../../resources/messages";
 import type { ClusterContext } from "../context";
-import { reviveGateway } from "../reconcile/revive";
+import { startLocalGateway } from "../reconcile/local-gateway";
 import { hashToken } from "../runtimes/keys";
 import { openTunnel } from "../runtimes/tunnel";
-import { runtimesUsing } from "../runtimes/users";
-
-const LOOPBACK = "127.0.0.1";
+import { runtimesUsing } from "../runtimes/active";
 
 /** An address at which a browser on this machine reaches a notebook. */
 export interface NotebookAddress {
@@ -40,7 +39,7 @@ export async function openNotebook(
 ): Promise<NotebookAddress> {
   const record = (await context.store.resources().get(id))?.value;
   if (!record) throw notFound(id);
-  await reviveGateway(context, id);
+  await startLocalGateway(context, id);
   const runtime = (await runtimesUsing(context.store, id)).find((each) => each.serving && isServing(each));
   if (!runtime?.notebook) {
     const problem = `${label(record)} is not running.`;

@@ -1,17 +1,17 @@
-import { clusterOf,type Id } from "../../model/ids";
+import { clusterOf, type Id } from "../../model/ids";
 import { compareText } from "../../model/json";
 import { workloadRuntime } from "../../model/runtimes/overrides";
-import { isServing,type RuntimeRecord } from "../../model/runtimes/record";
-import { errorOf,SAVE_FAILED } from "../../model/runtimes/stop-reasons";
+import { isServing, type RuntimeRecord } from "../../model/runtimes/record";
+import { errorOf, SAVE_FAILED } from "../../model/runtimes/stop-reasons";
 import { LAUNCH_TIMEOUT_SECONDS } from "../../model/sail/engine-settings";
 import { notFound } from "../../resources/messages";
 import type { ClusterContext } from "../context";
 import { requireCluster } from "../runtimes/find";
 import { newRuntimeKey } from "../runtimes/keys";
-import { requestRuntime,requireStartable } from "../runtimes/request";
-import { stepsOf,type StepSummary } from "../runtimes/steps";
-import { runtimesUsing } from "../runtimes/users";
-import { stopRuntime,watchRuntime } from "../runtimes/watch";
+import { requestRuntime, requireStartable } from "../runtimes/request";
+import { stepsOf, type StepSummary } from "../runtimes/steps";
+import { runtimesUsing } from "../runtimes/active";
+import { stopRuntime, watchRuntime } from "../runtimes/watch";
 
 /** Whether a notebook runs. Its contents are there either way. */
 export interface NotebookStatus {

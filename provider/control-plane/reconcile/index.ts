@@ -8,7 +8,7 @@ import type { Kind } from "../../model/types.generated";
 import type { ClusterContext } from "../context";
 import { requireResource } from "../records/lookup";
 import { countWrite } from "../records/write-count";
-import { desiredObjects, driverOf, findRepairable, type ObjectDiff, ownedObjects } from "./objects";
+import { desiredObjects, handlerOf, findRepairable, type ObjectDiff, ownedObjects } from "./objects";
 
 const MAX_ROUNDS = 8;
 
@@ -23,8 +23,8 @@ export async function applyDrift(
   return retryOnConflict(async () => {
     const diffs = (await findRepairable(context, id, wanted)).filter(shouldFix);
     for (const { object, observed } of diffs) {
-      const driver = driverOf(context, object);
-      await countWrite(object.state ? driver.apply(id, object, observed) : driver.remove(id, object));
+      const handler = handlerOf(context, object);
+      await countWrite(object.state ? handler.apply(id, object, observed) : handler.remove(id, object));
     }
     return diffs;
   });
@@ -37,7 +37,7 @@ async function applyAll(context: ClusterContext, resource: AnyResource): Promise
 
 async function removeAll(context: ClusterContext, id: Id<Kind>): Promise<void> {
   for (const object of ownedObjects(context, id)) {
-    await retryOnConflict(() => countWrite(driverOf(context, object).remove(id, object)));
+    await retryOnConflict(() => countWrite(handlerOf(context, object).remove(id, object)));
   }
 }
 

@@ -34,7 +34,7 @@ export function ownedObjects({ backend }: ClusterContext, id: Id<Kind>): ObjectR
 }
 
 /** What reads and writes this object. */
-export function driverOf(context: ClusterContext, { kind }: ObjectRef): Pick<Backend, "observe" | "apply" | "remove"> {
+export function handlerOf(context: ClusterContext, { kind }: ObjectRef): Pick<Backend, "observe" | "apply" | "remove"> {
   return kind === WORKSPACE_FOLDER ? new WorkspaceFiles(context) : context.backend;
 }
 
@@ -52,7 +52,7 @@ export async function findDrift(
   ];
   const diffs = await Promise.all(
     objects.map(async (object) => {
-      const observed = await driverOf(context, object).observe(id, object);
+      const observed = await handlerOf(context, object).observe(id, object);
       const drift = compare(object, object.state, observed);
       return drift ? [{ object, observed, drift }] : [];
     }),
@@ -80,7 +80,7 @@ export async function awaitTerminating(context: ClusterContext, id: Id<Kind>): P
   let hasWaited = false;
   for (const object of ownedObjects(context, id)) {
     await waitUntil(context.settings, LET_IT_GO, async () => {
-      if (!(await driverOf(context, object).observe(id, object))?.terminating) return undefined;
+      if (!(await handlerOf(context, object).observe(id, object))?.terminating) return undefined;
       hasWaited = true;
       return `the old ${objectName(object)} to finish being deleted`;
     });

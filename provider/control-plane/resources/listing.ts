@@ -8,7 +8,7 @@ import { notFound } from "../../resources/messages";
 import { keysWhere } from "../../schema/inspect";
 import type { ClusterContext } from "../context";
 import { clusterResource, dependentsOf } from "../records/lookup";
-import { isRuntimeOf } from "../runtimes/users";
+import { isRuntimeOf } from "../runtimes/active";
 import type { Reference } from "./results";
 
 function referenceTo(home: Id, record: ResourceRecord): Reference {

@@ -1,7 +1,6 @@
 // The three ways to write a resource of any kind. Each checks what it can, opens the cluster, and saves.
 import { randomUUID } from "node:crypto";
-import { type Id, parseId } from "../../model/ids";
-import type { Owner } from "../../model/ids";
+import { type Id, type Owner, parseId } from "../../model/ids";
 import type { Report } from "../../model/reports";
 import type { Settings } from "../../model/settings";
 import type { Kind } from "../../model/types.generated";

@@ -1,12 +1,10 @@
-import { clusterOf, type Id } from "../../model/ids";
-import type { Owner } from "../../model/ids";
+import { clusterOf, type Id, type Owner } from "../../model/ids";
 import type { Leftovers, Report } from "../../model/reports";
 import type { Settings } from "../../model/settings";
 import type { Kind } from "../../model/types.generated";
 import { remove } from "../changes/remove";
 import { type ClusterContext, openContext } from "../context";
 import { refresh } from "../reconcile/refresh";
-import { reviveGateway } from "../reconcile/revive";
 import { recordsNamed } from "../records/lookup";
 import { create, update } from "./operations";
 

@@ -2,13 +2,13 @@ import type { Id } from "../../model/ids";
 import type { RuntimeRecord } from "../../model/runtimes/record";
 import { notFound } from "../../resources/messages";
 import type { ClusterContext } from "../context";
-import { reviveGateway } from "../reconcile/revive";
-import { historyAddress,runtimeAddress } from "./keys";
+import { startLocalGateway } from "../reconcile/local-gateway";
+import { historyAddress, runtimeAddress } from "./keys";
 
 /** Throws unless the cluster exists. The records of a local one are stale while its gateway is down. */
 export async function requireCluster(context: ClusterContext, cluster: Id<"cluster">): Promise<void> {
   if (!(await context.store.resources().get(cluster))) throw notFound(cluster);
-  await reviveGateway(context, cluster);
+  await startLocalGateway(context, cluster);
 }
 
 /** A runtime, active or remembered. In this order, one that is moving to the history is not missed. */

@@ -1,12 +1,12 @@
 import { createHmac } from "node:crypto";
 import type { Launch } from "../../backends/launcher";
-import { stopReasons, errorOf, profileGone } from "../../model/runtimes/stop-reasons";
 import { quote, SailError } from "../../model/errors";
 import { type Id, parseId, sibling } from "../../model/ids";
+import { nameOf, type ResourceRecord } from "../../model/records";
 import { type LaunchInputs, launchPlan, secretIdsOf, type WorkloadInputs } from "../../model/runtimes/launch-plan";
 import { isJob, type WorkloadRecord } from "../../model/runtimes/overrides";
-import { nameOf, type ResourceRecord } from "../../model/records";
 import type { RuntimeRecord } from "../../model/runtimes/record";
+import { errorOf, profileGone, stopReasons } from "../../model/runtimes/stop-reasons";
 import { formatToken } from "../../model/tokens";
 import type { RecordStore } from "../records/record-store";
 import { sensitiveInputs } from "../records/secret-store";

@@ -1,13 +1,13 @@
 // Sessions, runs and notebooks ask for a runtime by writing its record. Only the gateway starts one.
 import { retry } from "../../io/waiting";
-import { hasCode,SailError } from "../../model/errors";
-import { clusterOf,type Id } from "../../model/ids";
-import { activeMark,isKind,type ResourceRecord } from "../../model/records";
-import { isServing,type RuntimeRecord,type StopReason } from "../../model/runtimes/record";
-import { errorOf,isFull,PASSING_REFUSALS,profileFull,refusalOf } from "../../model/runtimes/stop-reasons";
-import { label,notFound } from "../../resources/messages";
+import { hasCode, SailError } from "../../model/errors";
+import { clusterOf, type Id } from "../../model/ids";
+import { activeMark, isKind, type ResourceRecord } from "../../model/records";
+import { isServing, type RuntimeRecord, type StopReason } from "../../model/runtimes/record";
+import { errorOf, isFull, profileFull, refusalOf, RETRYABLE_REFUSALS } from "../../model/runtimes/stop-reasons";
+import { label, notFound } from "../../resources/messages";
 import type { ClusterContext } from "../context";
-import { clusterResource,requireResource } from "../records/lookup";
+import { clusterResource, requireResource } from "../records/lookup";
 import { requireCluster } from "./find";
 import { runtimeAddress } from "./keys";
 
@@ -85,7 +85,7 @@ export async function requireStartable<K extends "job" | "notebook">(
   await requireCluster(context, clusterOf(id));
   let told = false;
   const isPassing = (error: unknown): boolean => {
-    const passes = hasCode(error, UNSETTLED, ...PASSING_REFUSALS);
+    const passes = hasCode(error, UNSETTLED, ...RETRYABLE_REFUSALS);
     if (passes && !told) context.settings.progress("Waiting for an edit to finish");
     told ||= passes;
     return passes;

@@ -2,8 +2,8 @@ import { once } from "node:events";
 import net from "node:net";
 import type { Duplex } from "node:stream";
 import { pipeline } from "node:stream/promises";
-import type { Settings } from "../../model/settings";
 import { messageOf, SailError } from "../../model/errors";
+import type { Settings } from "../../model/settings";
 
 export interface Tunnel {
   readonly port: number;

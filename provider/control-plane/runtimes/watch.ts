@@ -2,10 +2,10 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { formatDuration } from "../../model/durations";
 import { SailError } from "../../model/errors";
 import type { Id } from "../../model/ids";
-import { type RuntimeRecord,stopping,type StopReason } from "../../model/runtimes/record";
+import { type RuntimeRecord, stopping, type StopReason } from "../../model/runtimes/record";
 import { stopReasons } from "../../model/runtimes/stop-reasons";
 import type { ClusterContext } from "../context";
-import { reviveGateway } from "../reconcile/revive";
+import { startLocalGateway } from "../reconcile/local-gateway";
 import { findRuntime } from "./find";
 import { runtimeAddress } from "./keys";
 import { stepsOf } from "./steps";
@@ -47,7 +47,7 @@ export async function* watchRuntime(
       remindAt = Date.now() + REMIND_MS;
     }
     // The workload's time runs on while its gateway is down.
-    await reviveGateway(context, cluster);
+    await startLocalGateway(context, cluster);
     await sleep(Math.min(100 + (Date.now() - start) / 50, MAX_POLL_MS));
     runtime = (await findRuntime(context, cluster.key, runtime.key)) ?? {
       ...stopping(runtime, stopReasons.recordLost, Date.now()),

@@ -1,13 +1,13 @@
 import { findSession } from ".";
-import { quote,SailError } from "../../model/errors";
-import { clusterOf,type Id } from "../../model/ids";
-import type { Endpoint,ResourceRecord } from "../../model/records";
+import { quote, SailError } from "../../model/errors";
+import { clusterOf, type Id } from "../../model/ids";
+import type { Endpoint, ResourceRecord } from "../../model/records";
 import { stopReasonOf } from "../../model/runtimes/record";
 import { sessionEnded } from "../../model/runtimes/stop-reasons";
 import { sparkRemote } from "../../model/tokens";
-import { label,notFound } from "../../resources/messages";
+import { label, notFound } from "../../resources/messages";
 import type { ClusterContext } from "../context";
-import { reviveGateway } from "../reconcile/revive";
+import { startLocalGateway } from "../reconcile/local-gateway";
 import { openTunnel } from "../runtimes/tunnel";
 
 export interface ProfileAccess {
@@ -36,7 +36,7 @@ export interface OpenAddress {
 }
 
 export async function accessTo(context: ClusterContext, id: Id<"profile">): Promise<ProfileAccess> {
-  await reviveGateway(context, id);
+  await startLocalGateway(context, id);
   const [profile, cluster, secrets] = await Promise.all([
     context.store.resources<"profile">().get(id),
     context.store.resources<"cluster">().get(clusterOf(id)),

@@ -10,7 +10,7 @@ import {
   stopping,
   withSessionClosed,
 } from "../../model/runtimes/record";
-import { reviveGateway } from "../reconcile/revive";
+import { startLocalGateway } from "../reconcile/local-gateway";
 import { allRuntimes } from "../runtimes/find";
 import { runtimeAddress } from "../runtimes/keys";
 import { loadLaunch } from "../runtimes/launch";
@@ -73,7 +73,7 @@ export async function closeSession(
   await context.store.runtimes.mutate(address, (current) => current && close(current));
   await waitUntil(context.settings, "It is still marked to stop. Check the cluster's readiness.", async () => {
     if ((await context.store.runtimes.get(address))?.value.state !== "stopping") return undefined;
-    await reviveGateway(context, cluster);
+    await startLocalGateway(context, cluster);
     return `${runtime.key} to stop`;
   });
   const all = await listSessions(context, cluster, { ended: true });

@@ -1,6 +1,6 @@
 import { grantsOf } from "../../model/aws/grants";
-import { clusterOf,formatId,type Id,sibling } from "../../model/ids";
-import { type JobProfileSummary,summarizeProfile } from "../../model/job-outputs/format";
+import { clusterOf, formatId, type Id, sibling } from "../../model/ids";
+import { type JobProfileSummary, summarizeProfile } from "../../model/job-outputs/format";
 import type { Resource } from "../../model/records";
 import { notFound } from "../../resources/messages";
 import type { ClusterContext } from "../context";

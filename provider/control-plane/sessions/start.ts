@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { retry } from "../../io/waiting";
 import { durationSeconds } from "../../model/durations";
-import { errorOf, PASSING_REFUSALS } from "../../model/runtimes/stop-reasons";
+import { errorOf, RETRYABLE_REFUSALS } from "../../model/runtimes/stop-reasons";
 import { LAUNCH_TIMEOUT_SECONDS } from "../../model/sail/engine-settings";
 import { asSailError, hasCode, type Problem, quote, refuse, SailError } from "../../model/errors";
 import { clusterOf, type Id } from "../../model/ids";
@@ -92,6 +92,6 @@ export async function startSession(
   options: SessionOptions = {},
 ): Promise<StartedSession> {
   refuse("session.invalid", problemsOf(options));
-  const isPassing = (error: unknown): boolean => hasCode(error, ...PASSING_REFUSALS);
+  const isPassing = (error: unknown): boolean => hasCode(error, ...RETRYABLE_REFUSALS);
   return retry(EDIT_BACKOFF, isPassing, () => attemptStart(context, id, options));
 }

@@ -1,7 +1,7 @@
 import type { Entry } from "../../backends/backend";
 import { isUnreadable } from "../../backends/documents";
 import type { EngineRef } from "../../backends/launcher";
-import { isRuntimeOf } from "../../control-plane/runtimes/users";
+import { isRuntimeOf } from "../../control-plane/runtimes/active";
 import { recordUsage } from "../../control-plane/usage/ledger";
 import { retry, Shared } from "../../io/waiting";
 import { activeMark, type ResourceRecord } from "../../model/records";
@@ -12,7 +12,7 @@ import {
   type SessionRecord,
   type StopReason,
 } from "../../model/runtimes/record";
-import { isFull, PASSING_REFUSALS, profileFull, refusalOf, stopReasons } from "../../model/runtimes/stop-reasons";
+import { isFull, RETRYABLE_REFUSALS, profileFull, refusalOf, stopReasons } from "../../model/runtimes/stop-reasons";
 import { type GatewayContext, readProfile } from "../context";
 import { Health } from "../health";
 import { log, warn } from "../log";
@@ -228,7 +228,7 @@ export class RuntimeManager {
     }
     const refusal = refusalOf(profile, runtime.profileRevision, Date.now());
     // The supervisor of a run or a notebook waits for an edit to finish.
-    const isFinal = refusal && !(hasRunner(runtime) && PASSING_REFUSALS.includes(refusal.code));
+    const isFinal = refusal && !(hasRunner(runtime) && RETRYABLE_REFUSALS.includes(refusal.code));
     if (isFinal) return refusal;
     return profile && this.isFull(profile, runtime.key) ? profileFull(profile) : undefined;
   }

@@ -6,7 +6,7 @@ import { parseId } from "../../model/ids";
 import { activeMark, nameOf, type ResourceRecord } from "../../model/records";
 import type { WorkloadRecord } from "../../model/runtimes/overrides";
 import type { RuntimeRecord, StopReason } from "../../model/runtimes/record";
-import { PASSING_REFUSALS, profileGone, refusalOf } from "../../model/runtimes/stop-reasons";
+import { RETRYABLE_REFUSALS, profileGone, refusalOf } from "../../model/runtimes/stop-reasons";
 import { type GatewayContext, readProfile } from "../context";
 
 export type Preconditions =
@@ -47,5 +47,5 @@ export async function checkPreconditions(context: GatewayContext, runtime: Runti
     (isAdmitted ? undefined : refusalOf(profile, undefined, Date.now())) ??
     workloadRefusalOf(isAdmitted ? { ...record, deleting: undefined } : record, runtime);
   if (!refusal) return { record, profile };
-  return { refusal, isRetryable: [UNFINISHED_CHANGE, ...PASSING_REFUSALS].includes(refusal.code) };
+  return { refusal, isRetryable: [UNFINISHED_CHANGE, ...RETRYABLE_REFUSALS].includes(refusal.code) };
 }

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { newRuntimeKey, runtimeAddress } from "../../control-plane/runtimes/keys";
 import { hasCode, SailError } from "../../model/errors";
 import { isServing, newRuntime, newSession, openSessions, type RuntimeRecord } from "../../model/runtimes/record";
-import { errorOf, PASSING_REFUSALS, profileFull, profileGone, refusalOf } from "../../model/runtimes/stop-reasons";
+import { errorOf, RETRYABLE_REFUSALS, profileFull, profileGone, refusalOf } from "../../model/runtimes/stop-reasons";
 import { type GatewayContext, readProfile } from "../context";
 import { Mutex } from "../mutex";
 import type { Credentials } from "../proxy/routes";
@@ -43,7 +43,7 @@ export class Admission {
           fix: "Try again.",
         });
       } catch (error) {
-        if (!hasCode(error, "runtime.lost", ...PASSING_REFUSALS) || Date.now() > deadline || !isWanted()) throw error;
+        if (!hasCode(error, "runtime.lost", ...RETRYABLE_REFUSALS) || Date.now() > deadline || !isWanted()) throw error;
       }
     }
   }

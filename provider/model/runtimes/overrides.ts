@@ -1,10 +1,8 @@
-import { mapValues, member } from "../json";
-import { JOB_OVERRIDES } from "../types.generated";
 import { durationMs } from "../durations";
-import { pick } from "../json";
+import { mapValues, member } from "../json";
 import { isKind, nameOf, type ResourceRecord } from "../records";
+import { type ComputeProfileSpec, JOB_OVERRIDES } from "../types.generated";
 import { type Lifetimes, newRuntime, type RuntimeRecord, type Workload } from "./record";
-import type { ComputeProfileSpec } from "../types.generated";
 
 export type WorkloadRecord = ResourceRecord<"job"> | ResourceRecord<"notebook">;
 

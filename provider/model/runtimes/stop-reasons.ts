@@ -83,7 +83,7 @@ export function sessionEnded(runtime: RuntimeRecord, { code, field, problem, fix
 }
 
 /** The codes of refusals that last only seconds, so that a starter tries again. */
-export const PASSING_REFUSALS = ["workload_config.editing", "workload_config.changed"];
+export const RETRYABLE_REFUSALS = ["workload_config.editing", "workload_config.changed"];
 
 /** Why a profile takes no new session now. `revision` is the one that the starter went by. */
 export function refusalOf(

@@ -2,7 +2,7 @@ import { subscribe, unsubscribe } from "node:diagnostics_channel";
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect } from "expect";
 import { ControlPlane } from "../../../sdk/nodejs";
-import { IDLE_CONNECTION_MS } from "../../../provider/backends/eks/idle";
+import { IDLE_CONNECTION_MS } from "../../../provider/backends/eks/http";
 import { CloudActor, describeCall } from "../../faults/support/actor";
 import { waitFor } from "../../rig/support/wait";
 import { eksCluster } from "../../support/places";

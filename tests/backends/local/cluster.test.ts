@@ -42,7 +42,7 @@ describe("the processes and folder of a local cluster", () => {
 
   afterEach(async () => {
     await killSparkClients();
-    if (cluster && fs.existsSync(layout(cluster).gatewayNote)) await deleteAll(plane, cluster.id);
+    if (cluster && fs.existsSync(layout(cluster).gatewayPidFile)) await deleteAll(plane, cluster.id);
     cluster = undefined;
   });
 
@@ -59,8 +59,8 @@ describe("the processes and folder of a local cluster", () => {
     await create();
     await killLocalGateway(cluster);
     // Its process id is now that of another program.
-    const note = JSON.parse(fs.readFileSync(layout(cluster).gatewayNote, "utf8"));
-    fs.writeFileSync(layout(cluster).gatewayNote, JSON.stringify({ ...note, pid: process.pid }));
+    const note = JSON.parse(fs.readFileSync(layout(cluster).gatewayPidFile, "utf8"));
+    fs.writeFileSync(layout(cluster).gatewayPidFile, JSON.stringify({ ...note, pid: process.pid }));
     expect(await driftOf()).toEqual([expect.stringMatching(/gateway process .* is missing/)]);
 
     const revived = await Promise.all([plane.updateCluster(cluster.id, {}), plane.updateCluster(cluster.id, {})]);
@@ -84,8 +84,8 @@ describe("the processes and folder of a local cluster", () => {
   it("replaces the gateway of another release, and its sessions carry on", async () => {
     await create();
     const client = await connected();
-    const note = JSON.parse(fs.readFileSync(layout(cluster).gatewayNote, "utf8"));
-    fs.writeFileSync(layout(cluster).gatewayNote, JSON.stringify({ ...note, bundle: "older" }));
+    const note = JSON.parse(fs.readFileSync(layout(cluster).gatewayPidFile, "utf8"));
+    fs.writeFileSync(layout(cluster).gatewayPidFile, JSON.stringify({ ...note, bundle: "older" }));
     expect(await driftOf()).toEqual([expect.stringContaining('bundle is "older"')]);
 
     await plane.updateCluster(cluster.id, {});

@@ -30,7 +30,7 @@ describe("the cache of Python environments", () => {
     ...more,
   });
   const build = (plan = planOf(), signal = new AbortController().signal) =>
-    buildEnvironment({ python, plan, signal, tag: "test", log: (line) => output.push(line) });
+    buildEnvironment({ python, plan, signal, marker: "test", log: (line) => output.push(line) });
   const inCache = (work, env = {}) => withEnv({ XDG_CACHE_HOME: cache, ...env }, work);
   const entries = () => fs.readdirSync(path.join(cache, "pulumi-sail", "envs"));
   const answerIn = (folder: string) =>

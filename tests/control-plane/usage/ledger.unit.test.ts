@@ -1,5 +1,5 @@
 import { expect } from "expect";
-import { localStores } from "../../../provider/backends/local/files/store";
+import { localStores } from "../../../provider/backends/local/stores";
 import { RecordStore } from "../../../provider/control-plane/records/record-store";
 import { recordUsage } from "../../../provider/control-plane/usage/ledger";
 import { totalUsage, usageEntry } from "../../../provider/model/runtimes/usage";

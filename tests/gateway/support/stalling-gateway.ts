@@ -2,7 +2,7 @@
 import { EventEmitter, once } from "node:events";
 import { ProcessLauncher } from "../../../provider/backends/local/runtimes/launcher";
 import { layoutOf } from "../../../provider/backends/local/files/layout";
-import { localStores } from "../../../provider/backends/local/files/store";
+import { localStores } from "../../../provider/backends/local/stores";
 import { startGateway } from "../../../provider/gateway/gateway";
 import { parseId } from "../../../provider/model/ids";
 

@@ -3,7 +3,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { ProcessLauncher } from "../../../provider/backends/local/runtimes/launcher";
 import { layoutOf } from "../../../provider/backends/local/files/layout";
-import { localStores } from "../../../provider/backends/local/files/store";
+import { localStores } from "../../../provider/backends/local/stores";
 import { startGateway } from "../../../provider/gateway/gateway";
 import { parseId } from "../../../provider/model/ids";
 

@@ -3,7 +3,7 @@ import { quote, SailError } from "../../../model/errors";
 import { type EksLocation, formatId, type Id } from "../../../model/ids";
 import type { ObjectRef, Observed, WantedObject } from "../../../model/objects";
 import { OWNER_TAG } from "../../../model/aws/tags";
-import type { Driver } from "../handler";
+import type { ObjectHandler } from "../handler";
 import type { BucketState } from "../objects/cluster";
 import { AwsError, type AwsSession, unless, whilePropagating } from "./session";
 import { tagList, tagMap } from "./tags";
@@ -16,7 +16,7 @@ const BLOCK_ALL = {
 };
 
 /** The workspace bucket. It has no `remove`, since data is never deleted. S3 encrypts every new bucket. */
-export class BucketDriver implements Driver {
+export class BucketHandler implements ObjectHandler {
   private readonly s3: S3;
 
   constructor(

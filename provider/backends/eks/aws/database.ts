@@ -1,6 +1,6 @@
 import { type Database, Glue, paginateGetTables } from "@aws-sdk/client-glue";
 import type { ObjectRef, Observed, WantedObject } from "../../../model/objects";
-import type { Driver } from "../handler";
+import type { ObjectHandler } from "../handler";
 import type { DatabaseState } from "../objects/cluster";
 import { type AwsSession, unless } from "./session";
 import { allPages } from "./paging";
@@ -13,7 +13,7 @@ interface ObservedDatabase extends Observed {
 }
 
 /** The Glue database of a cluster's default catalog. */
-export class DatabaseDriver implements Driver {
+export class DatabaseHandler implements ObjectHandler {
   private readonly glue: Glue;
 
   constructor(private readonly aws: AwsSession) {

@@ -3,14 +3,14 @@ import { EKS, type Nodegroup } from "@aws-sdk/client-eks";
 import { quote, SailError } from "../../../model/errors";
 import type { ObjectRef, Observed, WantedObject } from "../../../model/objects";
 import { waitUntil } from "../../../io/waiting";
-import type { Driver } from "../handler";
+import type { ObjectHandler } from "../handler";
 import type { NodeGroupState } from "../objects/cluster";
 import { type AwsSession, unless } from "./session";
 
 const LATER = "Check the node group in EKS, then run the command again.";
 
 /** The counts of a managed node group that belongs to someone else. */
-export class NodeGroupDriver implements Driver {
+export class NodeGroupHandler implements ObjectHandler {
   private readonly eks: EKS;
 
   constructor(

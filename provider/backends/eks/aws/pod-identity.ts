@@ -3,7 +3,7 @@ import { EKS, paginateListPodIdentityAssociations, type PodIdentityAssociationSu
 import { compareText, omit, same } from "../../../model/json";
 import { objectName, type ObjectRef, type Observed, type WantedObject } from "../../../model/objects";
 import { conflict } from "../../../io/waiting";
-import type { Driver } from "../handler";
+import type { ObjectHandler } from "../handler";
 import type { PodIdentityState } from "../objects/profile";
 import { type AwsSession, hasReason, unless, whilePropagating } from "./session";
 import { allPages } from "./paging";
@@ -12,7 +12,7 @@ import { retag } from "./tags";
 const GONE = "ResourceNotFoundException";
 
 /** The Pod Identity associations of one namespace. The object's name is the service account that should have one. */
-export class PodIdentityDriver implements Driver {
+export class PodIdentityHandler implements ObjectHandler {
   private readonly eks: EKS;
 
   constructor(

@@ -4,7 +4,7 @@ import { messageOf, SailError } from "../../../model/errors";
 import { member } from "../../../model/json";
 import type { AwsSettings, Settings } from "../../../model/settings";
 import { Remembered, retry } from "../../../io/waiting";
-import { IDLE_CONNECTION_MS } from "../idle";
+import { IDLE_CONNECTION_MS } from "../http";
 import { tagList } from "./tags";
 
 type Credentials = STSClientConfig["credentials"];

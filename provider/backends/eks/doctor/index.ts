@@ -15,7 +15,7 @@ import { member } from "../../../model/json";
 import type { EksSettingsSpec } from "../../../model/types.generated";
 import type { Settings } from "../../../model/settings";
 import { authorizeProfiles, whoAmI } from "../authorize";
-import { NodeGroupDriver } from "../aws/node-group";
+import { NodeGroupHandler } from "../aws/node-group";
 import { AwsSession } from "../aws/session";
 import { locateEks } from "../backend";
 import { connect, type Connection, requireLive } from "../connection";
@@ -60,7 +60,7 @@ function takesGateway(node: WithConditions): boolean {
 }
 
 async function managementNodes(connection: Connection, nodeGroup: string | undefined): Promise<CheckResult> {
-  if (nodeGroup) await new NodeGroupDriver(connection.aws, connection.location.clusterName).require(nodeGroup);
+  if (nodeGroup) await new NodeGroupHandler(connection.aws, connection.location.clusterName).require(nodeGroup);
   const labelSelector = nodeGroup ? `${NODE_GROUP_LABEL}=${nodeGroup}` : `!${LABELS.profile}`;
   const nodes = await requireLive(connection).kube.list<WithConditions>("Node", undefined, { labelSelector });
   const count = nodes.filter(takesGateway).length;

@@ -1,5 +1,5 @@
 import type { Id } from "../../../model/ids";
-import type { GatewayBundle } from "../../gateway-bundle";
+import type { GatewayBundle } from "../../../io/gateway-bundle";
 import type { KubeClient } from "../kube/client";
 import type { KubeObject } from "../kube/kinds";
 import type { Pod } from "../kube/types";

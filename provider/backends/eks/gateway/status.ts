@@ -9,7 +9,7 @@ export interface GatewayProblem {
   /** Why the gateway does not serve, and what to do about it. */
   readonly reason: string;
   /** Whether it may pass by itself. If not, waiting is pointless. */
-  readonly passing: boolean;
+  readonly isTransient: boolean;
 }
 
 interface Deployment extends KubeObject {
@@ -25,8 +25,8 @@ interface Deployment extends KubeObject {
 /** A gateway that starts before its rights have reached every API server may fail once or twice. */
 const TOLERATED_RESTARTS = 2;
 
-const transient = (reason: string): GatewayProblem => ({ reason, passing: true });
-const permanent = (reason: string): GatewayProblem => ({ reason, passing: false });
+const transient = (reason: string): GatewayProblem => ({ reason, isTransient: true });
+const permanent = (reason: string): GatewayProblem => ({ reason, isTransient: false });
 
 function endOfMessage(text = ""): string {
   return text.trim().split("\n").slice(-5).join(" ").slice(-500).replace(/\.$/, "");
@@ -69,7 +69,7 @@ function containerProblem(pod: Pod): GatewayProblem {
   if (/Image/.test(reason)) {
     return {
       reason: `The gateway's image cannot be pulled: ${endOfMessage(message)}. Let the nodes reach its registry, or set eks.imageMirror.`,
-      passing: reason === "ErrImagePull",
+      isTransient: reason === "ErrImagePull",
     };
   }
   const ended = state?.terminated ?? lastState?.terminated;
@@ -79,7 +79,7 @@ function containerProblem(pod: Pod): GatewayProblem {
     reason:
       `The gateway exited with code ${ended.exitCode}: ${endOfMessage(ended.message ?? ended.reason)}. ` +
       `See \`kubectl logs --previous -n ${namespace} ${name}\`.`,
-    passing: restartCount <= TOLERATED_RESTARTS,
+    isTransient: restartCount <= TOLERATED_RESTARTS,
   };
 }
 

@@ -2,7 +2,7 @@ import { member } from "../../../model/json";
 import { objectName, type ObjectRef, type Observed, type WantedObject } from "../../../model/objects";
 import type { Settings } from "../../../model/settings";
 import { conflict, retryOnConflict, waitUntil } from "../../../io/waiting";
-import type { Driver } from "../handler";
+import type { ObjectHandler } from "../handler";
 import { withEquivalentBundle } from "../objects/gateway-bundle";
 import { hasStatus, type KubeClient } from "./client";
 import { comparable, DEFAULTS_ANNOTATION, foreignAnnotations, serverDefaults } from "./comparable";
@@ -46,7 +46,7 @@ function becomesLoadBalancer({ kind, state }: WantedObject, current: KubeObject)
 }
 
 /** Any Kubernetes object that is ours whole. */
-export class KubeDriver implements Driver {
+export class KubeHandler implements ObjectHandler {
   constructor(
     private readonly kube: KubeClient,
     private readonly settings: Settings,

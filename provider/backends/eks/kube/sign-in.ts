@@ -4,7 +4,7 @@ import { domainOf } from "../../../model/aws/arns";
 import { messageOf, SailError } from "../../../model/errors";
 import { Shared } from "../../../io/waiting";
 import type { AwsSession } from "../aws/session";
-import { IDLE_CONNECTION_MS } from "../idle";
+import { IDLE_CONNECTION_MS } from "../http";
 import type { KubeAccess } from "./client";
 import { findEntry, optionsFrom } from "./kubeconfig";
 

@@ -6,7 +6,7 @@ import type { ObjectRef, WantedObject } from "../../../model/objects";
 import { isPending, type AnyResource, type Resource } from "../../../model/records";
 import { mergeTags, OWNER_TAG, type Tags } from "../../../model/aws/tags";
 import type { ClusterSpec, EksSettingsSpec } from "../../../model/types.generated";
-import type { GatewayBundle } from "../../gateway-bundle";
+import type { GatewayBundle } from "../../../io/gateway-bundle";
 import { KIND } from "../handler";
 import { baseName, ownerLabels } from "../names";
 import { clusterAccessObjects, clusterAccessRefs } from "./access";

@@ -3,7 +3,7 @@ import { gunzipSync, gzipSync } from "node:zlib";
 import type { Id } from "../../../model/ids";
 import { member } from "../../../model/json";
 import type { ObjectRef, WantedObject } from "../../../model/objects";
-import type { GatewayBundle } from "../../gateway-bundle";
+import type { GatewayBundle } from "../../../io/gateway-bundle";
 import { baseName, GATEWAY } from "../names";
 import { manifest } from "./manifest";
 

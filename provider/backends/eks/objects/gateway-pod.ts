@@ -2,7 +2,7 @@ import { SailError } from "../../../model/errors";
 import { formatId } from "../../../model/ids";
 import { pinnedName } from "../../../model/images";
 import type { Resource } from "../../../model/records";
-import type { GatewayBundle } from "../../gateway-bundle";
+import type { GatewayBundle } from "../../../io/gateway-bundle";
 import { GATEWAY, GATEWAY_ENV, GATEWAY_LABELS, GATEWAY_PORT, LABELS, NODE_GROUP_LABEL, TUNNEL_PORT } from "../names";
 import { BUNDLE_FILE, bundleRef, LOADER } from "./gateway-bundle";
 

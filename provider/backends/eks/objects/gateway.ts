@@ -2,7 +2,7 @@ import type { Id } from "../../../model/ids";
 import type { ObjectRef, WantedObject } from "../../../model/objects";
 import type { Endpoint, Resource } from "../../../model/records";
 import type { ClusterSpec, GatewaySpec } from "../../../model/types.generated";
-import type { GatewayBundle } from "../../gateway-bundle";
+import type { GatewayBundle } from "../../../io/gateway-bundle";
 import { baseName, GATEWAY, GATEWAY_LABELS, GATEWAY_PORT, LABELS, TUNNEL_PORT, TUNNEL_SERVICE } from "../names";
 import { bundleObject } from "./gateway-bundle";
 import { gatewayPodTemplate } from "./gateway-pod";

@@ -5,7 +5,7 @@ import { member } from "../../../model/json";
 import type { ObjectRef, Observed } from "../../../model/objects";
 import type { Settings } from "../../../model/settings";
 import { mapBounded, Remembered, Shared } from "../../../io/waiting";
-import type { Driver } from "../handler";
+import type { ObjectHandler } from "../handler";
 import { type Answer, jsonOf, RegistryRequests } from "./requests";
 
 const ABSENT = ["MANIFEST_UNKNOWN", "NAME_UNKNOWN", "NOT_FOUND"];
@@ -56,7 +56,7 @@ function refusal({ registry, repository }: ImageName, answer: Answer): SailError
 }
 
 /** Looks images up. As a handler it only observes, since an image is pinned anew when its record is resolved. */
-export class Registry implements Driver {
+export class Registry implements ObjectHandler {
   private readonly requests: RegistryRequests;
   private readonly lookups = new Shared<string | undefined>();
   private readonly platforms = new Remembered<string[]>();

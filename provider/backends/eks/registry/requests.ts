@@ -6,7 +6,7 @@ import type { Settings } from "../../../model/settings";
 import { retry, Shared } from "../../../io/waiting";
 import { tryParseJson } from "../../text";
 import { AwsSession } from "../aws/session";
-import { readBody } from "../idle";
+import { readBody } from "../http";
 
 const TIMEOUT_MS = 30_000;
 const BACKOFF = { attempts: 6, firstMs: 500, maxMs: 8000 };

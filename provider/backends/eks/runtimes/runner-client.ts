@@ -3,7 +3,7 @@ import { member } from "../../../model/json";
 import type { RunnerStatus } from "../../../runner/contract";
 import type { OutputChunk } from "../../runner-output";
 import { parseStatus } from "../../runner-tasks";
-import { readBody } from "../idle";
+import { readBody } from "../http";
 import { RUNNER_PORT, runnerPath } from "./names";
 
 const TIMEOUT_MS = 4000;

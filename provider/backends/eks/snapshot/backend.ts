@@ -5,8 +5,8 @@ import type { Kind, Readiness } from "../../../model/types.generated";
 import type { Backend, DocumentStore, Tagged } from "../../backend";
 import type { Settings } from "../../../model/settings";
 import { Remembered } from "../../../io/waiting";
-import { PodIdentityDriver } from "../aws/pod-identity";
-import { RoleDriver } from "../aws/iam/role";
+import { PodIdentityHandler } from "../aws/pod-identity";
+import { RoleHandler } from "../aws/iam/role";
 import { EksBackend } from "../backend";
 import { connect, type Connection } from "../connection";
 import { KIND } from "../handler";
@@ -14,7 +14,7 @@ import type { KubeObject } from "../kube/kinds";
 import { storesOf } from "../stores";
 import { listedStore } from "./kube";
 import { type Lists, listsOf } from "./lists";
-import { fromBulk } from "./cache";
+import { fromListOrGet } from "./cache";
 import { taggedObjects } from "./tagged";
 
 export async function snapshotEks(location: EksLocation, clusterKey: string, settings: Settings): Promise<Backend> {
@@ -60,19 +60,19 @@ class SnapshotBackend extends EksBackend {
       case KIND.image:
         return this.images.get(object.name, ask);
       case KIND.role:
-        return fromBulk(
-          this.lists.roleFacts(),
+        return fromListOrGet(
+          this.lists.roleDetails(),
           (all) => {
             const facts = all.get(object.name);
-            return facts ? new RoleDriver(aws, location).observedFrom(facts, object, id) : ask();
+            return facts ? new RoleHandler(aws, location).observedFrom(facts, object, id) : ask();
           },
           ask,
         );
       case KIND.podIdentity:
-        return fromBulk(
+        return fromListOrGet(
           this.lists.associations(),
           (all) =>
-            new PodIdentityDriver(aws, location.clusterName).observeAmong(
+            new PodIdentityHandler(aws, location.clusterName).observeAmong(
               all.get(object.namespace ?? "") ?? [],
               object,
             ),

@@ -12,6 +12,10 @@ export function memoize<T>(load: (key: string) => Promise<T>): (key?: string) =>
  * Picks an object from a list if listing worked, and otherwise gets it by itself. So a caller who may not list loses
  * only speed, and a list that failed is never taken for an empty one.
  */
-export function fromBulk<B, T>(list: Promise<B>, pick: (all: B) => T | Promise<T>, get: () => Promise<T>): Promise<T> {
+export function fromListOrGet<B, T>(
+  list: Promise<B>,
+  pick: (all: B) => T | Promise<T>,
+  get: () => Promise<T>,
+): Promise<T> {
   return list.then(pick, get);
 }

@@ -5,7 +5,7 @@ import { requireReadable } from "../../documents";
 import { hasStatus, KubeClient } from "../kube/client";
 import type { KubeObject } from "../kube/kinds";
 import { baseName, LABELS } from "../names";
-import { fromBulk, memoize } from "./cache";
+import { fromListOrGet, memoize } from "./cache";
 
 /** The kinds of which each profile has some. A cluster's own objects are few, and are read one by one. */
 export const PROFILE_KINDS = [
@@ -41,7 +41,7 @@ export class ListingClient extends KubeClient {
   override get<T extends KubeObject = KubeObject>(object: ObjectRef): Promise<T | undefined> {
     const ask = (): Promise<T | undefined> => super.get<T>(object);
     if (!PROFILE_KINDS.includes(object.kind) || !hasOurName(object)) return ask();
-    return fromBulk(this.ours(object.kind), (all) => all.get(objectName(object)) as T | undefined, ask);
+    return fromListOrGet(this.ours(object.kind), (all) => all.get(objectName(object)) as T | undefined, ask);
   }
 
   /** Without Karpenter, its kinds do not exist, and so neither does any object of them. */
@@ -66,7 +66,7 @@ export function listedStore(store: DocumentStore, clusterKey: string): DocumentS
       const ask = (): Promise<Document | undefined> => store.get(address);
       if (address.cluster !== clusterKey) return ask();
       // The list selects by label, so a miss is no proof of absence.
-      return fromBulk(listed(address.kind), (all) => requireReadable(all.get(address.key)) ?? ask(), ask);
+      return fromListOrGet(listed(address.kind), (all) => requireReadable(all.get(address.key)) ?? ask(), ask);
     },
     async list(query) {
       if (query.cluster !== clusterKey || query.group !== undefined) return store.list(query);

@@ -1,6 +1,6 @@
 import type { PodIdentityAssociationSummary } from "@aws-sdk/client-eks";
 import type { Role } from "@aws-sdk/client-iam";
-import { PodIdentityDriver } from "../aws/pod-identity";
+import { PodIdentityHandler } from "../aws/pod-identity";
 import type { RoleDetails } from "../aws/iam/role";
 import type { Connection } from "../connection";
 import { ListingClient } from "./kube";
@@ -12,7 +12,7 @@ export interface Lists {
   /** `undefined` once the EKS cluster is gone. */
   readonly kube: ListingClient | undefined;
   readonly roles: () => Promise<Role[]>;
-  readonly roleFacts: () => Promise<Map<string, RoleDetails>>;
+  readonly roleDetails: () => Promise<Map<string, RoleDetails>>;
   /** By namespace. */
   readonly associations: () => Promise<Map<string, PodIdentityAssociationSummary[]>>;
 }
@@ -22,10 +22,10 @@ export function listsOf({ aws, location, live }: Connection): Lists {
   return {
     kube: live && new ListingClient(live.kube.access),
     roles,
-    roleFacts: memoize(async () => detailsOf(aws, await roles())),
+    roleDetails: memoize(async () => detailsOf(aws, await roles())),
     associations: memoize(async () => {
       const byNamespace = new Map<string, PodIdentityAssociationSummary[]>();
-      for (const association of await new PodIdentityDriver(aws, location.clusterName).list({})) {
+      for (const association of await new PodIdentityHandler(aws, location.clusterName).list({})) {
         const { namespace = "" } = association;
         byNamespace.set(namespace, [...(byNamespace.get(namespace) ?? []), association]);
       }

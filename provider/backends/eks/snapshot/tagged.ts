@@ -6,8 +6,8 @@ import { OWNER_TAG } from "../../../model/aws/tags";
 import type { Tagged } from "../../backend";
 import { mapBounded } from "../../../io/waiting";
 import { policiesUnder } from "../aws/iam/managed-policies";
-import { PodIdentityDriver } from "../aws/pod-identity";
-import { RoleDriver } from "../aws/iam/role";
+import { PodIdentityHandler } from "../aws/pod-identity";
+import { RoleHandler } from "../aws/iam/role";
 import { tagMap } from "../aws/tags";
 import type { Connection } from "../connection";
 import { KIND } from "../handler";
@@ -16,7 +16,7 @@ import { baseName, LABELS, SAIL_ACCOUNT } from "../names";
 import { clusterRefs } from "../objects/cluster";
 import { type ListingClient, PROFILE_KINDS } from "./kube";
 import type { Lists } from "./lists";
-import { fromBulk } from "./cache";
+import { fromListOrGet } from "./cache";
 
 const AT_ONCE = 8;
 /** The annotation by which a platform team says that an object of its own is meant to be in our namespace. */
@@ -63,9 +63,9 @@ async function roles({ aws, location }: Connection, lists: Lists, cluster: Id<"c
   const samples = new Map(all.map(({ Path, RoleName = "" }) => [Path, { kind: KIND.role, name: RoleName }]));
   const owners = await mapBounded([...samples], AT_ONCE, async ([path, role]) => {
     if (path === rolePath(cluster.key)) return [path, cluster.key] as const;
-    const ask = async (): Promise<unknown> => (await new RoleDriver(aws, location).observe(role, cluster))?.state.tags;
-    const tags = await fromBulk(
-      lists.roleFacts(),
+    const ask = async (): Promise<unknown> => (await new RoleHandler(aws, location).observe(role, cluster))?.state.tags;
+    const tags = await fromListOrGet(
+      lists.roleDetails(),
       (details) => (details.has(role.name) ? tagMap(details.get(role.name)?.role.Tags) : ask()),
       ask,
     );
@@ -94,14 +94,14 @@ async function associations(
   cluster: Id<"cluster">,
   namespaces: ReadonlyMap<string, string>,
 ): Promise<Tagged[]> {
-  const driver = new PodIdentityDriver(aws, location.clusterName);
+  const handler = new PodIdentityHandler(aws, location.clusterName);
   const ours = [...(await lists.associations())].filter(([namespace]) => namespace.startsWith(baseName("")));
   const found = await mapBounded(ours, AT_ONCE, async ([namespace, all]) => {
     const object = { kind: KIND.podIdentity, name: SAIL_ACCOUNT, namespace };
     if (!all.some(({ serviceAccount }) => serviceAccount === SAIL_ACCOUNT)) return [];
     const owner =
       namespaces.get(objectName({ kind: "Namespace", name: namespace })) ??
-      clusterIn(member((await driver.observeAmong(all, object))?.state, "tags"), cluster);
+      clusterIn(member((await handler.observeAmong(all, object))?.state, "tags"), cluster);
     return owner === undefined ? [] : [{ object, cluster: owner }];
   });
   return found.flat();

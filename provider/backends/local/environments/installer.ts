@@ -25,7 +25,7 @@ export interface Install {
   readonly python: Python;
   readonly plan: LaunchPlan;
   /** Shows in the installer's arguments, to say which cluster it belongs to. */
-  readonly tag: string;
+  readonly marker: string;
   readonly signal: AbortSignal;
   /** Takes each line of the installer's output, with the secrets taken out. */
   readonly log: (line: string) => void;
@@ -37,13 +37,13 @@ export function pythonOf(environment: string): string {
 
 /** Returns or throws only once the process has ended, so that its folders can then be removed. */
 async function run(install: Install, command: string, scratch: string, environment?: string): Promise<RunnerStatus> {
-  const { python, plan, tag, signal, log } = install;
+  const { python, plan, marker, signal, log } = install;
   const statusFile = path.join(scratch, `${command}.json`);
   const toolsFolder = path.join(cacheRoot(), "tools", python.version);
   const paths = { statusFile, folder: path.join(scratch, "files"), toolsFolder, environment, accessFix: ACCESS_FIX };
   const script = await runnerScript();
   signal.throwIfAborted();
-  const child = spawn(python.executable, ["-I", script, command, tag], {
+  const child = spawn(python.executable, ["-I", script, command, marker], {
     cwd: scratch,
     env: environmentWithout(FOREIGN_PYTHON),
   });

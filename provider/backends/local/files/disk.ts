@@ -8,7 +8,7 @@ import { type Backoff, retry } from "../../../io/waiting";
 const STALE_LOCK_MS = 5000;
 
 /** Turns what the file system says about a cluster's folder, such as that the disk is full, into advice. */
-export async function explained<T>(dir: string, work: () => Promise<T>): Promise<T> {
+export async function withStorageErrors<T>(dir: string, work: () => Promise<T>): Promise<T> {
   try {
     return await work();
   } catch (error) {

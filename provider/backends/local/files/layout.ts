@@ -14,9 +14,9 @@ export interface Layout {
   readonly runners: string;
   readonly gatewayLog: string;
   /** The process id and the settings of the running gateway, which it writes once it serves. */
-  readonly gatewayNote: string;
+  readonly gatewayPidFile: string;
   /** In the arguments of each of the cluster's processes, so that they are found even when its folder is gone. */
-  readonly tag: string;
+  readonly marker: string;
 }
 
 export function clusterFolder(dir: string, clusterKey: string): string {
@@ -32,8 +32,8 @@ export function layoutOf({ location, cluster }: Id): Layout {
     logs: path.join(home, "logs"),
     runners: path.join(home, "runners"),
     gatewayLog: path.join(home, "gateway.log"),
-    gatewayNote: path.join(home, "gateway.json"),
-    tag: `pulumi-sail.${shortHash(home)}`,
+    gatewayPidFile: path.join(home, "gateway.json"),
+    marker: `pulumi-sail.${shortHash(home)}`,
   };
 }
 

@@ -2,13 +2,13 @@ import { hash } from "node:crypto";
 import fs from "node:fs/promises";
 import type { Id } from "../../../model/ids";
 import type { ResourceRecord } from "../../../model/records";
+import { LOOPBACK } from "../../../model/uris";
 import type { DocumentStores } from "../../backend";
 import type { GatewayHost } from "../../launcher";
 import { announceGateway, wantedGateway } from "./process";
 import { ProcessLauncher } from "../runtimes/launcher";
 import { layoutOf } from "../files/layout";
 import { trimLog } from "../runtimes/logs";
-import { LOOPBACK } from "../ports";
 
 export interface LocalHost extends GatewayHost {
   /** Tells whoever started the gateway that it serves. */

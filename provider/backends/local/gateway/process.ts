@@ -6,7 +6,7 @@ import { formatId, type Id } from "../../../model/ids";
 import { KEPT_FROM_GATEWAY } from "../../../model/runtimes/inherited-env";
 import { member, same } from "../../../model/json";
 import type { ResourceRecord } from "../../../model/records";
-import { gatewayBundle } from "../../gateway-bundle";
+import { gatewayBundle } from "../../../io/gateway-bundle";
 import { tryParseJson } from "../../text";
 import { lockFile, unlessMissing, writeAtomically } from "../files/disk";
 import { type Layout, layoutOf } from "../files/layout";
@@ -34,11 +34,11 @@ export function wantedGateway(
 
 /** Called by the gateway once it serves. */
 export function announceGateway(layout: Layout, state: GatewayState): Promise<void> {
-  return writeAtomically(layout.gatewayNote, JSON.stringify({ pid: process.pid, ...state }));
+  return writeAtomically(layout.gatewayPidFile, JSON.stringify({ pid: process.pid, ...state }));
 }
 
 async function readPidFile(layout: Layout): Promise<(GatewayState & { pid: number }) | undefined> {
-  const saved = tryParseJson(await unlessMissing(fs.readFile(layout.gatewayNote, "utf8")));
+  const saved = tryParseJson(await unlessMissing(fs.readFile(layout.gatewayPidFile, "utf8")));
   return Number.isInteger(member(saved, "pid")) ? (saved as GatewayState & { pid: number }) : undefined;
 }
 
@@ -87,13 +87,13 @@ async function startGateway(id: Id, layout: Layout): Promise<void> {
 /** Starts the gateway, or replaces the one that was `seen`. Sessions live in records and engines, so none is lost. */
 export async function ensureGateway(id: Id, wanted: object, seen: object | undefined): Promise<void> {
   const layout = layoutOf(id);
-  const release = await lockFile(layout.gatewayNote, { attempts: 540, firstMs: 20, maxMs: 250 });
+  const release = await lockFile(layout.gatewayPidFile, { attempts: 540, firstMs: 20, maxMs: 250 });
   try {
     // Whoever held the lock may have done the work. If that was an upgrade, a caller who saw only the gap leaves it be.
     const running = await observeGateway(layout);
     if (running && (!seen || same(running, wanted))) return;
     // On a full disk a new gateway could neither announce itself nor log why not, so the old one stays.
-    const probe = `${layout.gatewayNote}.probe`;
+    const probe = `${layout.gatewayPidFile}.probe`;
     await fs.writeFile(probe, "{}").finally(() => fs.rm(probe, { force: true }));
     await stopGateway(layout);
     await startGateway(id, layout);

@@ -80,7 +80,7 @@ export class EngineStart {
         // A full disk fails the install too, which is then what the user is told.
       }
     };
-    return buildEnvironment({ python, plan, signal, log, tag: this.layout.tag });
+    return buildEnvironment({ python, plan, signal, log, marker: this.layout.marker });
   }
 
   private async spawnEngine(environment: string, logFd: number): Promise<void> {

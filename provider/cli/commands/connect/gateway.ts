@@ -6,7 +6,8 @@ import { messageOf, SailError } from "../../../model/errors";
 import { tryParseId } from "../../../model/ids";
 import { connectionIn, type JobProfile } from "../../../model/job-outputs/format";
 import type { Connection } from "../../../model/types.generated";
-import { hasProxy, LOOPBACK } from "../../proxy";
+import { LOOPBACK } from "../../../model/uris";
+import { hasProxy } from "../../proxy";
 
 const TIMEOUT_SECONDS = 10;
 /** Where only the proxy has a route, each command is held up for this long. */

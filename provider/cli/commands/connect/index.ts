@@ -8,8 +8,9 @@ import {
   type Variables,
   variablesOf,
 } from "../../../model/job-outputs/variables";
+import { LOOPBACK } from "../../../model/uris";
 import { note, printJson } from "../../output";
-import { directTo, LOOPBACK, warnOfProxy } from "../../proxy";
+import { directTo, warnOfProxy } from "../../proxy";
 import { invalidFlags } from "../../flags";
 import { savedProfile, type SourceFlags } from "../../saved-outputs";
 

@@ -1,5 +1,5 @@
 import { readLocalFile } from "../../../io/local-files";
-import { asSailError,messageOf,quote,SailError } from "../../../model/errors";
+import { asSailError, messageOf, quote, SailError } from "../../../model/errors";
 import { isObject } from "../../../model/json";
 import { decodeText } from "../../../model/libraries/requirements";
 

@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { gzipSync } from "node:zlib";
 import { expect } from "expect";
-import { gatewayBundle } from "../../../../provider/backends/gateway-bundle";
+import { gatewayBundle } from "../../../../provider/io/gateway-bundle";
 import { NODE_GROUP } from "../../../rig/names";
 import { waitFor } from "../../../rig/support/wait";
 import { baseNameOf, kubectl, kubeObject, patch } from "../../../support/cloud";

@@ -6,7 +6,7 @@ import type { ObjectRef, Observed, WantedObject } from "../../../../model/object
 import { policyText } from "../../../../model/aws/policies";
 import { writtenLike } from "../../../../model/aws/policy-equivalence";
 import { conflict, waitUntil } from "../../../../io/waiting";
-import type { Driver } from "../../handler";
+import type { ObjectHandler } from "../../handler";
 import { policyPath, type RoleState } from "../../objects/role";
 import { decodePolicy, iamOf, unlessOutOfDate } from "./client";
 import { deletePolicy, policiesUnder, readPolicy } from "./managed-policies";
@@ -46,7 +46,7 @@ function withPoliciesLike(wanted: RoleState, actual: RoleState): RoleState {
 }
 
 /** A profile's IAM role with all its policies, as one object. */
-export class RoleDriver implements Driver {
+export class RoleHandler implements ObjectHandler {
   private readonly iam: IAM;
   private readonly policies: RolePolicies;
 

@@ -1,11 +1,11 @@
-import { descriptions, kinds } from "../../resources";
 import type { Unreadable } from "../../backends/backend";
 import { SailError } from "../../model/errors";
 import type { Address } from "../../model/ids";
 import { member } from "../../model/json";
 import { isActive, type RuntimeRecord } from "../../model/runtimes/record";
-import { historyAddress } from "./keys";
+import { descriptions, kinds } from "../../resources";
 import type { RecordStore } from "../records/record-store";
+import { historyAddress } from "./keys";
 
 const RUNNABLE: string[] = kinds.filter((kind) => descriptions[kind].runtimes);
 const WORKLOADS = RUNNABLE.filter((kind) => kind !== "profile");

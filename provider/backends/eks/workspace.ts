@@ -1,11 +1,11 @@
 import { paginateListObjectsV2, S3 } from "@aws-sdk/client-s3";
-import { mapBounded } from "../../../io/waiting";
-import type { EksLocation } from "../../../model/ids";
-import type { Settings } from "../../../model/settings";
-import { parseS3Uri } from "../../../model/uris";
-import type { Workspace } from "../../backend";
-import { AwsSession, unless } from "./session";
-import { allPages } from "./paging";
+import { mapBounded } from "../../io/waiting";
+import type { EksLocation } from "../../model/ids";
+import type { Settings } from "../../model/settings";
+import { parseS3Uri } from "../../model/uris";
+import type { Workspace } from "../backend";
+import { AwsSession, unless } from "./aws/session";
+import { allPages } from "./aws/paging";
 
 const UPLOAD_TIMEOUT_MS = 15 * 60_000;
 

@@ -1,8 +1,8 @@
-import { SailError } from "../model/errors";
-import type { Id } from "../model/ids";
-import { label,ownerInWords } from "../resources/messages";
-import { remove } from "./changes/remove";
-import type { ClusterContext } from "./context";
+import { SailError } from "../../model/errors";
+import type { Id } from "../../model/ids";
+import { label, ownerInWords } from "../../resources/messages";
+import { remove } from "../changes/remove";
+import type { ClusterContext } from "../context";
 
 /** Deletes a profile unless a Pulumi stack owns it. */
 export async function deleteUnowned(context: ClusterContext, id: Id<"profile">): Promise<void> {

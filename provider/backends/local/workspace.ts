@@ -2,9 +2,9 @@ import { hash } from "node:crypto";
 import fs from "node:fs/promises";
 import path from "node:path";
 import { fileURLToPath } from "node:url";
-import type { Workspace } from "../../backend";
-import { explained,unlessMissing } from "./disk";
-import { removeIfEmpty } from "./folders";
+import type { Workspace } from "../backend";
+import { withStorageErrors, unlessMissing } from "./files/disk";
+import { removeIfEmpty } from "./files/folders";
 
 export function folderWorkspace(uri: string): Workspace {
   const root = fileURLToPath(uri);
@@ -27,9 +27,9 @@ export function folderWorkspace(uri: string): Workspace {
     },
   };
   return {
-    digestOf: (name) => explained(root, () => files.digestOf(name)),
-    put: (...args) => explained(root, () => files.put(...args)),
-    hasFolder: (name) => explained(root, () => files.hasFolder(name)),
-    removeFolder: (name) => explained(root, () => files.removeFolder(name)),
+    digestOf: (name) => withStorageErrors(root, () => files.digestOf(name)),
+    put: (...args) => withStorageErrors(root, () => files.put(...args)),
+    hasFolder: (name) => withStorageErrors(root, () => files.hasFolder(name)),
+    removeFolder: (name) => withStorageErrors(root, () => files.removeFolder(name)),
   };
 }

@@ -1,11 +1,11 @@
-import { quote,SailError } from "../model/errors";
-import { clusterOf,formatId,type Id,parseId,sibling,tryParseId } from "../model/ids";
-import { nameOf } from "../model/records";
-import type { Kind } from "../model/types.generated";
-import { descriptions,kinds } from "../resources";
-import { notFound } from "../resources/messages";
-import type { ClusterContext } from "./context";
-import { recordsNamed } from "./records/lookup";
+import { quote, SailError } from "../../model/errors";
+import { clusterOf, formatId, type Id, parseId, sibling, tryParseId } from "../../model/ids";
+import { nameOf } from "../../model/records";
+import type { Kind } from "../../model/types.generated";
+import { descriptions, kinds } from "../../resources";
+import { notFound } from "../../resources/messages";
+import type { ClusterContext } from "../context";
+import { recordsNamed } from "../records/lookup";
 
 const NAMES_SHOWN = 20;
 

@@ -7,7 +7,7 @@ import { clusterResource } from "../records/lookup";
  * Starts the gateway of the local cluster that holds `id`, if it is not running, and reports that. Returns whether it had to.
  * One that runs is left alone, whatever its version. On EKS, Kubernetes does this.
  */
-export async function reviveGateway(context: ClusterContext, id: Id): Promise<boolean> {
+export async function startLocalGateway(context: ClusterContext, id: Id): Promise<boolean> {
   if (id.location.type !== "local") return false;
   const entry = await context.store.resources<"cluster">().get(clusterOf(id));
   if (!entry || entry.value.deleting) return false;

@@ -1,15 +1,15 @@
 import { hash } from "node:crypto";
 import fs from "node:fs/promises";
 import path from "node:path";
-import { hasCode, messageOf, SailError } from "../../../model/errors";
-import { type Address, isKey } from "../../../model/ids";
-import { member } from "../../../model/json";
-import type { Stored } from "../../../model/records";
-import type { Document, Query, DocumentStore, DocumentStores, Unreadable } from "../../backend";
-import { parseDocument, requireReadable } from "../../documents";
-import { conflict, mapBounded } from "../../../io/waiting";
-import { explained, lockFile, removeTempFiles, unlessMissing, writeAtomically } from "./disk";
-import { clusterFolder } from "./layout";
+import { hasCode, messageOf, SailError } from "../../model/errors";
+import { type Address, isKey } from "../../model/ids";
+import { member } from "../../model/json";
+import type { Stored } from "../../model/records";
+import type { Document, Query, DocumentStore, DocumentStores, Unreadable } from "../backend";
+import { parseDocument, requireReadable } from "../documents";
+import { conflict, mapBounded } from "../../io/waiting";
+import { withStorageErrors, lockFile, removeTempFiles, unlessMissing, writeAtomically } from "./files/disk";
+import { clusterFolder } from "./files/layout";
 
 /** A lock is held for one small write, so this is about 20 seconds. */
 const LOCK_BACKOFF = { attempts: 140, firstMs: 5, maxMs: 200 };
@@ -35,11 +35,11 @@ class FolderStore implements DocumentStore {
   ) {}
 
   get(address: Address): Promise<Document | undefined> {
-    return explained(this.dir, async () => requireReadable(await this.read(address)));
+    return withStorageErrors(this.dir, async () => requireReadable(await this.read(address)));
   }
 
   list({ cluster, kind, group }: Query): Promise<(Document | Unreadable)[]> {
-    return explained(this.dir, async () => {
+    return withStorageErrors(this.dir, async () => {
       const addresses: Address[] = [];
       for (const each of cluster === undefined ? await this.clusters() : [cluster]) {
         const files = (await unlessMissing(fs.readdir(this.folderOf(each, kind)))) ?? [];
@@ -59,7 +59,7 @@ class FolderStore implements DocumentStore {
   }
 
   put(address: Address, value: Stored, version: string | undefined): Promise<string> {
-    return explained(this.dir, async () => {
+    return withStorageErrors(this.dir, async () => {
       const home = clusterFolder(this.dir, address.cluster);
       // Only the cluster's own record makes its folder, so that a late writer does not bring a destroyed one back.
       if (address.kind !== "cluster") await fs.access(home);
@@ -71,7 +71,7 @@ class FolderStore implements DocumentStore {
   }
 
   delete(address: Address, version?: string): Promise<void> {
-    return explained(this.dir, async () => {
+    return withStorageErrors(this.dir, async () => {
       const remove = (file: string): Promise<void> => fs.rm(file, { force: true });
       if (version === undefined) await removeTempFiles(this.fileOf(address)).then(() => remove(this.fileOf(address)));
       else if (await this.get(address)) await this.swap(address, version, remove);
