@@ -1,0 +1,61 @@
+// Follows docs/tutorial.md as a reader would: it saves the program, makes each edit and runs each command.
+import { expect } from "expect";
+import { codeBlock, codeBlocksIn, readProjectFile } from "../support/docs";
+import { CHECKOUT, Project, run } from "../support/pulumi";
+
+const PAGE = "docs/tutorial.md";
+
+/** The text before (`-`) or after (`+`) a diff. */
+function sideOf(diff: string, sign: "-" | "+") {
+  const lines = diff.split("\n").filter((line) => line.startsWith(sign) || line.startsWith(" "));
+  return lines.map((line) => line.slice(1)).join("\n");
+}
+
+describe("the tutorial", function () {
+  this.timeout(300_000);
+  const table = codeBlock(PAGE, "text");
+  const sections = readProjectFile(PAGE).split(/^## /m);
+  let project;
+
+  /** Follows a numbered section, and gives the result of each block of commands. */
+  async function follow(section: number) {
+    const results = [];
+    for (const { language, text } of codeBlocksIn(sections[section])) {
+      if (language === "ts") project.write("index.ts", text);
+      if (language === "diff") project.edit(sideOf(text, "-"), sideOf(text, "+"));
+      // The tests have the tools, the rig and a project already, and the package's installation has its own test.
+      if (language === "sh" && !text.includes("scripts/with-")) {
+        const script = text.replaceAll("/path/to/pulumi-sail", '"$CHECKOUT"');
+        const env = { ...project.env, CHECKOUT, PULUMI_OPTION_SKIP_PREVIEW: "true" };
+        results.push(await run("bash", ["-ec", script], { cwd: project.dir, env }));
+      }
+    }
+    return results;
+  }
+
+  const printed = (text: string, code = 0) => ({ code, output: expect.stringContaining(text) });
+
+  before(async () => {
+    project = await Project.create();
+  });
+  afterEach(async function () {
+    if (this.currentTest.isFailed()) await project.destroy();
+  });
+
+  it("goes from a first profile to a job, a change and repaired drift on a laptop", async () => {
+    await follow(1);
+    expect(await follow(2)).toMatchObject([printed("\n1000\n")]);
+    expect(await follow(3)).toMatchObject([printed(table)]);
+    const [drifted, repaired, destroyed] = await follow(4);
+    expect(drifted).toMatchObject({ code: 2, output: expect.stringMatching(/^Job "totals"\n[^]*job\.py[^]*actual: \(nothing\)/) });
+    expect(repaired).toMatchObject({ code: 0, output: expect.stringMatching(/2 updated[^]*No drift/) });
+    expect(destroyed).toMatchObject(printed("5 deleted"));
+  });
+
+  it("runs the same job on EKS", async () => {
+    const [ran, destroyed] = await follow(5);
+    expect(ran).toMatchObject(printed(table));
+    expect(ran.stdout).toMatch(/^sail-etl-\w+-driver /m);
+    expect(destroyed).toMatchObject(printed("5 deleted"));
+  });
+});
