@@ -47,7 +47,10 @@ describe("the tutorial", function () {
     expect(await follow(2)).toMatchObject([printed("\n1000\n")]);
     expect(await follow(3)).toMatchObject([printed(table)]);
     const [drifted, repaired, destroyed] = await follow(4);
-    expect(drifted).toMatchObject({ code: 2, output: expect.stringMatching(/^Job "totals"\n[^]*job\.py[^]*actual: \(nothing\)/) });
+    expect(drifted).toMatchObject({
+      code: 2,
+      output: expect.stringMatching(/^Job "totals"\n[^]*job\.py[^]*actual: \(nothing\)/),
+    });
     expect(repaired).toMatchObject({ code: 0, output: expect.stringMatching(/2 updated[^]*No drift/) });
     expect(destroyed).toMatchObject(printed("5 deleted"));
   });
