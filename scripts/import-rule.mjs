@@ -1,4 +1,4 @@
-// The ESLint rules that keep imports pointing down and free of cycles. docs/architecture.md draws the layers.
+// The ESLint rules that keep imports pointing down and free of cycles. docs/contributing/architecture.md draws the layers.
 import fs from "node:fs";
 import path from "node:path";
 import ts from "typescript";

@@ -18,7 +18,7 @@ interface Pipeline {
 
 const ON_SPARK = ["ETLBase", "ETLBaseDelta", "ETLBaseParquet"];
 const ON_THE_CLIENT = ["ETLBaseParquetPandas", "ETLBaseParquetPolars"];
-const LASTING = "Use the DeltaFolder base from pulumi-sail's docs/bolt.md, whose tables last.";
+const LASTING = "Use the DeltaFolder base from pulumi-sail's docs/guides/run-bolt-pipeliner.md, whose tables last.";
 
 const is = (job: BoltJob, ...names: string[]): boolean => names.includes(job.className.text);
 const error = (code: string, { line }: Pick<Setting, "line">, problem: string, fix: string): JobFinding => ({

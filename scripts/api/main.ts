@@ -43,7 +43,7 @@ async function main(): Promise<string | undefined> {
   const [snapshot, recorded, now] = [readJson<Snapshot>(SNAPSHOT), readJson<Snapshot>(ADDITIONS), currentApi()];
   const broken = breaks({ ...snapshot, ...recorded }, now);
   if (broken.length > 0 && !values.break) {
-    return `This would break users:\n${broken.map((line) => `  ${line}\n`).join("")}See docs/compatibility.md.`;
+    return `This would break users:\n${broken.map((line) => `  ${line}\n`).join("")}See docs/contributing/compatibility-tests.md.`;
   }
   const added = Object.fromEntries(
     Object.entries(now).filter(([name, facts]) => !isDeepStrictEqual(facts, snapshot[name])),

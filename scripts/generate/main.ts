@@ -16,7 +16,7 @@ const files = {
   "provider/control-plane/resources/methods.generated.ts": controlPlaneMethods(),
   "schema.json": packageSchema(manifest),
   "catalogue.schema.json": yamlSchema(),
-  "docs/reference.md": reference(),
+  "docs/reference/resources.md": reference(),
 };
 
 async function main(): Promise<void> {

@@ -1,3 +1,4 @@
+import { descriptions } from "../../provider/resources";
 import type { Field, Fields } from "../../provider/schema/fields";
 import { fullDoc, inputObjects, isInline, isNeeded, outputObjects, resources } from "./named-types";
 
@@ -24,23 +25,37 @@ function table(heading: string, fields: Fields, isMarked: (field: Field) => bool
   const rows = Object.entries(fields).map(
     ([key, field]) => `| \`${key}\` | ${typeOf(field)} | ${isMarked(field) ? "**Required.** " : ""}${fullDoc(field)} |`,
   );
+  if (rows.length === 0) return "";
   return [`| ${heading} | Type | Meaning |`, "| --- | --- | --- |", ...rows].join("\n");
 }
+
+/** These mean the same in every resource, so the page has them once. */
+const COMMON = ["name", "clusterId", "adopt", "drift"];
+const pick = (fields: Fields, isCommon: boolean): Fields =>
+  Object.fromEntries(Object.entries(fields).filter(([key]) => COMMON.includes(key) === isCommon));
 
 /** The reference page. */
 export function reference(): string {
   const sections = [
     "<!-- Generated from provider/resources by `npm run generate`. Do not edit. -->",
-    "# Reference",
+    "# Resources",
     "Every input but a secret's `value` and an inline `profile` is also an output, in normal form and with its default filled in. " +
       'A duration is a string of whole days, hours, minutes and seconds, such as `"30m"` or `"1h30m"`. ' +
       "A relative path starts at the folder of the Pulumi program. The inputs of one resource may take 256 KiB.",
+    "## Every resource",
+    "Each has these as well as its own, except that a Cluster has no `clusterId`. A profile's `name` is locked while a runtime is active.",
+    table(
+      "Input",
+      pick(descriptions.target.inputs.fields, true),
+      (field) => field === descriptions.target.inputs.fields.clusterId,
+    ),
+    table("Output", pick(descriptions.target.outputs, true)),
     ...resources.flatMap(({ name, doc, example, inputs, outputs }) => [
       `## ${name}`,
       doc,
       `\`\`\`ts\n${example}\n\`\`\``,
-      table("Input", inputs.fields, (field) => field !== inputs.fields.name && isNeeded(field)),
-      table("Output", outputs),
+      table("Input", pick(inputs.fields, false), isNeeded),
+      table("Output", pick(outputs, false)),
     ]),
     "## Types",
     ...inputObjects.flatMap((object) => [

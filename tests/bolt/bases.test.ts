@@ -30,7 +30,7 @@ def job(rows, base, name, catalog="scratch", schema="shop", unit=None, format="p
 `;
 const OURS = "etl.delta_folder.DeltaFolder";
 
-// What `sailctl bolt --check` and docs/bolt.md say of each base rests on these.
+// What `sailctl bolt --check` and docs/guides/run-bolt-pipeliner.md say of each base rests on these.
 describe("bolt's base classes on Sail", () => {
   const plane = new ControlPlane();
   const schema = uniqueName("db").replace("-", "_");

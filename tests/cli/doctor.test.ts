@@ -107,14 +107,14 @@ async function startSimulator(policy: object) {
 describe("sailctl doctor on EKS", () => {
   const onEks = (flags: string[] = [], env?: object) =>
     doctor(["--eks", CLUSTER, "--image-mirror", process.env.RIG_REGISTRY, ...flags], env);
-  const deployer = JSON.parse(codeBlock("docs/rights.md", "json"));
+  const deployer = JSON.parse(codeBlock("docs/reference/rights.md", "json"));
   const denySimulation = () =>
     injectFault({ action: "SimulatePrincipalPolicy", status: 403, code: "AccessDenied", times: 99 });
   beforeEach(denySimulation);
   afterEach(() => reset());
 
   it("asks for just the rights that the docs list", () => {
-    expect(DEPLOYER_RULES).toEqual(parseAllDocuments(codeBlock("docs/rights.md", "yaml"))[0].toJS().rules);
+    expect(DEPLOYER_RULES).toEqual(parseAllDocuments(codeBlock("docs/reference/rights.md", "yaml"))[0].toJS().rules);
     const needed = deployer.Statement.filter(({ Sid }) => !["BulkReads", "Doctor", "Images"].includes(Sid));
     const asked = deployerActions({ account: ACCOUNT, region: REGION, clusterName: CLUSTER }).flatMap(
       ([, actions]) => actions,

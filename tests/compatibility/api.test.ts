@@ -14,8 +14,8 @@ describe("the public API", () => {
     expect([code, output]).toEqual([0, ""]);
   });
 
-  it("has each error code of the source once in docs/errors.md, and no other", () => {
-    const cells = readProjectFile("docs/errors.md")
+  it("has each error code of the source once in docs/reference/errors.md, and no other", () => {
+    const cells = readProjectFile("docs/reference/errors.md")
       .split("## Codes")[1]
       .match(/^\| `[^|]*/gm);
     const documented = cells.flatMap((cell) => cell.match(/[a-z_*]+\.[a-z_*]+/g));

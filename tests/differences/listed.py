@@ -1,4 +1,4 @@
-"""What docs/spark-differences.md lists. A case that differs belongs to the first entry that matches it."""
+"""What docs/reference/spark-differences.md lists. A case that differs belongs to the first entry that matches it."""
 
 from dataclasses import dataclass
 

@@ -3,7 +3,7 @@ import { format, resolveConfig } from "prettier";
 import { DEFAULT_SAIL_VERSION } from "../../provider/model/versions";
 import { CHECKOUT } from "../support/pulumi";
 
-export const PAGE = "docs/spark-differences.md";
+export const PAGE = "docs/reference/spark-differences.md";
 
 export interface Outcome {
   name: string;

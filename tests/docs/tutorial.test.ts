@@ -1,15 +1,9 @@
 // Follows docs/tutorial.md as a reader would: it saves the program, makes each edit and runs each command.
 import { expect } from "expect";
-import { codeBlock, codeBlocksIn, readProjectFile } from "../support/docs";
+import { codeBlock, codeBlocksIn, readProjectFile, sideOf } from "../support/docs";
 import { CHECKOUT, Project, run } from "../support/pulumi";
 
 const PAGE = "docs/tutorial.md";
-
-/** The text before (`-`) or after (`+`) a diff. */
-function sideOf(diff: string, sign: "-" | "+") {
-  const lines = diff.split("\n").filter((line) => line.startsWith(sign) || line.startsWith(" "));
-  return lines.map((line) => line.slice(1)).join("\n");
-}
 
 describe("the tutorial", function () {
   this.timeout(300_000);

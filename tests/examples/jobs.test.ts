@@ -39,12 +39,12 @@ describe("a platform stack's job outputs", function () {
   });
 
   it("are as the docs show them", () => {
-    expect(codeBlock("docs/jobs.md", "ts", "jobOutputs")).toBe(readProjectFile("examples/jobs/platform/index.ts"));
-    expect(codeBlock("docs/jobs.md", "ts", "readJobOutputs")).toBe(readProjectFile("examples/jobs/report/index.ts"));
-    expect(codeBlock("docs/bolt.md", "python")).toBe(readProjectFile("examples/bolt/etl/delta_folder.py"));
+    expect(codeBlock("docs/guides/share-profiles.md", "ts", "jobOutputs")).toBe(readProjectFile("examples/jobs/platform/index.ts"));
+    expect(codeBlock("docs/guides/share-profiles.md", "ts", "readJobOutputs")).toBe(readProjectFile("examples/jobs/report/index.ts"));
+    expect(codeBlock("docs/guides/run-bolt-pipeliner.md", "python")).toBe(readProjectFile("examples/bolt/etl/delta_folder.py"));
     const shape = (value) =>
       JSON.parse(JSON.stringify(value, (_, item) => (typeof item === "object" ? item : typeof item)));
-    expect(shape(JSON.parse(codeBlock("docs/jobs.md", "json", "kind")))).toEqual(shape(outputs.jobs));
+    expect(shape(JSON.parse(codeBlock("docs/guides/share-profiles.md", "json", "kind")))).toEqual(shape(outputs.jobs));
     expect(etl.targets.lake).toMatchObject({ uri: `file://${platform.dir}/lake`, access: ["read", "write"] });
   });
 
@@ -98,7 +98,7 @@ describe("a platform stack's job outputs", function () {
       fs.rmSync(path.join(dir, toml));
       expect(await sailctl("/", "bolt", "etl", "--dir", dir)).toMatchObject(succeeds);
       expect(fs.readFileSync(path.join(dir, toml), "utf8")).toBe(readProjectFile(`examples/bolt/${toml}`));
-      expect(codeBlock("docs/bolt.md", "toml")).toBe(readProjectFile(`examples/bolt/${toml}`));
+      expect(codeBlock("docs/guides/run-bolt-pipeliner.md", "toml")).toBe(readProjectFile(`examples/bolt/${toml}`));
       expect((await sailctl(dir, "bolt", "etl", "--check")).stdout).toContain("No problems found.");
       const gold = `spark.read.format("delta").load("${etl.targets.lake.uri}/shop/gold_revenue")`;
       const revenue = () =>

@@ -18,7 +18,7 @@ describe("the README and the docs", function () {
 
   it("have a control-plane example that prints what it says", async () => {
     const project = await Project.create();
-    project.write("example.js", codeBlock("docs/control-plane.md", "js"));
+    project.write("example.js", codeBlock("docs/reference/control-plane.md", "js"));
     const { stdout } = await succeed("node", ["example.js"], { cwd: project.dir });
     expect(stdout.replace(/\p{Cc}\[\d+m/gu, "")).toBe("etl 5m true\ncluster.in_use\n");
   });

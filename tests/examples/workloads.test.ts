@@ -25,7 +25,7 @@ describe("the workloads example, through the Pulumi CLI", function () {
   after(() => project.destroy());
 
   it("is the program in the docs", () => {
-    expect(codeBlock("docs/workloads.md", "ts")).toBe(project.read("index.ts"));
+    expect(codeBlock("docs/guides/run-jobs-and-notebooks.md", "ts")).toBe(project.read("index.ts"));
   });
 
   it("runs a script with a secret, and SQL on an inline profile", async () => {

@@ -1,11 +1,11 @@
-// Each limit that docs/limits.md states: the most that passes, and one more.
+// Each limit that docs/reference/limits.md states: the most that passes, and one more.
 import { expect } from "expect";
 import { descriptions } from "../../provider/resources";
 import { checkRequirementsFile } from "../../provider/model/libraries/requirements";
 import { readProjectFile } from "../support/docs";
 import { check, CLUSTER } from "../support/fuzz";
 
-const page = () => readProjectFile("docs/limits.md");
+const page = () => readProjectFile("docs/reference/limits.md");
 const many = (count, make) => Array.from({ length: count }, (_, index) => make(index));
 const nested = (depth) => many(depth, () => 0).reduce((inner) => [inner], "x");
 const template = (json) => ({ env: { CONFIG: { json } } });

@@ -19,3 +19,9 @@ export function codeBlock(page: string, language: string, marker = "") {
   if (!block) throw new Error(`${page} has no ${language} block with "${marker}".`);
   return block.text;
 }
+
+/** The text before (`-`) or after (`+`) a diff. */
+export function sideOf(diff: string, sign: "-" | "+") {
+  const lines = diff.split("\n").filter((line) => line.startsWith(sign) || line.startsWith(" "));
+  return lines.map((line) => line.slice(1)).join("\n");
+}

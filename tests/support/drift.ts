@@ -9,7 +9,7 @@ let kubeconfig: string;
 
 /** Makes a user who has only the read-only role of the docs. */
 export async function allowReader() {
-  kubectl("apply -f -", parse(codeBlock("docs/rights.md", "yaml", READER)));
+  kubectl("apply -f -", parse(codeBlock("docs/reference/rights.md", "yaml", READER)));
   kubectl("apply -f -", {
     apiVersion: "rbac.authorization.k8s.io/v1",
     kind: "ClusterRoleBinding",

@@ -212,9 +212,9 @@ describe("a catalogue's problems", () => {
 
 describe("sailctl validate", () => {
   it("prints what the docs show", async () => {
-    const dir = folderWith({ "catalogue.yaml": codeBlock("docs/catalogues.md", "yaml", "idleTimout") });
+    const dir = folderWith({ "catalogue.yaml": codeBlock("docs/reference/yaml-file.md", "yaml", "idleTimout") });
     const { code, stdout } = await sailctlIn(dir, ["validate", "catalogue.yaml"]);
-    expect(`$ sailctl validate catalogue.yaml\n${stdout}`).toBe(codeBlock("docs/catalogues.md", "console"));
+    expect(`$ sailctl validate catalogue.yaml\n${stdout}`).toBe(codeBlock("docs/reference/yaml-file.md", "console"));
     expect(code).toBe(1);
   });
 
@@ -251,7 +251,7 @@ describe("catalogue.schema.json", () => {
   const fits = new Ajv({ allowUnionTypes: true }).compile(JSON.parse(readProjectFile("catalogue.schema.json")));
   const cases = [
     [EXAMPLE, true],
-    [codeBlock("docs/catalogues.md", "yaml", "external"), true],
+    [codeBlock("docs/reference/yaml-file.md", "yaml", "external"), true],
     [
       "cluster:\n  local:\nprofiles:\n  a:\n  b: { adopt: no, image: null, env: { PORT: 8080 } }\nnotebooks: { n: { profile: {} } }",
       true,

@@ -58,7 +58,7 @@ describe("fromYaml, through the Pulumi CLI", function () {
     fs.mkdirSync(path.join(project.dir, "teams"));
     project.write("catalogue.yaml", example);
     project.write("shared.yaml", `cluster:\n  local:\n${example}`);
-    const team = codeBlock("docs/catalogues.md", "yaml", "external").replace(
+    const team = codeBlock("docs/reference/yaml-file.md", "yaml", "external").replace(
       "external:",
       "external:\n  secrets: [api-key]",
     );
@@ -68,7 +68,7 @@ describe("fromYaml, through the Pulumi CLI", function () {
   after(() => project.destroy());
 
   it("has its example in the docs", () => {
-    expect([codeBlock("docs/catalogues.md", "yaml"), codeBlock("docs/catalogues.md", "ts")]).toEqual([
+    expect([codeBlock("docs/reference/yaml-file.md", "yaml"), codeBlock("docs/reference/yaml-file.md", "ts")]).toEqual([
       example,
       program,
     ]);
@@ -87,7 +87,7 @@ describe("fromYaml, through the Pulumi CLI", function () {
 
   it("gives the same resources as the same program in TypeScript", async () => {
     await project.pulumi("config", "set", "--secret", "apiKey", KEY);
-    const twoFiles = codeBlock("docs/catalogues.md", "ts", "external");
+    const twoFiles = codeBlock("docs/reference/yaml-file.md", "ts", "external");
     project.write(
       "index.ts",
       `import * as sail from "pulumi-sail";\n${twoFiles}export const jobs = sail.jobOutputs(shared);`,

@@ -28,13 +28,13 @@ export async function authorizeProfiles(kube: KubeClient, teams: readonly string
   if (!teams.some((team) => groups.includes(team))) {
     throw new SailError("workload_config.forbidden", {
       problem: `${quote(username)} is in none of the cluster's teams (${teams.join(", ")}).`,
-      fix: "Add one of those Kubernetes groups to your EKS access entry, or see docs/rights.md for the organization-wide role.",
+      fix: "Add one of those Kubernetes groups to your EKS access entry, or see docs/reference/rights.md for the organization-wide role.",
     });
   }
   if (!(await isAllowed(kube, { resource: "namespaces", verb: "create" }))) {
     throw new SailError("kubernetes.forbidden", {
       problem: `${quote(username)} may use the cluster's profiles, but lacks the rights to make a profile's objects.`,
-      fix: "Grant the deployer's Kubernetes rights that docs/rights.md lists.",
+      fix: "Grant the deployer's Kubernetes rights that docs/reference/rights.md lists.",
     });
   }
 }

@@ -28,6 +28,8 @@ if (address) {
 } else if (args.includes("--version")) {
   console.log(pluginVersion());
 } else {
-  console.error("This is a Pulumi resource plugin, which Pulumi starts by itself. docs/plugin.md says how to use it.");
+  console.error(
+    "This is a Pulumi resource plugin, which Pulumi starts by itself. docs/guides/use-python-or-yaml.md says how to use it.",
+  );
   process.exitCode = 2;
 }

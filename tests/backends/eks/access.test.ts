@@ -17,7 +17,7 @@ const usersWhoWrote = async () => [
 
 describe("who the caller is on EKS", () => {
   const stack = new HookStack();
-  const roles = parseAllDocuments(codeBlock("docs/rights.md", "yaml")).map((document) => document.toJS());
+  const roles = parseAllDocuments(codeBlock("docs/reference/rights.md", "yaml")).map((document) => document.toJS());
   let cluster, lake;
   const as = async (user, groups, work) =>
     withEnv({ KUBECONFIG: await kubeconfigFor(user, groups) }, () => work(new ControlPlane()));

@@ -24,7 +24,7 @@ describe("failures on EKS", () => {
     await injectFault({ action: "CreatePodIdentityAssociation", ...DENIED });
     const etl = stack.declare("profile", "half");
     const error = await failureOf(etl.up({ clusterId: cluster.id }));
-    expect(error.message).toMatch(/eks:CreatePodIdentityAssociation failed .*docs\/rights\.md.*aws\.denied/);
+    expect(error.message).toMatch(/eks:CreatePodIdentityAssociation failed .*docs\/reference\/rights\.md.*aws\.denied/);
     expect(error.properties.__provider).toBe("line");
     expect((await etl.plan()).step).toBe("update");
     await etl.up();

@@ -70,7 +70,7 @@ describe("a drift report", () => {
     ]);
     expect(await writesSoFar()).toEqual([]);
 
-    const policy = JSON.parse(codeBlock("docs/rights.md", "json", "ReadOnly"));
+    const policy = JSON.parse(codeBlock("docs/reference/rights.md", "json", "ReadOnly"));
     await injectFault({ action: "GetAccountAuthorizationDetails", status: 403, code: "AccessDenied" });
     expect((await sailctlDrift(cluster)).code).toBe(0);
     const calls = (await awsCalls()).filter(({ service }) => service !== "sts");

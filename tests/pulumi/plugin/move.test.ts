@@ -56,7 +56,7 @@ describe("a stack that moves from the dynamic resources to the plugin's", functi
     const inline = () => new ControlPlane().describeWorkloadConfig(dynamic["scratch-profile"].id);
     const { sparkRemote } = await inline();
 
-    const { options } = parse(codeBlock("docs/plugin.md", "yaml", "aliases:")).etl;
+    const { options } = parse(codeBlock("docs/guides/use-python-or-yaml.md", "yaml", "aliases:")).etl;
     project.declare(parse(YAML), (resources) => {
       for (const resource of Object.values(resources)) {
         resource.options = JSON.parse(JSON.stringify(options).replace("sail:ComputeProfile", resource.type));

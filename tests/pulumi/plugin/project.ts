@@ -22,7 +22,7 @@ export class PluginProject extends Project {
   declare(program, change?) {
     this.program = program;
     change?.(program.resources);
-    const { plugins } = parse(codeBlock("docs/plugin.md", "yaml", "plugins:"));
+    const { plugins } = parse(codeBlock("docs/guides/use-python-or-yaml.md", "yaml", "plugins:"));
     this.write("Pulumi.yaml", stringify({ ...program, name: "journey", runtime: "yaml", plugins }));
   }
 

@@ -53,12 +53,12 @@ describe("a Python program", function () {
   });
 
   it("takes over a stack of dynamic resources with no alias of its own, and runs a real query", async () => {
-    expect(codeBlock("docs/plugin.md", "python")).toBe(EXAMPLE);
+    expect(codeBlock("docs/guides/use-python-or-yaml.md", "python")).toBe(EXAMPLE);
     project.write("index.ts", readProjectFile("examples/quickstart/index.ts"));
     await project.up();
     const [dynamic, { sparkRemote }] = await Promise.all([project.resources(), project.outputs()]);
 
-    const { plugins } = parse(codeBlock("docs/plugin.md", "yaml", "plugins:"));
+    const { plugins } = parse(codeBlock("docs/guides/use-python-or-yaml.md", "yaml", "plugins:"));
     project.write("Pulumi.yaml", stringify({ name: "journey", runtime: "python", plugins }));
     fs.rmSync(path.join(project.dir, "index.ts"));
     project.write("odd.py", "print(1)");

@@ -47,7 +47,7 @@ describe("a Pulumi YAML program", function () {
   });
 
   it("brings up the example, whose profile runs a real query", async () => {
-    expect(codeBlock("docs/plugin.md", "yaml", "sail-yaml")).toBe(EXAMPLE);
+    expect(codeBlock("docs/guides/use-python-or-yaml.md", "yaml", "sail-yaml")).toBe(EXAMPLE);
     project.declare(parse(EXAMPLE), ({ etl }) => {
       etl.properties.env.KEY = { "fn::secret": "hunter2" };
       etl.properties.whenActive = "drain";

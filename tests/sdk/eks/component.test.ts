@@ -11,8 +11,8 @@ import { component, runMocked } from "./support";
 
 const DEPLOY_ROLE = "arn:aws:iam::123456789012:role/deploy";
 const PROGRAMS = {
-  docs: { source: codeBlock("docs/eks-component.md", "ts") },
-  preview: { source: codeBlock("docs/eks-component.md", "ts"), preview: true },
+  docs: { source: codeBlock("docs/guides/create-an-eks-cluster.md", "ts") },
+  preview: { source: codeBlock("docs/guides/create-an-eks-cluster.md", "ts"), preview: true },
   graviton: { source: component('managementNodes: { instanceType: "m8g.large" }') },
   small: {
     source:

@@ -24,7 +24,7 @@ describe("the EKS component's types", function () {
         include: [".", path.join(sdk, "eks")],
         exclude: [],
       }),
-      "index.ts": codeBlock("docs/eks-component.md", "ts"),
+      "index.ts": codeBlock("docs/guides/create-an-eks-cluster.md", "ts"),
       "wrong.ts": 'import * as aws from "@pulumi/aws";\nnew aws.ec2.Vpc("a", { cidr: "" });',
     };
     for (const [name, text] of Object.entries(files)) fs.writeFileSync(path.join(folder, name), text);

@@ -83,13 +83,13 @@ describe("the policy pack, in Pulumi's engine", function () {
 
   before(async () => {
     project = await Project.create();
-    project.write("settings.json", codeBlock("docs/policy.md", "json"));
+    project.write("settings.json", codeBlock("docs/reference/policies.md", "json"));
   });
 
   after(() => project.destroy());
 
   it("is the pack that the docs show", () => {
-    expect(readProjectFile("examples/policy/index.js")).toBe(codeBlock("docs/policy.md", "js"));
+    expect(readProjectFile("examples/policy/index.js")).toBe(codeBlock("docs/reference/policies.md", "js"));
   });
 
   it("blocks a bad change for every policy on the first preview, when no id is known", async () => {

@@ -156,7 +156,7 @@ describe("the policies", () => {
 
   it("are all tested and documented, and three are mandatory", () => {
     expect(policies.map(({ name }) => name)).toEqual(Object.keys(CASES).map((name) => `sail-${name}`));
-    const rows = readProjectFile("docs/policy.md").split("\n");
+    const rows = readProjectFile("docs/reference/policies.md").split("\n");
     for (const { name, enforcementLevel = "advisory", configSchema } of policies) {
       const row = rows.find((line) => line.startsWith(`| \`${name}\``));
       for (const word of [enforcementLevel, ...Object.keys(configSchema.properties)]) expect(row).toContain(word);

@@ -48,7 +48,8 @@ function adviceFor(reason: string, status: number | undefined): [code: string, f
   if (EXPIRED.test(reason) || NO_CREDENTIALS.test(reason)) {
     return ["aws.credentials", "Sign in to AWS again, or set the stack's aws:profile."];
   }
-  if (DENIED.test(reason) || status === 403) return ["aws.denied", "Grant the IAM rights that docs/rights.md lists."];
+  if (DENIED.test(reason) || status === 403)
+    return ["aws.denied", "Grant the IAM rights that docs/reference/rights.md lists."];
   if (THROTTLED.test(reason)) return ["aws.throttled", "Try again, with a lower `pulumi up --parallel`."];
   if (status === undefined) return ["aws.unreachable", "Check that this machine can reach AWS."];
   return ["aws.failed", status >= 500 || BUSY.includes(reason) ? "Try again." : "Correct what it names."];

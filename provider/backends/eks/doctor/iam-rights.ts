@@ -14,7 +14,7 @@ const KEY = "doctor-0000000000";
 
 const of = (service: string, names: string): string[] => names.split(/\s+/).map((name) => `${service}:${name}`);
 
-/** The deployer's actions in docs/rights.md, each with a resource like those that it will meet. ECR is optional. */
+/** The deployer's actions in docs/reference/rights.md, each with a resource like those that it will meet. ECR is optional. */
 export function deployerActions({ account, region, clusterName }: EksLocation, bucket = `sail-${KEY}-${account}`) {
   const arn = (service: string, name: string, where = `${region}:${account}`): string =>
     `arn:${partitionOf(region)}:${service}:${where}:${name}`;
@@ -84,7 +84,7 @@ async function simulate(aws: AwsSession, caller: string, location: EksLocation, 
   const names = (all: typeof refused): string =>
     [...new Set(all.map(({ EvalActionName }) => EvalActionName))].join(", ");
   if (certain.length > 0)
-    return failed(`You lack ${names(certain)}.`, "Attach the deployer's policy of docs/rights.md.");
+    return failed(`You lack ${names(certain)}.`, "Attach the deployer's policy of docs/reference/rights.md.");
   if (refused.length === 0) return ok("all that a deployer needs");
   return warning(
     `A condition or an organization's policy decides on ${names(refused)}.`,
@@ -106,6 +106,6 @@ export async function iamRights(
     if (!(error instanceof AwsError)) throw error;
     const remedy =
       error.code === "aws.denied" ? "Allow yourself iam:GetRole and iam:SimulatePrincipalPolicy" : "Try again";
-    return warning(`Not checked. ${error.problem}`, `${remedy}, or compare your rights with docs/rights.md.`);
+    return warning(`Not checked. ${error.problem}`, `${remedy}, or compare your rights with docs/reference/rights.md.`);
   }
 }

@@ -6,7 +6,7 @@ import type { KubeClient } from "../kube/client";
 const AT_ONCE = 8;
 const ALL = ["get", "list", "create", "update", "delete"];
 
-/** The rules of `pulumi-sail-deployer` in docs/rights.md. */
+/** The rules of `pulumi-sail-deployer` in docs/reference/rights.md. */
 export const DEPLOYER_RULES = [
   { apiGroups: [""], resources: ["namespaces", "configmaps", "secrets", "serviceaccounts", "services"], verbs: ALL },
   { apiGroups: [""], resources: ["nodes", "events", "services/proxy"], verbs: ["get", "list"] },
@@ -42,6 +42,6 @@ export async function kubeRights(kube: KubeClient): Promise<CheckResult> {
   if (gaps.flat().length === 0) return ok("all that a deployer needs");
   return failed(
     `You lack ${gaps.flat().join("; ")}.`,
-    "Have the role pulumi-sail-deployer of docs/rights.md bound to you.",
+    "Have the role pulumi-sail-deployer of docs/reference/rights.md bound to you.",
   );
 }

@@ -36,7 +36,8 @@ export class KubeError extends SailError {
 function adviceFor(status: number): [code: string, fix: string] {
   if (status === 0) return ["kubernetes.unreachable", "Check that this machine can reach the cluster's API endpoint."];
   if (status === 401) return ["kubernetes.unauthorized", "Renew your credentials, or give them an EKS access entry."];
-  if (status === 403) return ["kubernetes.forbidden", "Grant the Kubernetes rights that docs/rights.md lists."];
+  if (status === 403)
+    return ["kubernetes.forbidden", "Grant the Kubernetes rights that docs/reference/rights.md lists."];
   if (status === 409) return ["record.conflict", "Try again."];
   return ["kubernetes.failed", status === 429 || status >= 500 ? "Try again." : "Correct what it names."];
 }
