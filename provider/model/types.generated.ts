@@ -1,4 +1,4 @@
-// Generated from provider/model/resources by `npm run generate`. Do not edit.
+// Generated from provider/resources by `npm run generate`. Do not edit.
 
 /** A place where Sail runs: this machine, or an EKS cluster. */
 export interface ClusterInputs {
@@ -1089,6 +1089,16 @@ export interface Specs {
   notebook: NotebookSpec;
 }
 
+/** What a record holds of a resource's inputs. */
+export interface RecordedSpecs {
+  cluster: Omit<ClusterSpec, "adopt" | "pipIndexUrl">;
+  target: Omit<DataTargetSpec, "adopt">;
+  secret: Omit<SecretSpec, "adopt" | "value">;
+  profile: Omit<ComputeProfileSpec, "adopt" | "env">;
+  job: Omit<JobSpec, "adopt" | "profile" | "env">;
+  notebook: Omit<NotebookSpec, "adopt" | "profile">;
+}
+
 export interface Outputs {
   cluster: ClusterOutputs;
   target: DataTargetOutputs;
@@ -1099,3 +1109,13 @@ export interface Outputs {
 }
 
 export type Kind = keyof Specs;
+
+/** The inputs of a profile that a job can override, and how. */
+export const JOB_OVERRIDES = {
+  automaticRestarts: "replace",
+  libraries: "replace",
+  env: "merge",
+  sparkConf: "merge",
+  catalogs: "replace",
+  defaultCatalog: "replace",
+};

@@ -14,8 +14,8 @@ describe("the public API", () => {
     expect([code, output]).toEqual([0, ""]);
   });
 
-  it("has each error code of the source once in docs/errors.md, and no other", () => {
-    const cells = readProjectFile("docs/errors.md")
+  it("has each error code of the source once in docs/reference/errors.md, and no other", () => {
+    const cells = readProjectFile("docs/reference/errors.md")
       .split("## Codes")[1]
       .match(/^\| `[^|]*/gm);
     const documented = cells.flatMap((cell) => cell.match(/[a-z_*]+\.[a-z_*]+/g));
@@ -28,7 +28,8 @@ describe("a change of the public API", () => {
     interface Size { gib?: number }
     export interface Options { name: string; mode?: "a" | "b"; size?: Size }
     export interface Result { id: string; note?: string }
-    export class Plane { start(options: Options, wait?: boolean): Promise<Result[]> { throw options; } private own = 1; }
+    export class Plane { start(options: Options, wait?: boolean): Promise<Result[]> { throw options; } private own = 1;
+      /** @internal */ hook() {} }
     export class Stack { label = "" }
     export function stop(stack: Stack) {}
     export const VERSION: string = "1";`;
@@ -38,6 +39,7 @@ describe("a change of the public API", () => {
     ["an input that becomes optional", "name: string", "name?: string", []],
     ["a new output", "id: string;", "id: string; age: number;", []],
     ["a new member of a class that is also taken", "label =", "more = 1; label =", []],
+    ["an internal member that is lost", "/** @internal */ hook() {}", "", []],
     ["a new export", "export const", "export function more(needed: string) {} export const", []],
     ["new names for what is not exported", /Size|own/g, "$&2", []],
     ["a lost export", "export const", "const", ["m VERSION is gone"]],

@@ -6,14 +6,15 @@ import { clusterOf, formatId, type Id, isKey, sibling } from "../../model/ids";
 import { compareText, type Difference, same } from "../../model/json";
 import { type ObjectDrift, objectName, type ObjectRef, shownDifference } from "../../model/objects";
 import { nameOf, type ResourceRecord } from "../../model/records";
-import { descriptions } from "../../resources";
 import type { Kind } from "../../model/types.generated";
+import { descriptions } from "../../resources";
+import { notFound } from "../../resources/messages";
+import { type ClusterContext, openSnapshot } from "../context";
+import { desiredObjects, findDrift, ownedObjects } from "../reconcile/objects";
+import { recordDrift } from "../reconcile/report";
 import { type ClusterRecords, recordsOf, resourcesOf } from "../records/cluster-records";
-import { findDrift } from "../reconcile/reconcile";
-import { recordDrift } from "../resources/report";
-import { clusterResource, notFound, loadResource } from "../records/lookup";
-import { openSnapshot, type ClusterContext } from "../context";
-import { sealedInputs } from "../records/secret-store";
+import { clusterResource, loadResource } from "../records/lookup";
+import { sensitiveInputs } from "../records/secret-store";
 
 export interface DriftedObject extends ObjectRef {
   readonly status: ObjectDrift["status"];
@@ -59,10 +60,10 @@ export interface DriftReport {
 }
 
 const AT_ONCE = 16;
-const MAX_SWEEPS = 3;
+const MAX_PASSES = 3;
 const NO_SECRETS = "Tokens and stored secret inputs were not checked, since you may not read the cluster's Secrets.";
 
-interface Examined {
+interface Comparison {
   readonly drifted: DriftedResource;
   readonly compared: number;
   /** The names of all that the record accounts for, whether or not it should exist now. */
@@ -73,16 +74,16 @@ function isAt({ kind, key }: Pick<Id, "kind" | "key">): (record: Entry | Unreada
   return ({ address }) => address.kind === kind && address.key === key;
 }
 
-async function checkSpec(
+async function compareRecord(
   context: ClusterContext,
   id: Id<Kind>,
   record: ResourceRecord,
   { resources, secretStore }: ClusterRecords,
-): Promise<Examined> {
+): Promise<Comparison> {
   const { backend } = context;
   const named = { type: descriptions[id.kind].name, name: nameOf(record), id: formatId(id) };
-  const owned = backend.owned(id).map(objectName);
-  const uncompared = (problem: string): Examined => ({
+  const owned = ownedObjects(context, id).map(objectName);
+  const uncompared = (problem: string): Comparison => ({
     drifted: { ...named, problems: [problem], objects: [] },
     compared: 0,
     accounted: owned,
@@ -93,7 +94,7 @@ async function checkSpec(
   if (!resource) return uncompared("The record of its cluster is missing");
   let wanted;
   try {
-    wanted = await backend.desired(resource);
+    wanted = await desiredObjects(context, resource);
   } catch (error) {
     // A record of the right shape may still hold a value that no release would have accepted.
     if (!(error instanceof SailError) || !hasCode(error, "value.invalid", "id.invalid")) throw error;
@@ -104,7 +105,7 @@ async function checkSpec(
   const isKnown = secretStore && !secretStore.unreadable.some(isAt(id));
   const problems = recordDrift(
     resource,
-    isKnown ? { hasLostSealed: !sealedInputs(record, secrets), secretStore: secrets } : undefined,
+    isKnown ? { hasLostSecrets: !sensitiveInputs(record, secrets), secrets } : undefined,
   );
   const unknown = wanted.filter(({ state }) => state === undefined);
   if (unknown.length > 0) {
@@ -151,7 +152,7 @@ async function straysAmong(
     }));
 }
 
-async function snapshot(
+async function reportOn(
   context: ClusterContext,
   cluster: Id<"cluster">,
   records: ClusterRecords,
@@ -159,7 +160,7 @@ async function snapshot(
   const { resources: stored, secretStore, unreadable } = records;
   const [all, tagged = []] = await Promise.all([
     mapBounded(stored.entries, AT_ONCE, ({ value }) =>
-      checkSpec(context, sibling(cluster, value.kind, value.key), value, records),
+      compareRecord(context, sibling(cluster, value.kind, value.key), value, records),
     ),
     context.backend.tagged?.(cluster),
   ]);
@@ -167,7 +168,7 @@ async function snapshot(
   // What an unreadable record may own is no stray, or the report would advise deleting it.
   const accounted = [
     ...all.flatMap((one) => one.accounted),
-    ...stored.unreadable.flatMap((record) => context.backend.owned(idOf(record))).map(objectName),
+    ...stored.unreadable.flatMap((record) => ownedObjects(context, idOf(record))).map(objectName),
   ];
   const ids = new Set([...stored.entries, ...stored.unreadable].map((record) => formatId(idOf(record))));
   const strays = [
@@ -199,15 +200,15 @@ async function snapshot(
 
 /**
  * Compares all the records of a cluster with the real objects. It changes nothing. A deployment that runs at the same
- * time looks like drift, so a sweep that found some is made again if the records have moved since.
+ * time looks like drift, so a pass that found some is made again if the records have moved since.
  */
 export async function detectDrift(direct: ClusterContext, cluster: Id<"cluster">): Promise<DriftReport> {
   const versionsOf = (entries: Entry[]): string[] => entries.map(({ address, version }) => `${address.key} ${version}`);
   for (let count = 1; ; count++) {
     const context = await openSnapshot(cluster, direct.settings);
     const records = await recordsOf(context, cluster);
-    const report = await snapshot(context, cluster, records);
-    if (report.clean || count === MAX_SWEEPS) return report;
+    const report = await reportOn(context, cluster, records);
+    if (report.clean || count === MAX_PASSES) return report;
     if (same(versionsOf(records.resources.entries), versionsOf(await resourcesOf(direct, cluster)))) return report;
     direct.settings.progress("The records changed during the check, so it is made again.");
   }

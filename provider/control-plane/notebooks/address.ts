@@ -5,14 +5,13 @@ import { notebookPath } from "../../backends/launcher";
 import { messageOf, SailError } from "../../model/errors";
 import { clusterOf, type Id } from "../../model/ids";
 import { isServing } from "../../model/runtimes/record";
-import { reviveGateway } from "../reconcile/revive";
-import { runtimesUsing } from "../runtimes/users";
-import { label, notFound } from "../records/lookup";
-import { hashToken } from "../runtimes/keys";
-import { openTunnel } from "../sessions/tunnel";
+import { LOOPBACK } from "../../model/uris";
+import { label, notFound } from "../../resources/messages";
 import type { ClusterContext } from "../context";
-
-const LOOPBACK = "127.0.0.1";
+import { startLocalGateway } from "../reconcile/local-gateway";
+import { hashToken } from "../runtimes/keys";
+import { openTunnel } from "../runtimes/tunnel";
+import { runtimesUsing } from "../runtimes/active";
 
 /** An address at which a browser on this machine reaches a notebook. */
 export interface NotebookAddress {
@@ -40,7 +39,7 @@ export async function openNotebook(
 ): Promise<NotebookAddress> {
   const record = (await context.store.resources().get(id))?.value;
   if (!record) throw notFound(id);
-  await reviveGateway(context, id);
+  await startLocalGateway(context, id);
   const runtime = (await runtimesUsing(context.store, id)).find((each) => each.serving && isServing(each));
   if (!runtime?.notebook) {
     const problem = `${label(record)} is not running.`;

@@ -1,15 +1,15 @@
 import { createHmac } from "node:crypto";
 import type { Launch } from "../../backends/launcher";
-import { stopReasons, errorOf, profileGone } from "../../model/runtimes/stop-reasons";
 import { quote, SailError } from "../../model/errors";
 import { type Id, parseId, sibling } from "../../model/ids";
+import { nameOf, type ResourceRecord } from "../../model/records";
 import { type LaunchInputs, launchPlan, secretIdsOf, type WorkloadInputs } from "../../model/runtimes/launch-plan";
 import { isJob, type WorkloadRecord } from "../../model/runtimes/overrides";
-import { nameOf, type ResourceRecord } from "../../model/records";
 import type { RuntimeRecord } from "../../model/runtimes/record";
+import { errorOf, profileGone, stopReasons } from "../../model/runtimes/stop-reasons";
 import { formatToken } from "../../model/tokens";
 import type { RecordStore } from "../records/record-store";
-import { sealedInputs } from "../records/secret-store";
+import { sensitiveInputs } from "../records/secret-store";
 
 function secretsLost(record: ResourceRecord): SailError {
   return new SailError("record.secrets_lost", {
@@ -18,11 +18,11 @@ function secretsLost(record: ResourceRecord): SailError {
   });
 }
 
-async function sealedOf(store: RecordStore, home: Id, record: ResourceRecord): Promise<Record<string, unknown>> {
-  const secretStore =
+async function sensitiveOf(store: RecordStore, home: Id, record: ResourceRecord): Promise<Record<string, unknown>> {
+  const secrets =
     record.sealedId === undefined ? undefined : await store.secretStore.get(sibling(home, record.kind, record.key));
-  const sealed = sealedInputs(record, secretStore?.value);
-  if (sealed) return sealed;
+  const sensitive = sensitiveInputs(record, secrets?.value);
+  if (sensitive) return sensitive;
   throw secretsLost(record);
 }
 
@@ -37,7 +37,7 @@ async function secretValues(store: RecordStore, home: Id, ids: readonly string[]
   const values = new Map<string, string>();
   const read = async (id: string): Promise<void> => {
     const entry = await store.resources().get(sibling(home, "secret", parseId(id, "secret").key));
-    if (entry) values.set(id, String((await sealedOf(store, home, entry.value)).value));
+    if (entry) values.set(id, String((await sensitiveOf(store, home, entry.value)).value));
   };
   await Promise.all(ids.map(read));
   return values;
@@ -65,7 +65,7 @@ async function workloadInputs(
   const secret = createHmac("sha256", await tokenOf(store, home, profile)).update(`${key} ${createdAt}`);
   const runnerToken = formatToken(key, secret.digest());
   if (isJob(record)) {
-    const { env } = (await sealedOf(store, home, record)) as Pick<WorkloadInputs, "env">;
+    const { env } = (await sensitiveOf(store, home, record)) as Pick<WorkloadInputs, "env">;
     return { record, runnerToken, env };
   }
   return { record, runnerToken, notebookToken: await tokenOf(store, home, record) };
@@ -87,12 +87,12 @@ export async function loadLaunch(
   if (!profileEntry) throw errorOf(profileGone);
   const [cluster, profile] = [clusterEntry.value, profileEntry.value];
   const [{ pipIndexUrl }, { env = {} }] = await Promise.all([
-    sealedOf(store, home, cluster),
-    sealedOf(store, home, profile),
+    sensitiveOf(store, home, cluster),
+    sensitiveOf(store, home, profile),
   ]);
-  const sealed = { env, indexUrl: pipIndexUrl } as Pick<LaunchInputs, "env" | "indexUrl">;
+  const sensitive = { env, indexUrl: pipIndexUrl } as Pick<LaunchInputs, "env" | "indexUrl">;
   const workload = record && (await workloadInputs(store, home, runtime, profile, record));
-  const inputs = { runtime, cluster, profile, ...sealed, workload };
+  const inputs = { runtime, cluster, profile, ...sensitive, workload };
   const secrets = await secretValues(store, home, secretIdsOf(inputs));
   return { runtime, cluster, profile, plan: launchPlan({ ...inputs, secrets }) };
 }

@@ -1,10 +1,12 @@
+import { paginateSimulatePrincipalPolicy } from "@aws-sdk/client-iam";
 import { partitionOf } from "../../../model/aws/arns";
 import { failed, ok, type CheckResult, warning } from "../../../model/doctor-checks";
 import type { EksLocation } from "../../../model/ids";
 import { rolePath } from "../../../model/aws/policies";
 import { mapBounded } from "../../../io/waiting";
-import { allPages, iamOf } from "../aws/iam/client";
+import { iamOf } from "../aws/iam/client";
 import { AwsError, type AwsSession } from "../aws/session";
+import { allPages } from "../aws/paging";
 
 const AT_ONCE = 2;
 /** Stands for the key of a cluster or profile that does not exist yet. */
@@ -12,7 +14,7 @@ const KEY = "doctor-0000000000";
 
 const of = (service: string, names: string): string[] => names.split(/\s+/).map((name) => `${service}:${name}`);
 
-/** The deployer's actions in docs/rights.md, each with a resource like those that it will meet. ECR is optional. */
+/** The deployer's actions in docs/reference/rights.md, each with a resource like those that it will meet. ECR is optional. */
 export function deployerActions({ account, region, clusterName }: EksLocation, bucket = `sail-${KEY}-${account}`) {
   const arn = (service: string, name: string, where = `${region}:${account}`): string =>
     `arn:${partitionOf(region)}:${service}:${where}:${name}`;
@@ -63,12 +65,14 @@ async function principalOf(aws: AwsSession, caller: string): Promise<string> {
 async function simulate(aws: AwsSession, caller: string, location: EksLocation, bucket?: string): Promise<CheckResult> {
   const PolicySourceArn = await principalOf(aws, caller);
   const results = await mapBounded(deployerActions(location, bucket), AT_ONCE, ([resource, ActionNames]) =>
-    allPages(
-      (Marker) =>
-        aws.call("iam:SimulatePrincipalPolicy", () =>
-          iamOf(aws).simulatePrincipalPolicy({ PolicySourceArn, ActionNames, ResourceArns: [resource], Marker }),
+    aws.call("iam:SimulatePrincipalPolicy", () =>
+      allPages(
+        paginateSimulatePrincipalPolicy(
+          { client: iamOf(aws) },
+          { PolicySourceArn, ActionNames, ResourceArns: [resource] },
         ),
-      (page) => page.EvaluationResults,
+        (page) => page.EvaluationResults,
+      ),
     ),
   );
   const refused = results.flat().filter(({ EvalDecision }) => EvalDecision !== "allowed");
@@ -80,7 +84,7 @@ async function simulate(aws: AwsSession, caller: string, location: EksLocation, 
   const names = (all: typeof refused): string =>
     [...new Set(all.map(({ EvalActionName }) => EvalActionName))].join(", ");
   if (certain.length > 0)
-    return failed(`You lack ${names(certain)}.`, "Attach the deployer's policy of docs/rights.md.");
+    return failed(`You lack ${names(certain)}.`, "Attach the deployer's policy of docs/reference/rights.md.");
   if (refused.length === 0) return ok("all that a deployer needs");
   return warning(
     `A condition or an organization's policy decides on ${names(refused)}.`,
@@ -102,6 +106,6 @@ export async function iamRights(
     if (!(error instanceof AwsError)) throw error;
     const remedy =
       error.code === "aws.denied" ? "Allow yourself iam:GetRole and iam:SimulatePrincipalPolicy" : "Try again";
-    return warning(`Not checked. ${error.problem}`, `${remedy}, or compare your rights with docs/rights.md.`);
+    return warning(`Not checked. ${error.problem}`, `${remedy}, or compare your rights with docs/reference/rights.md.`);
   }
 }

@@ -1,14 +1,14 @@
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import fs from "node:fs/promises";
 import type { Id } from "../../../model/ids";
 import type { ResourceRecord } from "../../../model/records";
+import { LOOPBACK } from "../../../model/uris";
 import type { DocumentStores } from "../../backend";
 import type { GatewayHost } from "../../launcher";
 import { announceGateway, wantedGateway } from "./process";
 import { ProcessLauncher } from "../runtimes/launcher";
 import { layoutOf } from "../files/layout";
 import { trimLog } from "../runtimes/logs";
-import { LOOPBACK } from "../ports";
 
 export interface LocalHost extends GatewayHost {
   /** Tells whoever started the gateway that it serves. */
@@ -24,9 +24,7 @@ export async function openOnThisMachine(
   bundleFile: string,
 ): Promise<LocalHost> {
   const layout = layoutOf(id);
-  const bundle = createHash("sha256")
-    .update(await fs.readFile(bundleFile))
-    .digest("hex");
+  const bundle = hash("sha256", await fs.readFile(bundleFile));
   return {
     stores,
     launcher: new ProcessLauncher(layout),

@@ -27,7 +27,7 @@ export class EngineStart {
   error?: unknown;
   /** How the process ended, such as `signal SIGKILL`. */
   exit?: string;
-  /** Settles once the last words of a process that has ended are in its log. */
+  /** Settles once the last output of a process that has ended is in its log. */
   logWritten?: Promise<unknown>;
   isSettled = false;
   private readonly abort = new AbortController();
@@ -80,7 +80,7 @@ export class EngineStart {
         // A full disk fails the install too, which is then what the user is told.
       }
     };
-    return buildEnvironment({ python, plan, signal, log, tag: this.layout.tag });
+    return buildEnvironment({ python, plan, signal, log, marker: this.layout.marker });
   }
 
   private async spawnEngine(environment: string, logFd: number): Promise<void> {

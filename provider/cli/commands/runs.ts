@@ -1,0 +1,107 @@
+import type { Run } from "../../control-plane";
+import { formatDuration } from "../../model/durations";
+import { type Cluster, openCluster } from "../cluster";
+import type { CommonFlags } from "../flags";
+import { inBrief, note, printJson, printTable, since } from "../output";
+
+export interface RunFlags extends CommonFlags {
+  readonly wait?: boolean;
+  readonly idempotencyKey?: string;
+  readonly job?: string;
+  readonly follow?: boolean;
+}
+
+function took({ createdAt, endedAt }: Run): string {
+  return endedAt ? formatDuration((Date.parse(endedAt) - Date.parse(createdAt)) / 1000) : since(createdAt);
+}
+
+function resultOf(run: Run): string {
+  const { id, error } = run;
+  return error ? `error: Run ${id}: ${error.message} [${error.code}]` : `Run ${id} succeeded in ${took(run)}.`;
+}
+
+/** The job's own code if it failed with one, and 1 for any other error. */
+function exitCodeOf({ state, error, exitCode = 0 }: Run): number {
+  if (!error && state !== "failed") return 0;
+  return state === "failed" && exitCode > 0 ? exitCode : 1;
+}
+
+/** Streams a run's output, and exits as the run did. With --json, standard output is kept for the result. */
+async function follow({ plane, clusterId }: Cluster, id: string, { json }: RunFlags): Promise<void> {
+  for (const [signal, exitCode] of [
+    ["SIGINT", 130],
+    ["SIGTERM", 143],
+  ] as const) {
+    process.once(signal, () => {
+      note(`\nThe run goes on. \`sailctl runs cancel ${id}\` stops it.`);
+      process.exit(exitCode);
+    });
+  }
+  const output = json ? process.stderr : process.stdout;
+  const run = await plane.waitForRun(clusterId, id, { onOutput: (text) => output.write(text) });
+  if (json) printJson(run);
+  else note(resultOf(run));
+  process.exitCode = exitCodeOf(run);
+}
+
+export async function start(job: string, flags: RunFlags): Promise<void> {
+  const cluster = await openCluster(flags);
+  const { plane, clusterId } = cluster;
+  const askedAt = Date.now();
+  const run = await plane.startRun(await plane.findId(clusterId, "job", job), {
+    idempotencyKey: flags.idempotencyKey,
+  });
+  if (Date.parse(run.createdAt) < askedAt) note("This key has been used already, so no new run was started.");
+  note(`Run ${run.id} of version ${run.version} of ${run.job}: ${run.state}.`);
+  if (flags.wait) await follow(cluster, run.id, flags);
+  else {
+    if (flags.json) printJson(run);
+    else console.log(run.id);
+    if (!flags.json && run.error) note(resultOf(run));
+    process.exitCode = exitCodeOf(run);
+  }
+  if (run.error)
+    note("This key's run had failed or been stopped. To run the job again, give another --idempotency-key, or none.");
+}
+
+export async function list(flags: RunFlags): Promise<void> {
+  const { plane, clusterId } = await openCluster(flags);
+  const runs = await plane.listRuns(
+    flags.job === undefined ? clusterId : await plane.findId(clusterId, "job", flags.job),
+  );
+  if (flags.json) return printJson(runs);
+  const rows = runs.map((run) => ({
+    RUN: run.id,
+    JOB: run.job,
+    VERSION: String(run.version),
+    STATE: run.state,
+    ATTEMPTS: String(run.attempts),
+    AGE: since(run.createdAt),
+    TOOK: took(run),
+    DETAIL: inBrief(run.error?.message ?? (run.state === "starting" ? run.steps.at(-1)?.step : undefined) ?? ""),
+  }));
+  printTable(rows, "There are no runs.");
+}
+
+export async function logs(id: string, flags: RunFlags): Promise<void> {
+  const cluster = await openCluster(flags);
+  if (flags.follow) return follow(cluster, id, flags);
+  const text = await cluster.plane.getRunLogs(cluster.clusterId, id);
+  const { error } = await cluster.plane.describeRun(cluster.clusterId, id);
+  if (flags.json) return printJson({ lines: text ? text.replace(/\n$/, "").split("\n") : [], error });
+  process.stdout.write(text);
+  if (error) note(`error: ${error.message} [${error.code}]`);
+  else if (!text) note("It has written nothing.");
+}
+
+export async function cancel(ids: readonly string[], flags: CommonFlags): Promise<void> {
+  const { plane, clusterId } = await openCluster(flags);
+  const runs: Run[] = [];
+  for (const id of ids) {
+    const run = await plane.cancelRun(clusterId, id);
+    runs.push(run);
+    if (!flags.json)
+      console.log(run.state === "cancelled" ? `Run ${id} is cancelled.` : `Run ${id} had ended already: ${run.state}.`);
+  }
+  if (flags.json) printJson(runs);
+}

@@ -1,0 +1,94 @@
+// Sessions, runs and notebooks ask for a runtime by writing its record. Only the gateway starts one.
+import { retry } from "../../io/waiting";
+import { hasCode, SailError } from "../../model/errors";
+import { clusterOf, type Id } from "../../model/ids";
+import { activeMark, isKind, type ResourceRecord } from "../../model/records";
+import { isServing, type RuntimeRecord, type StopReason } from "../../model/runtimes/record";
+import { errorOf, isFull, profileFull, refusalOf, RETRYABLE_REFUSALS } from "../../model/runtimes/stop-reasons";
+import { label, notFound } from "../../resources/messages";
+import type { ClusterContext } from "../context";
+import { clusterResource, requireResource } from "../records/lookup";
+import { requireCluster } from "./find";
+import { runtimeAddress } from "./keys";
+
+/** Long enough for the lock of an edit that was cut off to expire. */
+export const EDIT_BACKOFF = { attempts: 60, firstMs: 200, maxMs: 2000 };
+const UNSETTLED = "workload.unsettled";
+
+/**
+ * Why a profile takes no new runtime now, if it does not. The gateway checks again once the runtime is written,
+ * which is what closes the race with an edit.
+ */
+export async function refusalFor(
+  { store }: ClusterContext,
+  { cluster }: Id,
+  profile: ResourceRecord<"profile">,
+): Promise<StopReason | undefined> {
+  const runtimes = await store.runtimes.list({ cluster, kind: "runtime", group: profile.key });
+  const serving = runtimes.filter(({ value }) => isServing(value)).length;
+  return refusalOf(profile, undefined, Date.now()) ?? (isFull(profile, serving) ? profileFull(profile) : undefined);
+}
+
+/** Asks the gateway for a runtime. It throws `record.conflict` if the runtime's key is taken. */
+export async function requestRuntime(
+  { store }: ClusterContext,
+  { cluster }: Id,
+  runtime: RuntimeRecord,
+): Promise<RuntimeRecord> {
+  return (await store.runtimes.put(runtimeAddress(cluster, runtime.key), runtime, undefined)).value;
+}
+
+interface Startable<K extends "job" | "notebook"> {
+  readonly record: ResourceRecord<K>;
+  readonly profile: ResourceRecord<"profile">;
+}
+
+async function readStartable<K extends "job" | "notebook">(context: ClusterContext, id: Id<K>): Promise<Startable<K>> {
+  const record = (await context.store.resources<K>().get(id))?.value;
+  if (!record) throw notFound(id);
+  const stored = record as ResourceRecord;
+  if (record.deleting)
+    throw new SailError(`${id.kind}.deleting`, {
+      problem: `${label(stored)} is being deleted.`,
+      fix: "`pulumi up --refresh` keeps it.",
+    });
+  if (record.pending || activeMark(record, Date.now())) {
+    throw new SailError(UNSETTLED, {
+      problem: `A change to ${label(stored)} has not finished.`,
+      fix: "Run `pulumi up` in its stack.",
+    });
+  }
+  const resource = await requireResource(context, id, stored);
+  const profile: ResourceRecord<"profile"> | undefined = resource.referenced.find((other) => isKind(other, "profile"));
+  if (!profile)
+    throw new SailError("workload_config.not_found", {
+      problem: `The profile of ${label(stored)} is missing.`,
+      fix: "`pulumi up --refresh` brings it back.",
+    });
+  const [refusal, { reason }] = await Promise.all([
+    refusalFor(context, id, profile),
+    context.backend.readiness(clusterResource(resource)),
+  ]);
+  if (refusal) throw errorOf(refusal);
+  if (reason) throw new SailError("cluster.not_ready", { problem: "The cluster is not ready.", fix: reason });
+  return { record, profile };
+}
+
+/**
+ * Reads a job or notebook with its profile, and refuses at once what could not start.
+ * An edit that is under way is waited for.
+ */
+export async function requireStartable<K extends "job" | "notebook">(
+  context: ClusterContext,
+  id: Id<K>,
+): Promise<Startable<K>> {
+  await requireCluster(context, clusterOf(id));
+  let told = false;
+  const isPassing = (error: unknown): boolean => {
+    const passes = hasCode(error, UNSETTLED, ...RETRYABLE_REFUSALS);
+    if (passes && !told) context.settings.progress("Waiting for an edit to finish");
+    told ||= passes;
+    return passes;
+  };
+  return retry(EDIT_BACKOFF, isPassing, () => readStartable(context, id));
+}
