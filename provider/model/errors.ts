@@ -1,3 +1,5 @@
+import { withoutPasswords } from "./redaction";
+
 /** One thing that is wrong, and what to do about it. */
 export interface Problem {
   /** The path of the input at fault, such as `worker.volume.iops`. */
@@ -72,10 +74,6 @@ export function messageOf(error: unknown): string {
   // Node reports a refused connection to a host with several addresses as an AggregateError with no message.
   if (error instanceof AggregateError && !error.message) return error.errors.map(messageOf).join("; ");
   return error instanceof Error ? error.message : String(error);
-}
-
-export function withoutPasswords(text: string): string {
-  return text.replace(/(:\/\/)[^/\s"]*@/g, "$1***@");
 }
 
 /** Quotes a user's value for a message, cut to a readable length and without the password of a URL. */

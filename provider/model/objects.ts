@@ -1,4 +1,5 @@
-import { quote, withoutPasswords } from "./errors";
+import { quote } from "./errors";
+import { withoutPasswords } from "./redaction";
 import { type Difference, differences, isObject, mapValues } from "./json";
 
 /** Names one real object, such as a node pool or an IAM role. */

@@ -2,7 +2,7 @@ import { waitUntil } from "../../io/waiting";
 import { stopReasons } from "../../model/runtimes/stop-reasons";
 import { quote, SailError } from "../../model/errors";
 import type { Id } from "../../model/ids";
-import { redact } from "../../model/runtimes/launch-plan";
+import { redact } from "../../model/redaction";
 import {
   hasRunner,
   type RuntimeRecord,

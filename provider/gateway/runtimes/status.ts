@@ -2,7 +2,8 @@
 import type { Failure, Inspection } from "../../backends/launcher";
 import { messageOf, SailError } from "../../model/errors";
 import type { Instance } from "../../model/records";
-import { type LaunchPlan, redact } from "../../model/runtimes/launch-plan";
+import { redact } from "../../model/redaction";
+import type { LaunchPlan } from "../../model/runtimes/launch-plan";
 import { atStep, type RuntimeRecord, type StopReason } from "../../model/runtimes/record";
 import { stopReasons } from "../../model/runtimes/stop-reasons";
 import { withWorkerCount } from "../../model/runtimes/worker-counts";

@@ -6,8 +6,6 @@ import { normalizeNewlines, requirementLines } from "./requirement-lines";
 import { formatS3Uri, parseS3Uri } from "../uris";
 import { normalizePackageName, OLDEST_PYTHON_MINOR, PROVIDED_PACKAGES, PYTHON_VERSION } from "../versions";
 
-export { decodeText } from "../text-files";
-
 type Requirement = ProjectNameRequirement | ProjectURLRequirement;
 
 const MAX_REQUIREMENT_LENGTH = 1024;

@@ -13,8 +13,6 @@ import { isJob, type Overridable, withOverrides, type WorkloadRecord } from "./o
 import type { RuntimeRecord } from "./record";
 import { filesOf, type RunnerPlan, workOf } from "./runner-plan";
 
-export { hasSecrets, redact } from "../redaction";
-
 /** What to install and how to set Sail up, on any kind of cluster. It holds secrets, and is never stored. */
 export interface LaunchPlan {
   readonly sailVersion: string;

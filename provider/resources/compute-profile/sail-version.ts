@@ -8,7 +8,7 @@ type Engine = Pick<ComputeProfileSpec, "sailVersion" | "image">;
 
 /** The first with a memory pool and Glue catalogs. */
 const OLDEST_THAT_STARTS = "0.5.0";
-/** pod_libraries.py names it too. */
+/** The runner's pod/libraries.py names it too. */
 const OLDEST_SUPPORTED = FIRST_SAIL_WITH_CHECKPOINTS;
 
 const LATER_CATALOGS: readonly { since: string; what: string; isIn: (catalog: CatalogSpec) => boolean }[] = [

@@ -10,7 +10,7 @@ const TIMEOUT_MS = 4000;
 /** Users' code runs in the pod that answers, and must not be able to fill the gateway's memory. */
 const MAX_ANSWER_BYTES = 2 << 20;
 
-/** What pod_server.py says of the runner in a driver's pod. */
+/** What pod/server.py says of the runner in a driver's pod. */
 export interface RunnerReport {
   readonly started: boolean;
   /** It was told to stop: by the gateway, or because its pod or its engine is ending. */

@@ -43,7 +43,7 @@ async function follow(link: string): Promise<string | undefined> {
   return (await unlessMissing(fs.stat(pythonOf(link)))) && fs.realpath(link);
 }
 
-/** Files, and packages on this machine, can change under their names. sail_local.py looks for the same. */
+/** Files, and packages on this machine, can change under their names. libraries/local.py looks for the same. */
 function canChange({ files, requirements }: LaunchPlan): boolean {
   return files.length > 0 || requirements.some((each) => /^[^;@]*@\s*((git\+)?file:|\/)/i.test(each));
 }

@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { writeSync } from "node:fs";
 import path from "node:path";
 import { inheritedEnv } from "../../../model/runtimes/inherited-env";
-import { hasSecrets } from "../../../model/runtimes/launch-plan";
+import { hasSecrets } from "../../../model/redaction";
 import type { StartStep } from "../../../model/runtimes/record";
 import { PYTHON_VERSION } from "../../../model/versions";
 import type { Launch } from "../../launcher";

@@ -1,4 +1,4 @@
-// A runner's output is read by byte offset, from the files that sail_output_files.py writes.
+// A runner's output is read by byte offset, from the files that its output/files.py writes.
 import fs from "node:fs/promises";
 import path from "node:path";
 import {

@@ -1,7 +1,7 @@
 import { readLocalFile } from "../../../io/local-files";
 import { asSailError, messageOf, quote, SailError } from "../../../model/errors";
 import { isObject } from "../../../model/json";
-import { decodeText } from "../../../model/libraries/requirements";
+import { decodeText } from "../../../model/text-files";
 
 function unusable(problem: string, fix: string): SailError {
   return new SailError("workload_config.invalid", { field: "--inline", problem, fix });

@@ -8,7 +8,7 @@ import { type PodConfig, LAUNCH_FILES, runtimeLabels, SCRATCH_DIR, workerTemplat
 
 /**
  * By default Sail goes on sending tasks to a lost worker, and so failing queries, for two minutes.
- * A worker that is only busy stays in touch through pod_heartbeat.py.
+ * A worker that is only busy stays in touch through the runner's pod/heartbeat.py.
  */
 const HEARTBEATS = {
   SAIL_CLUSTER__WORKER_HEARTBEAT_INTERVAL_SECS: "5",
