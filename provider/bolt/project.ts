@@ -1,6 +1,6 @@
 import { refuse, SailError } from "../model/errors";
 import type { FileProblem } from "../model/text-files";
-import { placed } from "../model/text-files";
+import { withLocation } from "../model/text-files";
 import { child, isEmpty, readYaml, type YamlNode } from "../yaml/tree";
 import { isTruthy, pythonValue, str } from "./python";
 
@@ -61,7 +61,7 @@ function jobOf(layer: string, job: YamlNode, configs: YamlNode | undefined): Bol
 
 export function readEtlConfig(text: string, file: string): EtlConfig {
   const { root, problems } = readYaml(text, file, "last wins");
-  refuse("bolt.invalid", problems.map(placed));
+  refuse("bolt.invalid", problems.map(withLocation));
   const [configs, layers] = [child(root, "configs"), child(root, "layers")];
   const misshapen = [setting(root) && root, configs, setting(layers) && layers].find(
     (node) => node && node.type !== "map",
@@ -70,7 +70,7 @@ export function readEtlConfig(text: string, file: string): EtlConfig {
     const problem = `bolt needs a map here, and this is ${isEmpty(misshapen) ? "empty" : "not one"}.`;
     throw new SailError(
       "bolt.invalid",
-      placed({ file, ...misshapen.at, problem, fix: "Give keys with values, or {}." }),
+      withLocation({ file, ...misshapen.at, problem, fix: "Give keys with values, or {}." }),
     );
   }
   const location = (kind: string): Setting =>

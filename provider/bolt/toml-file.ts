@@ -1,7 +1,7 @@
 import { parse, stringify, TomlError } from "smol-toml";
 import { SailError } from "../model/errors";
 import { isObject, member } from "../model/json";
-import { placed } from "../model/text-files";
+import { withLocation } from "../model/text-files";
 
 /** A table's header, or a key with its value. */
 interface Statement {
@@ -86,7 +86,7 @@ export class TomlFile {
       const reason = error.message.split("\n")[0]?.replace("Invalid TOML document: ", "");
       const fix = "Correct it. Text goes in quotes, and each key and table appears once.";
       const { line, column } = error;
-      throw new SailError("bolt.invalid", placed({ file, line, column, problem: `This is not TOML: ${reason}.`, fix }));
+      throw new SailError("bolt.invalid", withLocation({ file, line, column, problem: `This is not TOML: ${reason}.`, fix }));
     }
     this.statements = statementsOf(text);
     this.newline = text.includes("\r\n") ? "\r\n" : "\n";
@@ -126,7 +126,7 @@ export class TomlFile {
       const at = { file: this.file, line: this.lineOf(table) };
       throw new SailError(
         "bolt.invalid",
-        placed({ ...at, problem: `${table} is not a table.`, fix: `Write it as [${table}].` }),
+        withLocation({ ...at, problem: `${table} is not a table.`, fix: `Write it as [${table}].` }),
       );
     }
     const old = this.find([table, key]);

@@ -2,7 +2,7 @@ import { buffer } from "node:stream/consumers";
 import { readUserFile } from "../io/user-files";
 import { messageOf, SailError } from "../model/errors";
 import { type JobProfile, profileIn } from "../model/job-outputs/format";
-import { decodeFile, placed } from "../model/text-files";
+import { decodeFile, withLocation } from "../model/text-files";
 import { type CommonFlags, invalidFlags } from "./flags";
 
 export interface SourceFlags extends CommonFlags {
@@ -26,7 +26,7 @@ function parseOutputs(text: string, file: string): unknown {
     const problem = text.trim() === "" ? "The file is empty." : "This is not JSON.";
     throw new SailError(
       CODE,
-      placed({ ...at, problem, fix: "Save it with `pulumi stack output --json --show-secrets`." }),
+      withLocation({ ...at, problem, fix: "Save it with `pulumi stack output --json --show-secrets`." }),
     );
   }
 }

@@ -6,17 +6,17 @@ export interface Position {
   readonly column: number;
 }
 
-/** A problem at a place in a user's file. */
+/** A problem at a position in a user's file. */
 export type FileProblem = Problem & Partial<Position> & { readonly file: string };
 
 /** `file:line:column`, which editors and terminals link to. */
-export function placeOf({ file, line, column }: Omit<FileProblem, "problem" | "fix">): string {
+export function locationOf({ file, line, column }: Omit<FileProblem, "problem" | "fix">): string {
   return [file, line, column].filter((part) => part !== undefined).join(":");
 }
 
-/** The same problem, with its place as the start of its field. */
-export function placed(found: FileProblem): Problem {
-  return { field: [placeOf(found), found.field].filter(Boolean).join(": "), problem: found.problem, fix: found.fix };
+/** The same problem, with its location as the start of its field. */
+export function withLocation(found: FileProblem): Problem {
+  return { field: [locationOf(found), found.field].filter(Boolean).join(": "), problem: found.problem, fix: found.fix };
 }
 
 export interface DecodedFile {
@@ -52,5 +52,5 @@ export function decodeFile(content: Uint8Array, file: string, code: string): Dec
   if (isValid(content, encoding) && !text.includes("\0")) return { text, encoding, hasMark: mark !== null };
   const lines = text.slice(0, text.search(/[\uFFFD\0]/)).split("\n");
   const at = { file, line: lines.length, column: (lines.at(-1)?.length ?? 0) + 1 };
-  throw new SailError(code, placed({ ...at, problem: "This is not UTF-8 text.", fix: "Save the file as UTF-8." }));
+  throw new SailError(code, withLocation({ ...at, problem: "This is not UTF-8 text.", fix: "Save the file as UTF-8." }));
 }

@@ -6,7 +6,7 @@ import { fullDoc, isNeeded } from "./named-types";
 
 type Schema = Record<string, unknown>;
 
-/** An editor takes `8080` for a number, where a catalogue keeps the text. */
+/** An editor takes `8080` for a number, where the reader keeps the text. */
 const TEXT = ["string", "number", "boolean"];
 
 function shapeOf(field: Field, definitions: Map<string, Schema>): Schema {
@@ -60,7 +60,7 @@ function objectOf({ fields }: ObjectField, definitions: Map<string, Schema>): Sc
   };
 }
 
-/** The JSON Schema of a catalogue, for editors. */
+/** The JSON Schema of a YAML file of resources, for editors. */
 export function yamlSchema(): string {
   const definitions = new Map<string, Schema>();
   const described = (field: ObjectField): Schema => ({

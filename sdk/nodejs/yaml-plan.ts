@@ -3,7 +3,7 @@ import { loadYamlFile, YAML_FILE_INVALID } from "../../provider/io/yaml-file";
 import { quote, refuse, SailError } from "../../provider/model/errors";
 import { withProfileId } from "../../provider/model/inline-profile";
 import { childPath, member, omit } from "../../provider/model/json";
-import { type FileProblem, placed } from "../../provider/model/text-files";
+import { type FileProblem, withLocation } from "../../provider/model/text-files";
 import { descriptions } from "../../provider/resources";
 import { writeOnlyKeys } from "../../provider/schema/inspect";
 import { type Section, SECTIONS, sections } from "../../provider/yaml/format";
@@ -67,10 +67,10 @@ export function planYamlFile(file: string, args: Given): YamlPlan {
     });
   }
   const contents = loadYamlFile(file);
-  refuse(YAML_FILE_INVALID, contents.problems.map(placed));
+  refuse(YAML_FILE_INVALID, contents.problems.map(withLocation));
   refuse(
     YAML_FILE_INVALID,
-    [...unmetNeeds(contents, args)].map((need) => placed({ file, ...need })),
+    [...unmetNeeds(contents, args)].map((need) => withLocation({ file, ...need })),
   );
 
   return {

@@ -6,13 +6,13 @@ import { CLASSES, type ExternalSections, type Sections } from "./sections.genera
 export interface CatalogueArgs {
   /** The cluster that holds it all. Give this, or a `cluster` section in the file. */
   clusterId?: pulumi.Input<string>;
-  /** The resources or ids for the names in the file's `external` section. Another catalogue fits as it is. */
+  /** The resources or ids for the names in the file's `external` section. What another `fromYaml` returned fits as it is. */
   external?: ExternalSections;
   /** Goes before each Pulumi name, so that one stack can declare the same keys on two clusters. */
   prefix?: string;
 }
 
-/** What a catalogue declares, by the keys in its file. */
+/** What a YAML file declares, by the keys in it. */
 export interface Catalogue extends Sections {
   readonly clusterId: pulumi.Output<string>;
   /** There is one if the file has a `cluster` section. */

@@ -1,6 +1,6 @@
 import { ControlPlane } from "../../control-plane";
 import { mapBounded } from "../../io/waiting";
-import { placed } from "../../model/text-files";
+import { withLocation } from "../../model/text-files";
 import { SECTIONS } from "../../yaml/format";
 import type { CommonFlags } from "../flags";
 import { note, printJson } from "../output";
@@ -21,7 +21,7 @@ export async function validate(files: string[], { json }: CommonFlags): Promise<
   if (json) return printJson({ ok: count === 0, files: reports });
   for (const { file, declares, problems } of reports) {
     if (declares) console.log(`${file} is valid, and declares ${inWords(declares)}.`);
-    for (const { field, problem, fix } of problems.map(placed)) console.log(`${field}: ${problem} ${fix}`);
+    for (const { field, problem, fix } of problems.map(withLocation)) console.log(`${field}: ${problem} ${fix}`);
   }
   if (count > 0) note(`${count} ${count === 1 ? "problem" : "problems"} found. [catalogue.invalid]`);
 }

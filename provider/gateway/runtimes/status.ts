@@ -63,7 +63,7 @@ export function startFailure(error: unknown): Failure {
 /** A failure as it may be stored and shown. With no plan to tell what is secret, the output is left out. */
 export function stopReasonFor({ output, ...failure }: Failure, plan: LaunchPlan | undefined): StopReason {
   if (!plan) return failure;
-  const hidden = { secrets: [...plan.secrets, ...plan.sealed] };
+  const hidden = { secrets: [...plan.secrets, ...plan.sensitive] };
   // An installer that explains its failure ends its output with that same explanation.
   const repeatsFix = failure.fix !== "" && output?.includes(failure.fix);
   const shown = repeatsFix ? "" : redact(output ?? "", hidden).trim();

@@ -38,7 +38,7 @@ export interface LaunchPlan {
   /** The texts that no message may show. */
   readonly secrets: readonly string[];
   /** The values of the user's env. Logs may show them, but no record, since they are stored apart from records. */
-  readonly sealed: readonly string[];
+  readonly sensitive: readonly string[];
 }
 
 /** A job or a notebook, with its secrets. */
@@ -159,6 +159,6 @@ export function launchPlan(inputs: LaunchInputs): LaunchPlan {
     allowUnsafeWrites: profile.spec.allowUnsafeWrites,
     runner: workload && runnerOf(workload, settings, own, workspaceUri),
     secrets: [...credentialsIn(indexUrl), ...secrets.values(), ...tokens],
-    sealed: Object.values(own),
+    sensitive: Object.values(own),
   };
 }

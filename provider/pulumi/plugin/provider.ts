@@ -95,7 +95,7 @@ export class Provider {
   }
 
   /**
-   * A local gateway does not outlast a reboot. A TypeScript program revives it itself. Here only an update can, since
+   * A local gateway does not outlast a reboot. A TypeScript program restarts it itself. Here only an update can, since
    * no other call tells an `up` from a preview.
    */
   private async hasLocalDrift(id: string, olds: Properties): Promise<boolean> {

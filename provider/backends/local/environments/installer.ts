@@ -11,7 +11,7 @@ import { librariesTask, parseStatus } from "../../runner-tasks";
 import { cacheRoot } from "../files/layout";
 import { environmentWithout } from "../processes";
 import type { Python } from "./python";
-import { runnerScript } from "../runtimes/runner-script";
+import { runnerScript } from "./runner-script";
 import { unlessMissing } from "../files/disk";
 
 /** These would make a Python look outside its own environment. */

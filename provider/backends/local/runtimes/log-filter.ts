@@ -3,7 +3,7 @@ import type { Writable } from "node:stream";
 import { promisify } from "node:util";
 import type { LaunchPlan } from "../../../model/runtimes/launch-plan";
 import { pythonOf } from "../environments/installer";
-import { runnerScript } from "./runner-script";
+import { runnerScript } from "../environments/runner-script";
 
 export interface LogFilter {
   readonly input: Writable;

@@ -14,7 +14,7 @@ import { type Layout, runnerLog } from "../files/layout";
 import { openLog } from "./logs";
 import { findProcesses, processWithId, sendSignal, signalGroup } from "../processes";
 import { appendOutput } from "./runner-output";
-import { runnerScript } from "./runner-script";
+import { runnerScript } from "../environments/runner-script";
 import { unlessMissing } from "../files/disk";
 import { runnerArgument, runnerIn } from "../command-lines";
 

@@ -4,7 +4,7 @@ import { fitToSail, tomlNameOf } from "../../../bolt/write";
 import { quote } from "../../../model/errors";
 import type { JobProfileSummary } from "../../../model/job-outputs/format";
 import { shellWord } from "../../../model/job-outputs/variables";
-import { placeOf } from "../../../model/text-files";
+import { locationOf } from "../../../model/text-files";
 import { BoltProject } from "./project";
 import { note, printJson } from "../../output";
 import { invalidFlags } from "../../flags";
@@ -17,7 +17,7 @@ export interface BoltFlags extends SourceFlags {
 }
 
 function describe(finding: Finding): string {
-  return `${finding.level}: ${placeOf(finding)}: ${finding.problem} ${finding.fix} [${finding.code}]`;
+  return `${finding.level}: ${locationOf(finding)}: ${finding.problem} ${finding.fix} [${finding.code}]`;
 }
 
 function check(project: BoltProject, sail: JobProfileSummary | undefined, { json }: BoltFlags): void {
