@@ -3,7 +3,7 @@ import { quote, SailError } from "../model/errors";
 import { parseId } from "../model/ids";
 import { stackOptions } from "../model/settings/stack-config";
 import type { CommonFlags } from "./flags";
-import { progress } from "./output";
+import { note, warnOnce } from "./output";
 import { clustersInStack, configOf, NAME_THE_CLUSTER } from "./stack";
 
 /** The cluster that a command works on, and a control plane with the settings to reach it. */
@@ -32,8 +32,8 @@ export async function findCluster(flags: CommonFlags): Promise<Cluster> {
   const clusterId = isId ? given : await clusterInStack(flags.stack, given);
   const isLocal = parseId(clusterId, "cluster").location.type === "local";
   const usesStack = !isLocal && (!isId || flags.stack !== undefined);
-  const options = usesStack ? stackOptions(await configOf(flags.stack), progress) : { onProgress: progress };
-  return { plane: new ControlPlane(options), clusterId, isLocal };
+  const options = usesStack ? stackOptions(await configOf(flags.stack), note) : { onProgress: note };
+  return { plane: new ControlPlane({ ...options, onWarning: warnOnce }), clusterId, isLocal };
 }
 
 /** The same, and it starts a local gateway that has stopped. */

@@ -7,18 +7,10 @@ export function note(message: string): void {
 
 const warned = new Set<string>();
 
-/** The control plane's `onProgress`. It leaves out a warning that an earlier call has given. */
-export function progress(message: string): void {
+/** A command may list the same records more than once. */
+export function warnOnce(message: string): void {
   if (!warned.has(message)) note(message);
-}
-
-/** The control plane gives each warning as progress and also as a Node warning. This prints only the first. */
-export function printWarningsOnce(): void {
-  const printers = process.listeners("warning");
-  process.removeAllListeners("warning").on("warning", (warning) => {
-    if (warning.name === "SailWarning") warned.add(warning.message);
-    else for (const print of printers) print(warning);
-  });
+  warned.add(message);
 }
 
 export function printJson(value: unknown): void {

@@ -1,6 +1,5 @@
 import type { Backend } from "../backends/backend";
-import type { Id, Location } from "../model/ids";
-import type { Owner } from "../model/ids";
+import type { Id, Location, Owner } from "../model/ids";
 import type { Settings } from "../model/settings";
 import type { ClusterSpec } from "../model/types.generated";
 import { RecordStore } from "./records/record-store";
@@ -12,7 +11,7 @@ export interface ClusterContext {
   readonly settings: Settings;
 }
 
-function contextOn(backend: Backend, settings: Settings, warn = settings.progress): ClusterContext {
+function contextOn(backend: Backend, settings: Settings, warn = settings.warn ?? settings.progress): ClusterContext {
   const told = new Set<string>();
   const store = new RecordStore(backend, ({ error: { message } }) => {
     if (!told.has(message)) warn(`A record was left out. ${message}`);
@@ -23,7 +22,7 @@ function contextOn(backend: Backend, settings: Settings, warn = settings.progres
 
 // Each backend is loaded when it is first needed, so a laptop never loads the AWS SDK.
 
-/** `warn` is told once of each record that a list leaves out. By default that is reported like progress. */
+/** `warn` is told once of each record that a list leaves out. By default the settings are. */
 export async function openContext(
   location: Location,
   settings: Settings,

@@ -15,7 +15,7 @@ import type { SessionSummary } from "./sessions/summary";
 import type { UsagePeriod, UsageReport } from "./usage";
 
 export type { DriftedObject, DriftReport, Stray } from "./diagnostics/drift";
-export type * from "./resources/methods.generated";
+export * from "./resources/methods.generated";
 export type { Changes, Reference } from "./resources/results";
 export type {
   ConnectOptions,
@@ -190,6 +190,6 @@ export class ControlPlane extends ResourceOperations {
     id: string,
     work: (context: ClusterContext, id: Id<K>) => Promise<T>,
   ): Promise<T> {
-    return this.run(async (library) => work(...(await library.open(kind, id))));
+    return this.run(async (service) => work(...(await service.open(kind, id))));
   }
 }

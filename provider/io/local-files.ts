@@ -4,8 +4,8 @@ import os from "node:os";
 import path from "node:path";
 import { asSailError, hasCode, messageOf, type Problem, quote, SailError } from "../model/errors";
 import { checkRequirementsFile } from "../model/libraries/requirements";
-import { decodeText } from "../model/text-files";
 import { MAX_FILE_BYTES } from "../model/runtimes/job-files";
+import { decodeText } from "../model/text-files";
 import type { Kind } from "../model/types.generated";
 import { descriptions } from "../resources";
 import { checkInputs } from "../schema/check";
@@ -13,9 +13,12 @@ import type { Description } from "../schema/description";
 import { localFilesIn } from "../schema/inspect";
 
 /** Reads a file that a user's inputs name. The error is about the file, and has no field yet. */
-export async function readLocalFile(file: string): Promise<{ content: Buffer; sha256: string }> {
+export async function readLocalFile(
+  file: string,
+  code = "value.invalid",
+): Promise<{ content: Buffer; sha256: string }> {
   const unusable = (why: string, fix: string): SailError =>
-    new SailError("job.invalid", { problem: `${quote(file)} ${why}.`, fix });
+    new SailError(code, { problem: `${quote(file)} ${why}.`, fix });
   try {
     const stats = await fs.stat(file);
     if (!stats.isFile()) throw unusable("is not a file", "Name a file.");

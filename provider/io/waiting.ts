@@ -48,14 +48,14 @@ export interface Backoff {
 /** Runs `attempt` again after an error that `isPassing` accepts. The jitter parts two writers that met. */
 export async function retry<T>(
   { attempts, firstMs, maxMs }: Backoff,
-  isPassing: (error: unknown) => boolean,
+  isRetryable: (error: unknown) => boolean,
   attempt: () => Promise<T>,
 ): Promise<T> {
   for (let count = 1; ; count++) {
     try {
       return await attempt();
     } catch (error) {
-      if (count >= attempts || !isPassing(error)) throw error;
+      if (count >= attempts || !isRetryable(error)) throw error;
       await sleep(Math.min(firstMs * 2 ** (count - 1), maxMs) * (0.5 + Math.random() / 2));
     }
   }

@@ -1,5 +1,5 @@
-// A job or a notebook may have its profile written in place. That becomes a ComputeProfile of its own, in the same way
-// whether it is saved by the SDK, the plugin or `ControlPlane`.
+// A job or a notebook may have its profile written in place. That becomes a ComputeProfile of its own, whether it is
+// saved by the SDK, the plugin or `ControlPlane`.
 import { omit } from "./json";
 
 type Inputs = Record<string, unknown>;

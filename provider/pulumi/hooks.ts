@@ -1,12 +1,11 @@
 import { createHash, randomUUID } from "node:crypto";
-import { gatewayBundle } from "../io/gateway-bundle";
 import { ControlPlane } from "../control-plane";
 import { checkContext } from "../io/check-context";
+import { gatewayBundle } from "../io/gateway-bundle";
 import { tagProblems } from "../model/aws/tags";
 import { type Problem, type SailError, UnfinishedError } from "../model/errors";
-import { parseId } from "../model/ids";
+import { type Owner, parseId } from "../model/ids";
 import { isObject, mapValues, member, omit, pick, plain, same } from "../model/json";
-import type { Owner } from "../model/ids";
 import type { Leftovers, Report } from "../model/reports";
 import type { Settings } from "../model/settings";
 import type { Kind } from "../model/types.generated";
@@ -114,7 +113,7 @@ export class Hooks {
   /** `undefined` means that the resource is gone, or has been adopted by another owner. */
   async read(text: string, olds: Properties): Promise<ReadResult | undefined> {
     const found = await (await this.plane.owned()).read(parseId(text, this.kind));
-    return found && this.readingOf(found, olds, String(olds.__claim));
+    return found && this.readResultOf(found, olds, String(olds.__claim));
   }
 
   /**
@@ -134,7 +133,7 @@ export class Hooks {
       __cluster: followedInputs(this.description.clusterInputs, { ...(await owned.clusterInputs(id)) }, member),
       __files: namesFiles(this.description.inputs) ? {} : undefined,
     };
-    const reading = this.readingOf(found, { ...known, adopt: false, ...hidden }, record.claim);
+    const reading = this.readResultOf(found, { ...known, adopt: false, ...hidden }, record.claim);
     if (!reading) return undefined;
     if (!record.owner || same(record.owner, owner)) return reading;
     this.settings.progress(
@@ -147,7 +146,7 @@ export class Hooks {
     await (await this.plane.owned()).delete(parseId(text, this.kind), String(olds.__claim));
   }
 
-  private readingOf(found: Report | Leftovers, olds: Properties, claim: string): ReadResult | undefined {
+  private readResultOf(found: Report | Leftovers, olds: Properties, claim: string): ReadResult | undefined {
     if (!("record" in found)) return { state: this.stateOf(olds, { ...this.outputsIn(olds), ...found }, claim) };
 
     const drift = [...found.outputs.drift];

@@ -1,6 +1,6 @@
 import type { Problem } from "../model/errors";
-import { type Field, field, type Fields } from "../schema/fields";
 import { omit } from "../model/json";
+import { type Field, field, type Fields } from "../schema/fields";
 import { computeProfile } from "./compute-profile";
 
 const { fields, rules, warnings, refused } = computeProfile.inputs;
@@ -9,7 +9,7 @@ const { fields, rules, warnings, refused } = computeProfile.inputs;
 export function overriding(key: string, doc: string): Field {
   const original = fields[key];
   if (!original) throw new Error(`A profile has no input ${key}.`);
-  return { ...original, doc, default: undefined, onChange: undefined };
+  return { ...original, doc, default: undefined, onChange: undefined, overridesProfile: true };
 }
 
 /** The two ways in which a job or a notebook gets its profile. */

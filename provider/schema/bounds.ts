@@ -8,7 +8,7 @@ const MAX_UNREAD_SIZE = 4 * MAX_INPUT_BYTES;
 export const MAX_DEPTH = 256;
 /** Enough of a path to name a template, as in `env.NAME.json`. */
 const NAMED_DEPTH = 3;
-export const MAX_PROBLEMS = 100;
+const MAX_PROBLEMS = 100;
 
 export const TOO_LARGE: Problem = {
   problem: "The inputs take more than 256 KiB.",

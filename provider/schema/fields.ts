@@ -39,9 +39,14 @@ interface Traits {
    * newer than the record, and gets its default, which here would do harm: it might take grants away.
    */
   readonly alwaysStored?: boolean;
+  /** An input of a workload that stands in for its profile's, or for a map adds to it. */
+  readonly overridesProfile?: boolean;
   /** An output that Pulumi encrypts. */
   readonly secret?: boolean;
-  /** The only paths of a diff that can change this output. Without them, the preview of an update does not know it. */
+  /**
+   * All that can change this output: inputs, `drift` or `clusterInputs`. Without it, the preview of an update does not
+   * know the output.
+   */
   readonly changesWith?: readonly string[];
   /** An output that the control plane's lists include. It must need no secret, and no record but the cluster's. */
   readonly listed?: boolean;

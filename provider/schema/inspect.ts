@@ -84,6 +84,11 @@ export function sensitiveKeys({ fields }: ObjectField): string[] {
   return keysWhere(fields, ({ sensitive }) => sensitive);
 }
 
+/** The inputs that a record leaves out: `adopt` is only for the write, and the others are stored apart. */
+export function unrecordedKeys({ fields }: ObjectField): string[] {
+  return ["adopt", ...keysWhere(fields, (entry) => entry.sensitive ?? (entry.type === "object" && entry.inline))];
+}
+
 export function writeOnlyKeys({ fields }: ObjectField): string[] {
   return keysWhere(fields, ({ writeOnly }) => writeOnly);
 }

@@ -34,7 +34,7 @@ export type ${apiName}Details = ${details.filter(Boolean).join(" & ")};
 function methods({ name, apiName = name, kind }: Description): string {
   const [inputs, details] = [`model.${name}Inputs`, `${apiName}Details`];
   const method = (signature: string, result: string, call: string): string =>
-    `${signature}: Promise<${result}> {\nreturn this.run((library) => library.${call});\n}\n`;
+    `${signature}: Promise<${result}> {\nreturn this.run((service) => service.${call});\n}\n`;
   return [
     kind === "cluster"
       ? "/** The clusters in one local folder, or on one EKS cluster. */\n" +

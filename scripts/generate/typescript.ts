@@ -2,7 +2,7 @@ import { omit } from "../../provider/model/json";
 import { descriptions } from "../../provider/resources";
 import type { Description } from "../../provider/schema/description";
 import type { Field, Fields } from "../../provider/schema/fields";
-import { keysWhere, namesFiles, writeOnlyKeys } from "../../provider/schema/inspect";
+import { keysWhere, namesFiles, unrecordedKeys, writeOnlyKeys } from "../../provider/schema/inspect";
 import { REFERRED_TO, type Section, SECTIONS, sections } from "../../provider/yaml/format";
 import {
   fullDoc,
@@ -73,15 +73,11 @@ export function union(keys: readonly string[]): string {
 }
 
 function recordedSpec({ kind, name, inputs }: Description): string {
-  const unrecorded = ["adopt", ...keysWhere(inputs.fields, (field) => field.sensitive ?? isInline(field))];
-  return `${kind}: Omit<${name}Spec, ${union(unrecorded)}>;`;
+  return `${kind}: Omit<${name}Spec, ${union(unrecordedKeys(inputs))}>;`;
 }
 
-/** An input that a job shares with a profile, other than those that every resource has, overrides the profile's. */
 function jobOverrides(): string {
-  const shared = Object.entries(descriptions.job.inputs.fields).filter(
-    ([key]) => key in descriptions.profile.inputs.fields && !["name", "clusterId", "adopt"].includes(key),
-  );
+  const shared = Object.entries(descriptions.job.inputs.fields).filter(([, field]) => field.overridesProfile);
   const ways = shared.map(([key, { type }]) => `${key}: "${type === "map" ? "merge" : "replace"}"`);
   return `/** The inputs of a profile that a job can override, and how. */\nexport const JOB_OVERRIDES = { ${ways.join(", ")} };\n`;
 }

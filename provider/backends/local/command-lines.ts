@@ -1,5 +1,6 @@
 // The command line of each of a cluster's processes says which cluster and runtime it belongs to.
 // These functions write such command lines and recognize them.
+import { LOOPBACK } from "../../model/uris";
 import type { EngineRef } from "../launcher";
 import type { Layout } from "./files/layout";
 
@@ -13,18 +14,7 @@ export function isGateway(layout: Layout, command: string): boolean {
 
 /** Python accepts any `-X` option, and ignores those that it does not know. */
 export function engineArguments({ marker }: Layout, { key, group }: EngineRef, port: number): string[] {
-  return [
-    "-X",
-    `${marker}/${group}/${key}`,
-    "-m",
-    "pysail",
-    "spark",
-    "server",
-    "--ip",
-    "127.0.0.1",
-    "--port",
-    `${port}`,
-  ];
+  return ["-X", `${marker}/${group}/${key}`, "-m", "pysail", "spark", "server", "--ip", LOOPBACK, "--port", `${port}`];
 }
 
 export function engineIn({ marker }: Layout, command: string): (EngineRef & { readonly port: number }) | undefined {

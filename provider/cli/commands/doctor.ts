@@ -7,7 +7,7 @@ import { stackOptions } from "../../model/settings/stack-config";
 import type { ClusterInputs } from "../../model/types.generated";
 import { findCluster } from "../cluster";
 import type { CommonFlags } from "../flags";
-import { note, printJson, progress } from "../output";
+import { note, printJson, warnOnce } from "../output";
 import { configOf } from "../stack";
 
 export interface DoctorFlags extends CommonFlags {
@@ -51,7 +51,7 @@ async function unlessNoStack<T>(flags: CommonFlags, work: Promise<T>): Promise<T
 
 async function planeOfStack(flags: CommonFlags): Promise<ControlPlane> {
   const config = await unlessNoStack(flags, configOf(flags.stack));
-  return new ControlPlane(config ? stackOptions(config, progress) : { onProgress: progress });
+  return new ControlPlane({ ...(config && stackOptions(config)), onProgress: note, onWarning: warnOnce });
 }
 
 async function checkCluster(flags: DoctorFlags): Promise<DoctorCheck[]> {

@@ -4,7 +4,7 @@ import { isWithin, omit, pick, same } from "../../model/json";
 import { FORMAT, type ResourceRecord } from "../../model/records";
 import { descriptions } from "../../resources";
 import { diffInputs } from "../../schema/diff";
-import { referencesIn, sensitiveKeys } from "../../schema/inspect";
+import { referencesIn, sensitiveKeys, unrecordedKeys } from "../../schema/inspect";
 import type { Plan } from "./plan";
 
 export interface Draft {
@@ -40,7 +40,7 @@ export function draftOf({ id, current, desired: { inputs, files, owner, claim, d
     group: inputs.name,
     kind: id.kind,
     key: id.key,
-    spec: omit(inputs, [...keys, "adopt"]) as object,
+    spec: omit(inputs, unrecordedKeys(description.inputs)) as object,
     sealedId: keepsSensitive ? before.sealedId : Object.keys(sensitive).length > 0 ? randomUUID() : undefined,
     revision: before?.revision,
     version: (before?.version ?? 0) + (!before || edited.some((path) => path !== "name") ? 1 : 0),

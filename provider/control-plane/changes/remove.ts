@@ -6,11 +6,10 @@ import type { Kind } from "../../model/types.generated";
 import { descriptions } from "../../resources";
 import { label } from "../../resources/messages";
 import type { ClusterContext } from "../context";
-import { stopRuntimesOf } from "../notebooks";
 import { reconcile } from "../reconcile";
-import { usersOf } from "../records/lookup";
+import { scanDependents } from "../records/lookup";
 import { runtimesUsing } from "../runtimes/active";
-import { awaitRuntimes, howToStop, lastingRuntimes, listRuntimes } from "./edit-lock";
+import { awaitRuntimes, howToStop, lastingRuntimes, listRuntimes, stopRuntimesOf } from "../runtimes/waiting";
 
 const NAMED = 10;
 
@@ -22,7 +21,7 @@ async function whyInUse(
 ): Promise<SailError | undefined> {
   const { name, subject, runtimes } = descriptions[id.kind];
   const what = record ? label(record) : `The ${name} ${id.key}`;
-  const { entries, unreadable } = await usersOf(context, id);
+  const { entries, unreadable } = await scanDependents(context, id);
   const dependents = entries.map(({ value }) => label(value));
   if (dependents.length > 0) {
     const more = dependents.length > NAMED ? ` and ${dependents.length - NAMED} more` : "";
@@ -96,12 +95,15 @@ export function remove(context: ClusterContext, id: Id<Kind>, claim?: string): P
         if (after) await setDeleting(context, id, record, undefined);
         if (after) throw after;
       }
-      if (descriptions[id.kind].runtimes?.stopOnDelete) await stopRuntimesOf(context, { ...id, kind: "notebook" });
+      const stopReason = descriptions[id.kind].runtimes?.stopOnDelete;
+      if (stopReason) await stopRuntimesOf(context, id, stopReason);
       await awaitRuntimes(context, id, record ? label(record) : id.key);
       if (record) await setDeleting(context, id, record, "removing");
     }
     try {
-      await reconcile(context, id);
+      // A slower deleter may have moved the flag back. The objects are then kept, and so the record must be.
+      const kept = await reconcile(context, id);
+      if (kept) throw conflict(label(kept.record));
       await deleteRecord(context, id, record);
     } catch (error) {
       const latest = await context.store

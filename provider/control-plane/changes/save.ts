@@ -6,7 +6,7 @@ import { same } from "../../model/json";
 import type { Report } from "../../model/reports";
 import { label } from "../../resources/messages";
 import type { ClusterContext } from "../context";
-import { reconcile } from "../reconcile";
+import { prune, reconcile } from "../reconcile";
 import { awaitTerminating, findDrift } from "../reconcile/objects";
 import { reportOf } from "../reconcile/report";
 import { updateSecrets, withdrawSecrets } from "../records/secret-store";
@@ -92,6 +92,7 @@ class Save {
       if (!current || (!isDone && !isMarked)) return undefined;
       return { ...current, pending: isDone ? undefined : current.pending, mark: isMarked ? undefined : current.mark };
     });
+    await prune(context, resource);
     await context.backend.waitUntilReady?.(resource);
     const report = await reportOf(context, resource, { inputs: desired.inputs, secrets, drift: [] });
     // Someone may have adopted it meanwhile. Their claim would let this writer delete it.

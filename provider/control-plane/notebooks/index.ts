@@ -2,15 +2,16 @@ import { clusterOf, type Id } from "../../model/ids";
 import { compareText } from "../../model/json";
 import { workloadRuntime } from "../../model/runtimes/overrides";
 import { isServing, type RuntimeRecord } from "../../model/runtimes/record";
-import { errorOf, SAVE_FAILED } from "../../model/runtimes/stop-reasons";
+import { errorOf, NOTEBOOK_STOPPED, SAVE_FAILED } from "../../model/runtimes/stop-reasons";
 import { LAUNCH_TIMEOUT_SECONDS } from "../../model/sail/engine-settings";
 import { notFound } from "../../resources/messages";
 import type { ClusterContext } from "../context";
+import { runtimesUsing } from "../runtimes/active";
 import { requireCluster } from "../runtimes/find";
 import { newRuntimeKey } from "../runtimes/keys";
 import { requestRuntime, requireStartable } from "../runtimes/request";
 import { stepsOf, type StepSummary } from "../runtimes/steps";
-import { runtimesUsing } from "../runtimes/active";
+import { stopRuntimesOf } from "../runtimes/waiting";
 import { stopRuntime, watchRuntime } from "../runtimes/watch";
 
 /** Whether a notebook runs. Its contents are there either way. */
@@ -21,12 +22,6 @@ export interface NotebookStatus {
   readonly expiresAt?: string;
   readonly steps: StepSummary[];
 }
-
-const STOPPED = {
-  code: "notebook.stopped",
-  problem: "The notebook was stopped.",
-  fix: "`sailctl notebooks start` starts it again.",
-};
 
 function statusOf(runtime: RuntimeRecord | undefined): NotebookStatus {
   if (!runtime || runtime.state === "stopped") return { state: "stopped", steps: [] };
@@ -67,7 +62,7 @@ export async function startNotebook(context: ClusterContext, id: Id<"notebook">)
   const active = await runtimesOf(context, id);
   // One that is stopping is still saving the contents that the next must start from.
   for (const leaving of active.filter((runtime) => !isServing(runtime)))
-    await stopRuntime(context, cluster, leaving, STOPPED);
+    await stopRuntime(context, cluster, leaving, NOTEBOOK_STOPPED);
   const deadline = Date.now() + LAUNCH_TIMEOUT_SECONDS * 1000 + context.settings.waitMs;
   const waitForServer = async (first: RuntimeRecord): Promise<RuntimeRecord> => {
     let latest = first;
@@ -85,16 +80,10 @@ export async function startNotebook(context: ClusterContext, id: Id<"notebook">)
   return statusOf(runtime);
 }
 
-/** Returns the runtimes that it has stopped, once their compute is gone. */
-export async function stopRuntimesOf(context: ClusterContext, id: Id<"notebook">): Promise<RuntimeRecord[]> {
-  return Promise.all(
-    (await runtimesOf(context, id)).map((runtime) => stopRuntime(context, clusterOf(id), runtime, STOPPED)),
-  );
-}
-
 /** The notebook is stopped even if this throws that its last changes could not be saved. */
 export async function stopNotebook(context: ClusterContext, id: Id<"notebook">): Promise<NotebookStatus> {
   await requireNotebook(context, id);
-  for (const { ending } of await stopRuntimesOf(context, id)) if (ending?.code === SAVE_FAILED) throw errorOf(ending);
+  for (const { ending } of await stopRuntimesOf(context, id, NOTEBOOK_STOPPED))
+    if (ending?.code === SAVE_FAILED) throw errorOf(ending);
   return statusOf(undefined);
 }

@@ -8,7 +8,7 @@ import type { Kind } from "../../model/types.generated";
 import type { ClusterContext } from "../context";
 import { requireResource } from "../records/lookup";
 import { countWrite } from "../records/write-count";
-import { desiredObjects, handlerOf, findRepairable, type ObjectDiff, ownedObjects } from "./objects";
+import { desiredObjects, findRepairable, handlerOf, type ObjectDiff, ownedObjects } from "./objects";
 
 const MAX_ROUNDS = 8;
 
@@ -30,8 +30,8 @@ export async function applyDrift(
   });
 }
 
-async function applyAll(context: ClusterContext, resource: AnyResource): Promise<void> {
-  await applyDrift(context, resource);
+/** Deletes what a resource's objects have superseded. It is a step of its own, so that its failure holds up nothing else. */
+export async function prune(context: ClusterContext, resource: AnyResource): Promise<void> {
   await context.backend.prune?.(resource);
 }
 
@@ -70,7 +70,7 @@ export async function reconcile(context: ClusterContext, id: Id<Kind>): Promise<
   for (let round = 0; round < MAX_ROUNDS; round++) {
     const applied = revisionsOf(resource);
     try {
-      await (resource ? applyAll(context, resource) : removeAll(context, id));
+      await (resource ? applyDrift(context, resource) : removeAll(context, id));
     } catch (error) {
       // Another writer may have caused the failure, and what this one has made so far may no longer be wanted.
       const last = resource;

@@ -52,15 +52,16 @@ export class WorkspaceFiles {
     return { state: Object.fromEntries(digests) };
   }
 
-  async apply(id: Id, object: WantedObject, observed: Observed | undefined): Promise<void> {
+  async apply(id: Id<Kind>, object: WantedObject, observed: Observed | undefined): Promise<void> {
     const { name: folder, state, sources } = object as WantedFiles;
+    const code = `${descriptions[id.kind].subject}.invalid`;
     const workspace = await this.workspaceOf(id);
     for (const [name, source] of Object.entries(sources)) {
       if ((observed?.state as WantedFiles["state"] | undefined)?.[name] === state[name]) continue;
-      const { content, sha256 } = await readLocalFile(source);
+      const { content, sha256 } = await readLocalFile(source, code);
       if (sha256 !== state[name]) {
-        const problem = `${quote(source)} is no longer the file that the job was saved with.`;
-        throw new SailError("job.invalid", { problem, fix: "Run `pulumi up` in the job's stack." });
+        const problem = `${quote(source)} is no longer the file that the ${id.kind} was saved with.`;
+        throw new SailError(code, { problem, fix: `Run \`pulumi up\` in the ${id.kind}'s stack.` });
       }
       await workspace?.put(`${folder}/${name}`, content, sha256);
     }

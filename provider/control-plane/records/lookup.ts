@@ -79,7 +79,7 @@ export async function dependentsOf({ store }: ClusterContext, id: Id<Kind>): Pro
 }
 
 /** The same for a deletion, with the unreadable records that may refer to it. */
-export async function usersOf({ store }: ClusterContext, id: Id<Kind>): Promise<Scan<ResourceRecord>> {
+export async function scanDependents({ store }: ClusterContext, id: Id<Kind>): Promise<Scan<ResourceRecord>> {
   const { entries, unreadable } = await store.resources().scanKinds(id.cluster, kindsAfter(id.kind));
   return {
     entries: entries.filter(({ value }) => refersTo(id, value)),

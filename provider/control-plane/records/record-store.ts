@@ -5,7 +5,7 @@ import type { RuntimeRecord } from "../../model/runtimes/record";
 import type { Kind } from "../../model/types.generated";
 import { descriptions } from "../../resources";
 import { withDefaults } from "../../schema/defaults";
-import { sensitiveKeys } from "../../schema/inspect";
+import { unrecordedKeys } from "../../schema/inspect";
 import type { UsagePage } from "../usage/ledger";
 import { Collection, type OnLeftOut } from "./collection";
 import { outputShape, resourceShape, runtimeShape, secretRecordShape, usageShape } from "./shapes";
@@ -13,8 +13,10 @@ import { outputShape, resourceShape, runtimeShape, secretRecordShape, usageShape
 /** A record as this release would have written it, with the defaults of the inputs that are newer than it is. */
 function withNewInputs<K extends Kind>(record: ResourceRecord<K>): ResourceRecord<K> {
   const { inputs } = descriptions[record.kind];
-  const unrecorded = ["adopt", ...sensitiveKeys(inputs)];
-  return { ...record, spec: omit(withDefaults(inputs, record.spec) as object, unrecorded) as typeof record.spec };
+  return {
+    ...record,
+    spec: omit(withDefaults(inputs, record.spec) as object, unrecordedKeys(inputs)) as typeof record.spec,
+  };
 }
 
 /** All that is stored at one location. */

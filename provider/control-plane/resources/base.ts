@@ -1,7 +1,7 @@
 import { asSailError } from "../../model/errors";
 import { type ControlPlaneOptions, type Settings, settingsFrom } from "../../model/settings";
-import type { Library } from "./library";
 import type { OwnedResources } from "./owned";
+import type { ResourceService } from "./service";
 
 /** The settings of a `ControlPlane`. Its implementation loads on first use, so a program that only declares starts quickly. */
 export class ControlPlaneBase {
@@ -20,10 +20,10 @@ export class ControlPlaneBase {
     return new (await import("./owned")).OwnedResources(this.settings);
   }
 
-  protected async run<T>(operation: (library: Library) => Promise<unknown>): Promise<T> {
+  protected async run<T>(operation: (service: ResourceService) => Promise<unknown>): Promise<T> {
     try {
-      const { Library } = await import("./library");
-      return (await operation(new Library(this.settings))) as T;
+      const { ResourceService } = await import("./service");
+      return (await operation(new ResourceService(this.settings))) as T;
     } catch (error) {
       throw asSailError(error);
     }

@@ -49,158 +49,158 @@ export type NotebookDetails = NotebookSummary & model.NotebookOutputs;
 export class ResourceOperations extends ControlPlaneBase {
   /** The clusters in one local folder, or on one EKS cluster. */
   listClusters(where: Pick<model.ClusterInputs, "local" | "eks">): Promise<ClusterSummary[]> {
-    return this.run((library) => library.listClusters(where));
+    return this.run((service) => service.listClusters(where));
   }
 
   createCluster(inputs: model.ClusterInputs): Promise<ClusterDetails> {
-    return this.run((library) => library.create("cluster", inputs));
+    return this.run((service) => service.create("cluster", inputs));
   }
 
   describeCluster(id: string): Promise<ClusterDetails> {
-    return this.run((library) => library.describe("cluster", id));
+    return this.run((service) => service.describe("cluster", id));
   }
 
   /** Also repairs drift, so `{}` repairs and changes nothing. */
   updateCluster(id: string, changes: Changes<model.ClusterInputs>): Promise<ClusterDetails> {
-    return this.run((library) => library.update("cluster", id, changes));
+    return this.run((service) => service.update("cluster", id, changes));
   }
 
   /** Succeeds if it is gone already. */
   deleteCluster(id: string): Promise<void> {
-    return this.run((library) => library.delete("cluster", id));
+    return this.run((service) => service.delete("cluster", id));
   }
 
   getClusterReferences(id: string): Promise<Reference[]> {
-    return this.run((library) => library.references("cluster", id));
+    return this.run((service) => service.references("cluster", id));
   }
 
   listDataTargets(clusterId: string): Promise<DataTargetSummary[]> {
-    return this.run((library) => library.list("target", clusterId));
+    return this.run((service) => service.list("target", clusterId));
   }
 
   createDataTarget(inputs: model.DataTargetInputs): Promise<DataTargetDetails> {
-    return this.run((library) => library.create("target", inputs));
+    return this.run((service) => service.create("target", inputs));
   }
 
   describeDataTarget(id: string): Promise<DataTargetDetails> {
-    return this.run((library) => library.describe("target", id));
+    return this.run((service) => service.describe("target", id));
   }
 
   /** Also repairs drift, so `{}` repairs and changes nothing. */
   updateDataTarget(id: string, changes: Changes<model.DataTargetInputs>): Promise<DataTargetDetails> {
-    return this.run((library) => library.update("target", id, changes));
+    return this.run((service) => service.update("target", id, changes));
   }
 
   /** Succeeds if it is gone already. */
   deleteDataTarget(id: string): Promise<void> {
-    return this.run((library) => library.delete("target", id));
+    return this.run((service) => service.delete("target", id));
   }
 
   getDataTargetReferences(id: string): Promise<Reference[]> {
-    return this.run((library) => library.references("target", id));
+    return this.run((service) => service.references("target", id));
   }
 
   listSecrets(clusterId: string): Promise<SecretSummary[]> {
-    return this.run((library) => library.list("secret", clusterId));
+    return this.run((service) => service.list("secret", clusterId));
   }
 
   createSecret(inputs: model.SecretInputs): Promise<SecretDetails> {
-    return this.run((library) => library.create("secret", inputs));
+    return this.run((service) => service.create("secret", inputs));
   }
 
   describeSecret(id: string): Promise<SecretDetails> {
-    return this.run((library) => library.describe("secret", id));
+    return this.run((service) => service.describe("secret", id));
   }
 
   /** Also repairs drift, so `{}` repairs and changes nothing. */
   updateSecret(id: string, changes: Changes<model.SecretInputs>): Promise<SecretDetails> {
-    return this.run((library) => library.update("secret", id, changes));
+    return this.run((service) => service.update("secret", id, changes));
   }
 
   /** Succeeds if it is gone already. */
   deleteSecret(id: string): Promise<void> {
-    return this.run((library) => library.delete("secret", id));
+    return this.run((service) => service.delete("secret", id));
   }
 
   getSecretReferences(id: string): Promise<Reference[]> {
-    return this.run((library) => library.references("secret", id));
+    return this.run((service) => service.references("secret", id));
   }
 
   listWorkloadConfigs(clusterId: string): Promise<WorkloadConfigSummary[]> {
-    return this.run((library) => library.list("profile", clusterId));
+    return this.run((service) => service.list("profile", clusterId));
   }
 
   createWorkloadConfig(inputs: model.ComputeProfileInputs): Promise<WorkloadConfigDetails> {
-    return this.run((library) => library.create("profile", inputs));
+    return this.run((service) => service.create("profile", inputs));
   }
 
   describeWorkloadConfig(id: string): Promise<WorkloadConfigDetails> {
-    return this.run((library) => library.describe("profile", id));
+    return this.run((service) => service.describe("profile", id));
   }
 
   /** Also repairs drift, so `{}` repairs and changes nothing. */
   updateWorkloadConfig(id: string, changes: Changes<model.ComputeProfileInputs>): Promise<WorkloadConfigDetails> {
-    return this.run((library) => library.update("profile", id, changes));
+    return this.run((service) => service.update("profile", id, changes));
   }
 
   /** Succeeds if it is gone already. */
   deleteWorkloadConfig(id: string): Promise<void> {
-    return this.run((library) => library.delete("profile", id));
+    return this.run((service) => service.delete("profile", id));
   }
 
   getWorkloadConfigReferences(id: string): Promise<Reference[]> {
-    return this.run((library) => library.references("profile", id));
+    return this.run((service) => service.references("profile", id));
   }
 
   listJobs(clusterId: string): Promise<JobSummary[]> {
-    return this.run((library) => library.list("job", clusterId));
+    return this.run((service) => service.list("job", clusterId));
   }
 
   createJob(inputs: model.JobInputs): Promise<JobDetails> {
-    return this.run((library) => library.create("job", inputs));
+    return this.run((service) => service.create("job", inputs));
   }
 
   describeJob(id: string): Promise<JobDetails> {
-    return this.run((library) => library.describe("job", id));
+    return this.run((service) => service.describe("job", id));
   }
 
   /** Also repairs drift, so `{}` repairs and changes nothing. */
   updateJob(id: string, changes: Changes<model.JobInputs>): Promise<JobDetails> {
-    return this.run((library) => library.update("job", id, changes));
+    return this.run((service) => service.update("job", id, changes));
   }
 
   /** Succeeds if it is gone already. */
   deleteJob(id: string): Promise<void> {
-    return this.run((library) => library.delete("job", id));
+    return this.run((service) => service.delete("job", id));
   }
 
   getJobReferences(id: string): Promise<Reference[]> {
-    return this.run((library) => library.references("job", id));
+    return this.run((service) => service.references("job", id));
   }
 
   listNotebooks(clusterId: string): Promise<NotebookSummary[]> {
-    return this.run((library) => library.list("notebook", clusterId));
+    return this.run((service) => service.list("notebook", clusterId));
   }
 
   createNotebook(inputs: model.NotebookInputs): Promise<NotebookDetails> {
-    return this.run((library) => library.create("notebook", inputs));
+    return this.run((service) => service.create("notebook", inputs));
   }
 
   describeNotebook(id: string): Promise<NotebookDetails> {
-    return this.run((library) => library.describe("notebook", id));
+    return this.run((service) => service.describe("notebook", id));
   }
 
   /** Also repairs drift, so `{}` repairs and changes nothing. */
   updateNotebook(id: string, changes: Changes<model.NotebookInputs>): Promise<NotebookDetails> {
-    return this.run((library) => library.update("notebook", id, changes));
+    return this.run((service) => service.update("notebook", id, changes));
   }
 
   /** Succeeds if it is gone already. */
   deleteNotebook(id: string): Promise<void> {
-    return this.run((library) => library.delete("notebook", id));
+    return this.run((service) => service.delete("notebook", id));
   }
 
   getNotebookReferences(id: string): Promise<Reference[]> {
-    return this.run((library) => library.references("notebook", id));
+    return this.run((service) => service.references("notebook", id));
   }
 }

@@ -2,9 +2,17 @@
 import { retry } from "../../io/waiting";
 import { hasCode, SailError } from "../../model/errors";
 import { clusterOf, type Id } from "../../model/ids";
-import { activeMark, isKind, type ResourceRecord } from "../../model/records";
+import { isKind, type ResourceRecord } from "../../model/records";
 import { isServing, type RuntimeRecord, type StopReason } from "../../model/runtimes/record";
-import { errorOf, isFull, profileFull, refusalOf, RETRYABLE_REFUSALS } from "../../model/runtimes/stop-reasons";
+import {
+  errorOf,
+  hasUnfinishedChange,
+  isFull,
+  profileFull,
+  refusalOf,
+  RETRYABLE_REFUSALS,
+  UNFINISHED_CHANGE,
+} from "../../model/runtimes/stop-reasons";
 import { label, notFound } from "../../resources/messages";
 import type { ClusterContext } from "../context";
 import { clusterResource, requireResource } from "../records/lookup";
@@ -13,7 +21,6 @@ import { runtimeAddress } from "./keys";
 
 /** Long enough for the lock of an edit that was cut off to expire. */
 export const EDIT_BACKOFF = { attempts: 60, firstMs: 200, maxMs: 2000 };
-const UNSETTLED = "workload.unsettled";
 
 /**
  * Why a profile takes no new runtime now, if it does not. The gateway checks again once the runtime is written,
@@ -52,8 +59,8 @@ async function readStartable<K extends "job" | "notebook">(context: ClusterConte
       problem: `${label(stored)} is being deleted.`,
       fix: "`pulumi up --refresh` keeps it.",
     });
-  if (record.pending || activeMark(record, Date.now())) {
-    throw new SailError(UNSETTLED, {
+  if (hasUnfinishedChange(record, Date.now())) {
+    throw new SailError(UNFINISHED_CHANGE, {
       problem: `A change to ${label(stored)} has not finished.`,
       fix: "Run `pulumi up` in its stack.",
     });
@@ -84,11 +91,11 @@ export async function requireStartable<K extends "job" | "notebook">(
 ): Promise<Startable<K>> {
   await requireCluster(context, clusterOf(id));
   let told = false;
-  const isPassing = (error: unknown): boolean => {
-    const passes = hasCode(error, UNSETTLED, ...RETRYABLE_REFUSALS);
+  const isRetryable = (error: unknown): boolean => {
+    const passes = hasCode(error, UNFINISHED_CHANGE, ...RETRYABLE_REFUSALS);
     if (passes && !told) context.settings.progress("Waiting for an edit to finish");
     told ||= passes;
     return passes;
   };
-  return retry(EDIT_BACKOFF, isPassing, () => readStartable(context, id));
+  return retry(EDIT_BACKOFF, isRetryable, () => readStartable(context, id));
 }

@@ -4,6 +4,7 @@ import type { Duplex } from "node:stream";
 import { pipeline } from "node:stream/promises";
 import { messageOf, SailError } from "../../model/errors";
 import type { Settings } from "../../model/settings";
+import { LOOPBACK } from "../../model/uris";
 
 export interface Tunnel {
   readonly port: number;
@@ -32,7 +33,7 @@ export async function openTunnel(
     );
   });
   try {
-    await once(server.listen(port ?? 0, "127.0.0.1"), "listening");
+    await once(server.listen(port ?? 0, LOOPBACK), "listening");
   } catch (error) {
     const problem = `The tunnel cannot listen: ${messageOf(error)}.`;
     throw new SailError(code, { field: "port", problem, fix: "Choose another port, or leave it out." });

@@ -5,6 +5,7 @@ import type { Endpoint, ResourceRecord } from "../../model/records";
 import { stopReasonOf } from "../../model/runtimes/record";
 import { sessionEnded } from "../../model/runtimes/stop-reasons";
 import { sparkRemote } from "../../model/tokens";
+import { LOOPBACK } from "../../model/uris";
 import { label, notFound } from "../../resources/messages";
 import type { ClusterContext } from "../context";
 import { startLocalGateway } from "../reconcile/local-gateway";
@@ -81,6 +82,6 @@ export async function connect(
     return { sparkRemote: remoteOf(access, sessionId), isTunnel: false, close: () => undefined };
   }
   const { port, close } = await openTunnel(dial, options.port, "session.invalid", context.settings);
-  const endpoint = { host: "127.0.0.1", port, useSsl: false };
+  const endpoint = { host: LOOPBACK, port, useSsl: false };
   return { sparkRemote: remoteOf({ ...access, endpoint }, sessionId), isTunnel: true, close };
 }

@@ -1,18 +1,18 @@
 import { randomUUID } from "node:crypto";
 import { retry } from "../../io/waiting";
 import { durationSeconds } from "../../model/durations";
-import { errorOf, RETRYABLE_REFUSALS } from "../../model/runtimes/stop-reasons";
-import { LAUNCH_TIMEOUT_SECONDS } from "../../model/sail/engine-settings";
 import { asSailError, hasCode, type Problem, quote, refuse, SailError } from "../../model/errors";
 import { clusterOf, type Id } from "../../model/ids";
 import { pick } from "../../model/json";
 import { type Lifetimes, newRuntime, newSession, type RuntimeRecord } from "../../model/runtimes/record";
+import { errorOf, RETRYABLE_REFUSALS } from "../../model/runtimes/stop-reasons";
+import { LAUNCH_TIMEOUT_SECONDS } from "../../model/sail/engine-settings";
+import type { ClusterContext } from "../context";
+import { hashToken, newRuntimeKey, runtimeAddress } from "../runtimes/keys";
+import { EDIT_BACKOFF, refusalFor, requestRuntime } from "../runtimes/request";
 import { watchRuntime } from "../runtimes/watch";
 import { accessTo, remoteOf } from "./address";
-import { hashToken, newRuntimeKey, runtimeAddress } from "../runtimes/keys";
 import { type SessionSummary, summaryOf } from "./summary";
-import type { ClusterContext } from "../context";
-import { EDIT_BACKOFF, refusalFor, requestRuntime } from "../runtimes/request";
 
 /** Durations such as `"30m"`. The profile gives those that are left out. */
 export type SessionOptions = Partial<Lifetimes>;
@@ -92,6 +92,6 @@ export async function startSession(
   options: SessionOptions = {},
 ): Promise<StartedSession> {
   refuse("session.invalid", problemsOf(options));
-  const isPassing = (error: unknown): boolean => hasCode(error, ...RETRYABLE_REFUSALS);
-  return retry(EDIT_BACKOFF, isPassing, () => attemptStart(context, id, options));
+  const isRetryable = (error: unknown): boolean => hasCode(error, ...RETRYABLE_REFUSALS);
+  return retry(EDIT_BACKOFF, isRetryable, () => attemptStart(context, id, options));
 }

@@ -5,8 +5,8 @@ import type { RuntimeRecord } from "../../model/runtimes/record";
 import { type UsageEntry, usageEntry } from "../../model/runtimes/usage";
 import type { Collection } from "../records/collection";
 
-export const USAGE_KEPT_DAYS = 400;
-export const DAY_MS = 24 * 3_600_000;
+const USAGE_KEPT_DAYS = 400;
+const DAY_MS = 24 * 3_600_000;
 
 /** A ConfigMap holds 1 MiB, and each addition rewrites the page. */
 const PAGE_BYTES = 128 * 1024;

@@ -3,25 +3,29 @@
 import { readWorkload } from "../../control-plane/runtimes/launch";
 import { quote } from "../../model/errors";
 import { parseId } from "../../model/ids";
-import { activeMark, nameOf, type ResourceRecord } from "../../model/records";
+import { nameOf, type ResourceRecord } from "../../model/records";
 import type { WorkloadRecord } from "../../model/runtimes/overrides";
 import type { RuntimeRecord, StopReason } from "../../model/runtimes/record";
-import { RETRYABLE_REFUSALS, profileGone, refusalOf } from "../../model/runtimes/stop-reasons";
+import {
+  hasUnfinishedChange,
+  profileGone,
+  refusalOf,
+  RETRYABLE_REFUSALS,
+  UNFINISHED_CHANGE,
+} from "../../model/runtimes/stop-reasons";
 import { type GatewayContext, readProfile } from "../context";
 
 export type Preconditions =
   | { readonly record: WorkloadRecord; readonly profile: ResourceRecord<"profile">; readonly refusal?: undefined }
   | { readonly refusal: StopReason; readonly isRetryable: boolean };
 
-const UNFINISHED_CHANGE = "workload.unsettled";
-
 function workloadRefusalOf(record: WorkloadRecord, runtime: RuntimeRecord): StopReason | undefined {
-  const { kind, deleting, pending, spec } = record;
+  const { kind, deleting, spec } = record;
   const name = `The ${kind} ${quote(nameOf(record))}`;
   if (deleting) {
     return { code: `${kind}.deleting`, problem: `${name} is being deleted.`, fix: "`pulumi up --refresh` keeps it." };
   }
-  if (pending || activeMark(record, Date.now())) {
+  if (hasUnfinishedChange(record, Date.now())) {
     return {
       code: UNFINISHED_CHANGE,
       problem: `${name} has an unfinished change.`,

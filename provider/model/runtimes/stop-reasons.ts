@@ -2,7 +2,7 @@
 import { formatDuration } from "../durations";
 import { quote, SailError } from "../errors";
 import { activeMark, nameOf, type ResourceRecord } from "../records";
-import type { StopReason, RuntimeRecord, SessionRecord } from "./record";
+import type { RuntimeRecord, SessionRecord, StopReason } from "./record";
 
 function reason(code: string, problem: string, fix = ""): StopReason {
   return { code, problem, fix };
@@ -125,4 +125,17 @@ export function profileFull(profile: ResourceRecord<"profile">): StopReason {
 
 export function errorOf({ code, ...problem }: StopReason): SailError {
   return new SailError(code, problem);
+}
+
+export const NOTEBOOK_STOPPED = {
+  code: "notebook.stopped",
+  problem: "The notebook was stopped.",
+  fix: "`sailctl notebooks start` starts it again.",
+};
+
+export const UNFINISHED_CHANGE = "workload.unsettled";
+
+/** Whether a job or a notebook is being edited, or its last edit was cut off. It cannot start until that is finished. */
+export function hasUnfinishedChange(record: Pick<ResourceRecord, "pending" | "mark">, now: number): boolean {
+  return Boolean(record.pending ?? activeMark(record, now));
 }

@@ -34,6 +34,8 @@ export interface ControlPlaneOptions {
   readonly waitTimeout?: string;
   /** Is told, every few seconds, what a long operation is waiting for. */
   readonly onProgress?: (message: string) => void;
+  /** Is told of each unreadable record that a list leaves out. By default that is progress, and a Node warning. */
+  readonly onWarning?: (message: string) => void;
 }
 
 /** How one caller reaches the backends. */
@@ -42,20 +44,21 @@ export interface Settings {
   /** The bound of each wait: for runtimes to end, an object to go, a node group to scale. */
   readonly waitMs: number;
   readonly progress: (message: string) => void;
+  readonly warn?: (message: string) => void;
   /** Ends every wait with the code `wait.cancelled`. */
   readonly cancelled?: AbortSignal;
 }
 
-export const DEFAULT_WAIT_MS = 10 * 60_000;
+const DEFAULT_WAIT_MS = 10 * 60_000;
 
 /** `timeoutField` is what the caller knows `waitTimeout` as, for the error if it is not a duration. */
 export function settingsFrom(
-  { aws = {}, waitTimeout, onProgress }: ControlPlaneOptions,
+  { aws = {}, waitTimeout, onProgress, onWarning }: ControlPlaneOptions,
   timeoutField: string,
 ): Settings {
   try {
     const waitMs = waitTimeout === undefined ? DEFAULT_WAIT_MS : durationMs(waitTimeout);
-    return { aws, waitMs, progress: onProgress ?? (() => undefined) };
+    return { aws, waitMs, progress: onProgress ?? (() => undefined), warn: onWarning };
   } catch (error) {
     const { problem, fix } = asSailError(error);
     throw new SailError("settings.invalid", { field: timeoutField, problem, fix });

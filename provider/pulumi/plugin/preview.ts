@@ -12,7 +12,7 @@ export function previewState(
 ): Properties {
   const { inputs, outputs } = descriptions[kind];
   const expected = mapValues(omit(outputs, ["drift"]), (_field, key) => {
-    const causes = outputs[key]?.changesWith;
+    const causes = outputs[key]?.changesWith?.map((cause) => (cause === "clusterInputs" ? "__cluster" : cause));
     // A create that did not finish has left no outputs.
     const isKept =
       update &&

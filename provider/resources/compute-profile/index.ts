@@ -71,8 +71,7 @@ const dataTargets = field.list({
   }),
 });
 
-/** `__cluster` stands for the inputs in `clusterInputs`. */
-const ADDRESS_CHANGES = ["tokenVersion", "__cluster", "drift"];
+const ADDRESS_CHANGES = ["tokenVersion", "clusterInputs", "drift"];
 
 const connection = field.object({
   name: "Connection",

@@ -40,6 +40,7 @@ const jobLibraries = field.object({
   doc: "Libraries in place of the profile's, for the engine, its workers and the runner.",
   default: undefined,
   onChange: undefined,
+  overridesProfile: true,
   fields: {
     ...libraries.fields,
     files: field.list({
@@ -87,7 +88,7 @@ export const job = describeResource({
   example: 'const daily = new sail.Job("daily", { clusterId: cluster.id, profileId: etl.id, script: "./daily.py" });',
   rules: [exactlyOneProfile, exactlyOneProgram, argumentsOnlyForPython, ownDefaultCatalogIsListed],
   validate: jobProblems,
-  // Its files can be uploaded only from where they are, so a job moves to a new workspace when it is itself written.
+  // Not `updatedWithDependencies`: its files can be uploaded to a new workspace only by the program that has them.
   clusterInputs: { workspaceBucket: "workspaceBucket" },
   runtimes: { howToStop: "`sailctl runs cancel RUN` stops one." },
   inputs: {

@@ -2,7 +2,7 @@ import { mock } from "node:test";
 import { expect } from "expect";
 import { settingsFrom } from "../../../provider/model/settings";
 import { detectDrift } from "../../../provider/control-plane/diagnostics/drift";
-import { Library } from "../../../provider/control-plane/resources/library";
+import { ResourceService } from "../../../provider/control-plane/resources/service";
 import { ControlPlane } from "../../../sdk/nodejs";
 import { NODE_GROUP } from "../../rig/names";
 import { waitFor } from "../../rig/support/wait";
@@ -30,7 +30,7 @@ for (const [title, inputs] of Object.entries(PLACES)) {
   describe(`a record that cannot be read, on ${title}`, () => {
     const notes: string[] = [];
     const plane = new ControlPlane({ onProgress: (note) => notes.push(note) });
-    const library = new Library(settingsFrom({}, "waitTimeout"));
+    const library = new ResourceService(settingsFrom({}, "waitTimeout"));
     let warn, cluster, clusterId: string, stored, good, bad, own: Stored[], ofGateway: Stored[];
 
     const drift = async () => detectDrift(...(await library.open("cluster", clusterId)));

@@ -1,5 +1,5 @@
 import { ControlPlane } from "../../../sdk/nodejs";
-import { Library } from "../../../provider/control-plane/resources/library";
+import { ResourceService } from "../../../provider/control-plane/resources/service";
 import { settingsFrom } from "../../../provider/model/settings";
 import { connect } from "../../../provider/control-plane/sessions/address";
 import { startSession } from "../../../provider/control-plane/sessions/start";
@@ -27,7 +27,7 @@ export const ONE = "spark.sql('select 1').first()[0]";
 /** One cluster for a whole suite, with a PySpark client that has no session yet. Call it inside `describe`. */
 export function useCluster(place: Place) {
   const plane = new ControlPlane({ waitTimeout: "3m" });
-  const library = new Library(settingsFrom({ waitTimeout: "3m" }, "waitTimeout"));
+  const library = new ResourceService(settingsFrom({ waitTimeout: "3m" }, "waitTimeout"));
   let tunnel;
   let spare: SparkClient;
   let used: SparkClient[] = [];

@@ -33,7 +33,7 @@ export async function goesDirect({ host, port }: Connection): Promise<boolean> {
 }
 
 /** Returns whether the cluster is on this machine, and if so starts its gateway unless that runs. */
-export async function reviveIfLocal(clusterId: string): Promise<boolean> {
+export async function startGatewayIfLocal(clusterId: string): Promise<boolean> {
   const location = tryParseId(clusterId)?.location;
   if (location?.type !== "local" || !fs.existsSync(location.dir)) return false;
   await (await import("../../cluster")).openCluster({ cluster: clusterId });
@@ -47,7 +47,7 @@ export async function requireReachable({ sparkRemote, clusterId, connection }: J
   // A proxy may reach what this machine cannot.
   if (!isLocal && hasProxy()) return;
   let failure = await failureAt(host, port);
-  if (failure !== undefined && (await reviveIfLocal(clusterId))) failure = await failureAt(host, port);
+  if (failure !== undefined && (await startGatewayIfLocal(clusterId))) failure = await failureAt(host, port);
   if (failure === undefined) return;
   throw new SailError("cli.unreachable", {
     problem: `The gateway at ${host}:${port} cannot be reached: ${failure}.`,

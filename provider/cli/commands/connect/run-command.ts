@@ -11,7 +11,7 @@ import { CLOSE_COMMAND_PATH, COMMAND_HEADER, TOKEN_HEADER } from "../../../model
 import type { Connection } from "../../../model/types.generated";
 import { note } from "../../output";
 import { directTo } from "../../proxy";
-import { goesDirect, reviveIfLocal } from "./gateway";
+import { goesDirect, startGatewayIfLocal } from "./gateway";
 
 const CLOSE_TIMEOUT_MS = 15_000;
 const WATCH_GATEWAY_MS = 1000;
@@ -40,7 +40,7 @@ async function keepingGateway<T>(clusterId: string, work: Promise<T>): Promise<T
   const ended = new AbortController();
   const watch = async (): Promise<void> => {
     do await sleep(WATCH_GATEWAY_MS, undefined, { signal: ended.signal });
-    while (await reviveIfLocal(clusterId));
+    while (await startGatewayIfLocal(clusterId));
   };
   watch().catch((error: unknown) => ended.signal.aborted || note(messageOf(error)));
   return work.finally(() => ended.abort());
@@ -82,7 +82,7 @@ export async function runCommand(
 
   const id = randomUUID();
   const exitCode = await run(`${sparkRemote};${COMMAND_HEADER}=${id}`);
-  await reviveIfLocal(profile.clusterId).catch((error: unknown) => note(messageOf(error)));
+  await startGatewayIfLocal(profile.clusterId).catch((error: unknown) => note(messageOf(error)));
   await closeSessions(connection, id, isDirect).catch((error: unknown) => {
     note(`The command's sessions could not be closed: ${messageOf(error)}`);
     note(`They stay until they are idle. \`sailctl sessions list --profile ${shellWord(profile.name)}\` shows them.`);

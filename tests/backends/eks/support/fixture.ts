@@ -1,5 +1,5 @@
 import { settingsFrom } from "../../../../provider/model/settings";
-import { Library } from "../../../../provider/control-plane/resources/library";
+import { ResourceService } from "../../../../provider/control-plane/resources/service";
 import { closeSession } from "../../../../provider/control-plane/sessions";
 import { DEFAULT_SAIL_VERSION, PYSPARK_CLIENT_VERSION } from "../../../../provider/model/versions";
 import { ControlPlane } from "../../../../sdk/nodejs";
@@ -13,7 +13,7 @@ import { killSparkClients } from "../../../support/spark";
 
 const options = { waitTimeout: "90s" };
 export const plane = new ControlPlane(options);
-const library = new Library(settingsFrom(options, "waitTimeout"));
+const library = new ResourceService(settingsFrom(options, "waitTimeout"));
 
 /** What `kubectl get` lists. */
 export const listed = (words: string) => kubeObject(words)?.items ?? [];

@@ -24,7 +24,7 @@ import type { Reference } from "./results";
 const warned = new Set<string>();
 
 /** The operations behind the public methods of `ControlPlane`, for any kind. They return plain objects. */
-export class Library {
+export class ResourceService {
   constructor(private readonly settings: Settings) {}
 
   async create(kind: Kind, inputs: unknown): Promise<object> {
@@ -84,6 +84,7 @@ export class Library {
 
   /** A program that follows no progress must still learn that a list is not whole. */
   private contextAt(location: Location): Promise<ClusterContext> {
+    if (this.settings.warn) return openContext(location, this.settings);
     return openContext(location, this.settings, (message) => {
       this.settings.progress(message);
       if (!warned.has(message)) process.emitWarning(message, "SailWarning");
@@ -95,6 +96,7 @@ export class Library {
   private async saveProfileOf(kind: Kind, workload: Record<string, unknown>): Promise<string> {
     // All of the workload is checked first, so that a mistake in it leaves no profile behind.
     const { name, clusterId } = (await validInputs(kind, workload, this.settings)).inputs;
+    // Unlike in a Pulumi program, adopting the workload does not adopt its profile.
     const profile = plain(inlineProfileOf({ name, clusterId, profile: workload.profile }));
     return formatId(await saveInlineProfile(profile, this.settings));
   }
