@@ -3,11 +3,12 @@ import path from "node:path";
 import { fileURLToPath } from "node:url";
 import { expect } from "expect";
 import { ControlPlane } from "../../../sdk/nodejs";
+import { podsOf, sailImage } from "../../backends/eks/support/fixture";
 import { processesOf } from "../../gateway/support/local-place";
 import { clearFaults, injectFault } from "../../rig/control";
 import { BUCKET, REGION } from "../../rig/names";
 import { waitFor } from "../../rig/support/wait";
-import { baseNameOf, glue, kubectl, s3 } from "../../support/cloud";
+import { glue, kubectl, s3 } from "../../support/cloud";
 import { deleteAll, failureOf, places, uniqueName } from "../../support/places";
 import { run as runCommand, succeed } from "../../support/pulumi";
 import { scratchFolder } from "../../support/setup";
@@ -91,11 +92,11 @@ function fileWith(name, text) {
   return file;
 }
 
-for (const place of places) {
-  describe(`runs on ${place.title}`, function () {
+for (const kind of places) {
+  describe(`runs on ${kind.title}`, function () {
     this.timeout(300_000);
     const plane = new ControlPlane();
-    let cluster, secret, etl, database;
+    let cluster, secret, etl, stock, database;
 
     const job = (inputs) =>
       plane.createJob({ clusterId: cluster.id, name: uniqueName("job"), profileId: etl.id, ...inputs });
@@ -103,9 +104,7 @@ for (const place of places) {
     const sailctl = (...args) => runCommand("sailctl", args, { env: { ...process.env, SAILCTL_CLUSTER: cluster.id } });
     const compute = () =>
       cluster.eks
-        ? kubectl(`get pods -n ${baseNameOf(etl)} -o name`)
-            .split("\n")
-            .filter(Boolean)
+        ? [etl, stock].flatMap((profile) => podsOf(profile))
         : processesOf(cluster).filter(({ line }) => !line.includes("gateway.cjs"));
 
     async function run({ id }) {
@@ -116,15 +115,14 @@ for (const place of places) {
     }
 
     before(async () => {
-      cluster = await plane.createCluster(place.inputs());
+      cluster = await plane.createCluster(kind.inputs());
       secret = await plane.createSecret({ clusterId: cluster.id, name: "key", value: SECRET });
       // On EKS the default catalog serves. A laptop has none, so it names one.
       database = cluster.glueDatabase ?? uniqueName("db").replace("-", "_");
       if (!cluster.eks)
         await glue.createDatabase({ DatabaseInput: { Name: database, LocationUri: `s3://${BUCKET}/${database}` } });
-      etl = await plane.createWorkloadConfig({
+      const inputs = {
         clusterId: cluster.id,
-        name: "etl",
         automaticRestarts: 3,
         libraries: { pypi: ["iniconfig==2.1.0"] },
         env: {
@@ -134,7 +132,11 @@ for (const place of places) {
           TZ: "UTC",
         },
         catalogs: cluster.eks ? [] : [{ type: "glue", name: "lake", region: REGION, databases: [database] }],
-      });
+      };
+      // A pod of the default image installs Sail first. The tests that are about packages use `stock`, which does so.
+      const image = cluster.eks && (await sailImage("acme/etl", "", inputs.libraries.pypi)).name;
+      etl = await plane.createWorkloadConfig({ ...inputs, name: "etl", image });
+      stock = await plane.createWorkloadConfig({ ...inputs, name: "stock" });
     });
     afterEach(async () => {
       for (const { id, endedAt } of await plane.listRuns(cluster.id))
@@ -143,7 +145,7 @@ for (const place of places) {
     after(() => deleteAll(plane, cluster.id));
 
     it("write a table with a secret and a library, which a second job reads by its unqualified name", async () => {
-      const written = await run(await script(WRITES_TABLE, { args: ["events"] }));
+      const written = await run(await script(WRITES_TABLE, { profileId: stock.id, args: ["events"] }));
       expect(written).toMatchObject({ state: "succeeded", attempts: 1, exitCode: 0, version: 1 });
       expect(written.output).toContain("python (3, 14) leaks ***");
       expect(await plane.getRunLogs(cluster.id, written.id)).toBe(written.output);
@@ -154,6 +156,7 @@ for (const place of places) {
 
       const read = await run(
         await job({
+          profileId: stock.id,
           sql: "-- a comment; with a semicolon\nSELECT 1;\nSELECT concat(count(*), ';', max(seen)) FROM events;",
         }),
       );
@@ -200,7 +203,7 @@ for (const place of places) {
       );
       const args = ["a b", "$(HOME)", "--x='$$'"];
       const result = await run(
-        await job({ wheel, args, libraries: { files: [`s3://${BUCKET}/${Key}`, requirements] } }),
+        await job({ profileId: stock.id, wheel, args, libraries: { files: [`s3://${BUCKET}/${Key}`, requirements] } }),
       );
       expect(result).toMatchObject({
         state: "succeeded",
@@ -209,7 +212,7 @@ for (const place of places) {
     });
 
     it("have pandas UDFs, applyInPandas, toPandas and pyspark.pandas on the stock packages", async () => {
-      const { state, output } = await run(await script(USES_PANDAS, { automaticRestarts: 0 }));
+      const { state, output } = await run(await script(USES_PANDAS, { profileId: stock.id, automaticRestarts: 0 }));
       expect(output).toContain("toPandas [[0, 12], [1, 18]]");
       expect(output).toContain("pyspark.pandas {'a': 5, 'b': 2}");
       expect(state).toBe("succeeded");
@@ -230,7 +233,7 @@ for (const place of places) {
         [{ files: [makeWheel("fussy", "", { requires: ["six==1.15.0"] })], pypi: ["six==1.16.0"] }, /fussy[^]*six/],
       ];
       const results = await Promise.all(
-        cases.map(async ([libraries]) => run(await job({ sql: "select 1", libraries }))),
+        cases.map(async ([libraries]) => run(await job({ profileId: stock.id, sql: "select 1", libraries }))),
       );
       expect(results).toMatchObject(
         cases.map(([, message]) => ({
@@ -335,7 +338,7 @@ for (const place of places) {
     });
 
     it("say so when a notebook stops with changes that cannot be saved", async () => {
-      const { id } = await plane.createNotebook({ clusterId: cluster.id, name: "unsaved", profileId: etl.id });
+      const { id } = await plane.createNotebook({ clusterId: cluster.id, name: "unsaved", profileId: stock.id });
       const key = id.split("/").at(-1);
       // The first save, of the notebook that it starts with, is the one that never succeeds.
       if (cluster.eks)

@@ -3,7 +3,7 @@ import path from "node:path";
 import { expect } from "expect";
 import { waitFor } from "../../rig/support/wait";
 import { scratchFolder } from "../../support/setup";
-import { ONE, useCluster } from "../support/fixture";
+import { itOnOwnCluster, ONE, useCluster } from "../support/fixture";
 import { localPlace } from "../support/local-place";
 
 /** Defines `started(tag, work)`, which runs `work` in a thread, and gives a function that waits for its outcome. */
@@ -61,20 +61,24 @@ query = started("slow", lambda: spark.range(1, numPartitions=1).select(F.udf(slo
     expect(await client.run(ONE)).toBe(1);
   });
 
-  it("releases the session of a Spark 3 client, whose stop() only closes its connection", async () => {
-    const profile = await fixture.profile({ endpointLimit: 2 });
-    const [modern, old] = [await fixture.connected(profile.remote), await fixture.client(profile.remote)];
-    const asVersion3 = `
+  itOnOwnCluster(
+    localPlace,
+    "releases the session of a Spark 3 client, whose stop() only closes its connection",
+    async (fixture) => {
+      const profile = await fixture.profile({ endpointLimit: 2 });
+      const [modern, old] = [await fixture.connected(profile.remote), await fixture.client(profile.remote)];
+      const asVersion3 = `
       from unittest.mock import patch
       with patch("pyspark.sql.connect.client.core.__version__", "3.5.7"):
           ${ONE}
     `;
-    await old.run(asVersion3);
-    const ids = [await modern.run("spark.session_id"), await old.run("spark.session_id")];
+      await old.run(asVersion3);
+      const ids = [await modern.run("spark.session_id"), await old.run("spark.session_id")];
 
-    for (const client of [modern, old]) await client.run("spark.client._channel.close()");
+      for (const client of [modern, old]) await client.run("spark.client._channel.close()");
 
-    await waitFor("a session to close", async () => (await fixture.sessions(profile)).length < 2);
-    expect(await fixture.sessions(profile)).toMatchObject([{ id: ids[0] }]);
-  });
+      await waitFor("a session to close", async () => (await fixture.sessions(profile)).length < 2);
+      expect(await fixture.sessions(profile)).toMatchObject([{ id: ids[0] }]);
+    },
+  );
 });

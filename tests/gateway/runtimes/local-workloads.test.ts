@@ -8,7 +8,7 @@ import { workloadRuntime } from "../../../provider/model/runtimes/overrides";
 import { waitFor } from "../../rig/support/wait";
 import { failureOf, uniqueName } from "../../support/places";
 import { scratchFolder } from "../../support/setup";
-import { useCluster } from "../support/fixture";
+import { itOnOwnCluster, useCluster } from "../support/fixture";
 import { killLocalGateway, layout, localPlace, processesOf } from "../support/local-place";
 
 const SPARK =
@@ -122,17 +122,22 @@ for session in [marker.read_text(), sys.argv[2]]:
     await refused.edit({ mark: undefined });
   });
 
-  it("keep a notebook's address over a killed gateway, and stop it when it is idle", async () => {
-    const notebook = await plane.createNotebook(named({ idleTimeout: "15s" }));
-    await plane.startNotebook(notebook.id);
-    const { url } = await plane.openNotebook(notebook.id);
+  itOnOwnCluster(
+    localPlace,
+    "keep a notebook's address over a killed gateway, and stop it when it is idle",
+    async (fixture) => {
+      const inputs = { clusterId: fixture.cluster.id, name: "notes", profileId: (await fixture.profile()).id };
+      const notebook = await plane.createNotebook({ ...inputs, idleTimeout: "15s" });
+      await plane.startNotebook(notebook.id);
+      const { url } = await plane.openNotebook(notebook.id);
 
-    await localPlace.killGateway(fixture.cluster);
+      await localPlace.killGateway(fixture.cluster);
 
-    const { headers } = await fetch(url, { redirect: "manual" });
-    expect(headers.has("set-cookie")).toBe(true);
-    expect((await fetch(new URL("/api/status", url))).status).toBe(401);
-    await waitFor("the notebook to stop", () => processesOf(fixture.cluster).length === 1, 60_000);
-    expect((await failureOf(plane.openNotebook(notebook.id))).code).toBe("notebook.not_running");
-  });
+      const { headers } = await fetch(url, { redirect: "manual" });
+      expect(headers.has("set-cookie")).toBe(true);
+      expect((await fetch(new URL("/api/status", url))).status).toBe(401);
+      await waitFor("the notebook to stop", () => processesOf(fixture.cluster).length === 1, 60_000);
+      expect((await failureOf(plane.openNotebook(notebook.id))).code).toBe("notebook.not_running");
+    },
+  );
 });

@@ -4,12 +4,14 @@ import { settingsFrom } from "../../../provider/model/settings";
 import { connect } from "../../../provider/control-plane/sessions/address";
 import { startSession } from "../../../provider/control-plane/sessions/start";
 import { closeSession, listSessions, sessionLogs } from "../../../provider/control-plane/sessions";
+import { finishDeleting } from "../../backends/eks/support/deletion";
 import { waitFor } from "../../rig/support/wait";
 import { deleteAll, uniqueName } from "../../support/places";
 import { killSparkClients, SparkClient } from "../../support/spark";
+import { alongsideTestsEnded, itAlongside } from "./alongside";
 
 /** What the tests of runtimes need to know about a kind of cluster. Each function gets the cluster's details. */
-export interface Place {
+export interface ClusterKind {
   /** The inputs of a new cluster. */
   inputs(): object;
   /** The keys of the runtimes that have a process or a pod. */
@@ -24,18 +26,16 @@ export interface Place {
 
 export const ONE = "spark.sql('select 1').first()[0]";
 
-/** One cluster for a whole suite, with a PySpark client that has no session yet. Call it inside `describe`. */
-export function useCluster(place: Place) {
+function clusterFixture(kind: ClusterKind) {
   const plane = new ControlPlane({ waitTimeout: "3m" });
   const library = new Library(settingsFrom({ waitTimeout: "3m" }, "waitTimeout"));
   let tunnel;
-  let spare: SparkClient;
   let used: SparkClient[] = [];
 
   const fixture = {
     plane,
     library,
-    place,
+    kind,
     cluster: undefined,
 
     /** A new profile. Its `remote` is its `sparkRemote`, as this machine reaches it. */
@@ -45,19 +45,18 @@ export function useCluster(place: Place) {
         clusterId: fixture.cluster.id,
         ...inputs,
       });
-      if (!place.reach) tunnel ??= await connect(...(await library.open("profile", profile.id)));
+      if (!kind.reach) tunnel ??= await connect(...(await library.open("profile", profile.id)));
       return { ...profile, remote: await fixture.reach(profile.sparkRemote) };
     },
 
     async reach(sparkRemote: string) {
-      if (place.reach) return place.reach(fixture.cluster, sparkRemote);
+      if (kind.reach) return kind.reach(fixture.cluster, sparkRemote);
       return sparkRemote.replace(/^sc:\/\/[^/]+/, /^sc:\/\/[^/]+/.exec(tunnel.sparkRemote)[0]);
     },
 
-    /** A client whose `spark` has made no call yet. It was started ahead, since importing PySpark takes a while. */
+    /** A client whose `spark` has made no call yet. */
     async client(remote: string) {
-      const client = spare;
-      spare = new SparkClient();
+      const client = new SparkClient();
       used.push(client);
       await client.run(`remote = ${JSON.stringify(remote)}\nspark = connect(remote)`);
       return client;
@@ -78,7 +77,7 @@ export function useCluster(place: Place) {
     start: async (profile, options = {}) => startSession(...(await library.open("profile", profile.id)), options),
     close: async (name: string) => closeSession(...(await library.open("cluster", fixture.cluster.id)), name),
     logs: async (name: string) => sessionLogs(...(await library.open("cluster", fixture.cluster.id)), name),
-    engines: () => place.engines(fixture.cluster),
+    engines: () => kind.engines(fixture.cluster),
 
     /** Waits until nothing runs, by the records and in fact. */
     reclaimed: () =>
@@ -86,26 +85,51 @@ export function useCluster(place: Place) {
         "every runtime to be reclaimed",
         async () => (await fixture.sessions()).length === 0 && (await fixture.engines()).length === 0,
       ),
+
+    async create() {
+      fixture.cluster = await plane.createCluster(kind.inputs());
+    },
+
+    /** Ends its clients and its runtimes. */
+    async clear() {
+      await Promise.all(used.map((client) => client.kill()));
+      used = [];
+      await Promise.all([...new Set((await fixture.sessions()).map(({ runtime }) => runtime))].map(fixture.close));
+    },
+
+    async delete() {
+      tunnel?.close();
+      if (fixture.cluster) await deleteAll(plane, fixture.cluster.id);
+    },
   };
-
-  before(async () => {
-    spare = new SparkClient();
-    fixture.cluster = await plane.createCluster(place.inputs());
-  });
-
-  afterEach(async () => {
-    await Promise.all(used.map((client) => client.kill()));
-    used = [];
-    await Promise.all([...new Set((await fixture.sessions()).map(({ runtime }) => runtime))].map(fixture.close));
-  });
-
-  after(async () => {
-    await killSparkClients();
-    tunnel?.close();
-    if (fixture.cluster) await deleteAll(plane, fixture.cluster.id);
-  });
-
   return fixture;
+}
+
+/** One cluster for a whole suite. Call it inside `describe`. */
+export function useCluster(kind: ClusterKind) {
+  const fixture = clusterFixture(kind);
+  before(fixture.create);
+  afterEach(fixture.clear);
+  after(async function () {
+    await alongsideTestsEnded();
+    await killSparkClients();
+    await (fixture.cluster?.eks ? finishDeleting(this, fixture.delete()) : fixture.delete());
+  });
+  return fixture;
+}
+
+/** A test that mostly waits for a deadline. It has a cluster of its own, and runs alongside its `describe`'s others. */
+export function itOnOwnCluster(kind: ClusterKind, title: string, test: (fixture) => Promise<void>) {
+  itAlongside(title, async () => {
+    const fixture = clusterFixture(kind);
+    await fixture.create();
+    try {
+      await test(fixture);
+    } finally {
+      await fixture.clear();
+      await fixture.delete();
+    }
+  });
 }
 
 /** A cell that defines `slow(seconds)`: a DataFrame whose one row takes that long, and is `7`. */

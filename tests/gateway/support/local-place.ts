@@ -5,7 +5,7 @@ import { layoutOf } from "../../../provider/backends/local/files/layout";
 import { parseId } from "../../../provider/model/ids";
 import { waitFor } from "../../rig/support/wait";
 import { localCluster } from "../../support/places";
-import type { Place } from "./fixture";
+import type { ClusterKind } from "./fixture";
 
 export function layout(cluster) {
   return layoutOf(parseId(cluster.id, "cluster"));
@@ -31,7 +31,7 @@ export async function killLocalGateway(cluster) {
   await waitFor("the gateway to die", () => gatewaysOf(cluster).length === 0);
 }
 
-export const localPlace: Place = {
+export const localPlace: ClusterKind = {
   inputs: localCluster,
 
   engines: async (cluster) => processesOf(cluster).flatMap(({ line }) => /\/([\w-]+) -m pysail/.exec(line)?.[1] ?? []),

@@ -25,6 +25,9 @@ const CONTROLLERS = [
   "ttl-after-finished",
 ];
 
+/** Saves CPU time: less collecting of garbage, and no threads that spin while they look for work. */
+const GO_SETTINGS = { GOGC: "400", GOMAXPROCS: "1" };
+
 /** Starts etcd and kube-apiserver. `adminToken` signs in as `admin`. */
 export async function startApiServer(dir: string, ca: string, tokenWebhook: string, adminToken: string) {
   const [etcdPort, peerPort, port] = [await freePort(), await freePort(), await freePort()];
@@ -53,13 +56,11 @@ export async function startApiServer(dir: string, ca: string, tokenWebhook: stri
     "initial-advertise-peer-urls": peer,
     "initial-cluster": `default=${peer}`,
     "unsafe-no-fsync": true,
-    // A lone member elects itself only after this timeout.
-    "election-timeout": 250,
-    "heartbeat-interval": 50,
   });
   await startServer(dir, {
     name: "etcd",
     command: ["etcd", ...etcdFlags],
+    env: GO_SETTINGS,
     isReady: async () => (await send(`${etcd}/health`)).status === 200,
   });
 
@@ -94,8 +95,7 @@ export async function startApiServer(dir: string, ca: string, tokenWebhook: stri
   await startServer(dir, {
     name: "kube-apiserver",
     command: ["kube-apiserver", ...apiServerFlags],
-    // Trades memory for a quicker start.
-    env: { GOGC: "400" },
+    env: GO_SETTINGS,
     isReady: async () => (await send(`${url}/readyz`, { agent: client.agent })).status === 200,
   });
   return client;
@@ -111,10 +111,11 @@ export async function startControllers(dir: string, client: KubeClient): Promise
   };
   const managerFlags = flags({ ...common, controllers: CONTROLLERS.join(), "root-ca-file": "ca.crt" });
   await Promise.all([
-    startServer(dir, { name: "kube-scheduler", command: ["kube-scheduler", ...flags(common)] }),
+    startServer(dir, { name: "kube-scheduler", command: ["kube-scheduler", ...flags(common)], env: GO_SETTINGS }),
     startServer(dir, {
       name: "kube-controller-manager",
       command: ["kube-controller-manager", ...managerFlags],
+      env: GO_SETTINGS,
       isReady: () => client.get("/api/v1/namespaces/default/serviceaccounts/default"),
     }),
   ]);

@@ -16,7 +16,7 @@ import type { Host } from "./kubelet/context";
 import { Kubelet } from "./kubelet/kubelet";
 import { ManagedNodes } from "./managed-nodes";
 
-const TICK_MS = 20;
+const MIN_PAUSE_MS = 20;
 const IDLE_PASS_MS = 200;
 
 /** Starts the doubles for nodes: EKS's node groups, Karpenter, and the kubelet. Their errors go to nodes.log. */
@@ -39,21 +39,24 @@ export async function startNodes(
     seedDaemonSets(kube),
     startIdentityWebhook(kube, certificates, eks.podIdentities),
   ]);
-  let changes = 0;
+  const waiting = new Set<() => void>();
   const informers = [fleet.nodes, fleet.pods, fleet.daemonSets, karpenter.classes, karpenter.pools, karpenter.claims];
-  await Promise.all(informers.map((informer) => informer.start(() => changes++)));
+  await Promise.all(informers.map((informer) => informer.start(() => waiting.forEach((wake) => wake()))));
 
   /** Repeats a pass for as long as the rig runs: soon after any change, and otherwise often enough for timers. */
   async function keepUp(pass: () => unknown): Promise<never> {
     for (;;) {
-      const seen = changes;
+      const changed = Promise.withResolvers<void>();
+      waiting.add(changed.resolve);
       try {
         await pass();
       } catch (error) {
         report(error);
       }
-      for (let waited = 0; waited === 0 || (seen === changes && waited < IDLE_PASS_MS); waited += TICK_MS)
-        await sleep(TICK_MS);
+      const timer = setTimeout(changed.resolve, IDLE_PASS_MS);
+      await Promise.all([changed.promise, sleep(MIN_PAUSE_MS)]);
+      clearTimeout(timer);
+      waiting.delete(changed.resolve);
     }
   }
   void keepUp(() => managedNodes.reconcile());

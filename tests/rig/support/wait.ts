@@ -9,6 +9,7 @@ export async function waitFor<T>(
   const deadline = Date.now() + timeoutMs;
   let reason: string;
   do {
+    const started = Date.now();
     try {
       const result = await attempt();
       if (result) return result;
@@ -16,7 +17,8 @@ export async function waitFor<T>(
     } catch (error) {
       reason = `: ${(error as Error).message}`;
     }
-    await sleep(100);
+    // An attempt that runs kubectl would otherwise take half a core from the work that it waits for.
+    await sleep(Math.min(Math.max(3 * (Date.now() - started), 100), 500));
   } while (Date.now() < deadline);
   throw new Error(`Gave up after ${timeoutMs / 1000} s of waiting for ${what}${reason}`);
 }

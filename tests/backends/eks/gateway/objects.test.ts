@@ -2,6 +2,7 @@ import { createHash } from "node:crypto";
 import { gzipSync } from "node:zlib";
 import { expect } from "expect";
 import { gatewayBundle } from "../../../../provider/backends/gateway-bundle";
+import { ControlPlane } from "../../../../sdk/nodejs";
 import { NODE_GROUP } from "../../../rig/names";
 import { waitFor } from "../../../rig/support/wait";
 import { baseNameOf, kubectl, kubeObject, patch } from "../../../support/cloud";
@@ -94,10 +95,12 @@ describe("the gateway that a Cluster installs", () => {
   });
 
   it("says at once that its TLS Secret is missing", async () => {
-    const started = Date.now();
-    const { readiness } = await update({ gateway: { hostname: "sail.example.com", tlsSecretName: "absent" } });
+    const waits = [];
+    const watched = new ControlPlane({ waitTimeout: "90s", onProgress: (message) => waits.push(message) });
+    const gateway = { hostname: "sail.example.com", tlsSecretName: "absent" };
+    const { readiness } = await watched.updateCluster(fixture.cluster.id, { gateway });
     expect(readiness.reason).toContain(`${namespace()}/absent does not exist`);
-    expect(Date.now() - started).toBeLessThan(30_000);
+    expect(waits.filter((message) => message.includes("absent"))).toEqual([]);
     expect((await update({ gateway: null })).readiness).toEqual({ ready: true });
     expect((await describeCluster()).drift).toEqual([]);
   });

@@ -21,19 +21,19 @@ async function signedIn(user, groups = []) {
 
 describe("rights on EKS", () => {
   const fixture = useCluster();
-  let profile, home, workplace, member, gateway, driver;
+  let profile, home, profileNamespace, member, gateway, driver;
 
   before(async () => {
     profile = await fixture.profile(withWorkers());
-    [home, workplace] = [fixture.cluster, profile].map(baseNameOf);
+    [home, profileNamespace] = [fixture.cluster, profile].map(baseNameOf);
     member = await signedIn("ana", ["data-eng"]);
     gateway = await signedIn(`system:serviceaccount:${home}:gateway`);
-    driver = await signedIn(`system:serviceaccount:${workplace}:sail`);
+    driver = await signedIn(`system:serviceaccount:${profileNamespace}:sail`);
   });
 
-  it("lets a team read the records and the vault, and gives it nothing on pods", () => {
+  it("lets a team read the records and the secrets, and gives it nothing on pods", () => {
     expect(member.run(`get configmaps,secrets -n ${home} -o name`)).toMatch(/configmap\/profile\..*secret\/profile\./s);
-    for (const namespace of [home, workplace]) {
+    for (const namespace of [home, profileNamespace]) {
       for (const right of [
         "get pods",
         "create pods",
@@ -45,7 +45,7 @@ describe("rights on EKS", () => {
       }
     }
     expect(member.can(`update secrets -n ${home}`)).toBe(false);
-    expect(member.can(`get secrets -n ${workplace}`)).toBe(false);
+    expect(member.can(`get secrets -n ${profileNamespace}`)).toBe(false);
   });
 
   it("gives nothing to someone outside the teams", async () => {
@@ -84,7 +84,7 @@ describe("rights on EKS", () => {
   });
 
   it("keeps the gateway to its own profiles' namespaces", () => {
-    expect(gateway.can(`create pods -n ${workplace}`)).toBe(true);
+    expect(gateway.can(`create pods -n ${profileNamespace}`)).toBe(true);
     for (const right of [
       `create pods -n ${home}`,
       "create pods -n default",
@@ -96,9 +96,9 @@ describe("rights on EKS", () => {
   });
 
   it("lets a driver create pods only on its profile's nodes", () => {
-    const nodeSelector = { "pulumi-sail/profile": workplace.slice("sail-".length) };
+    const nodeSelector = { "pulumi-sail/profile": profileNamespace.slice("sail-".length) };
     const create =
-      (spec, namespace = workplace) =>
+      (spec, namespace = profileNamespace) =>
       () =>
         driver.run(`create -f - -n ${namespace} --dry-run=server`, {
           apiVersion: "v1",
@@ -116,7 +116,7 @@ describe("rights on EKS", () => {
   });
 
   it("admits to a profile's pods only its own and the gateway", () => {
-    const { spec } = kubeObject(`networkpolicy sail -n ${workplace}`);
+    const { spec } = kubeObject(`networkpolicy sail -n ${profileNamespace}`);
     const [own, other, ...more] = spec.ingress.flatMap(({ from }) => from);
     expect([spec.podSelector, own, more]).toEqual([{}, { podSelector: {} }, []]);
     const selector = ({ matchLabels }) => Object.entries(matchLabels).map((label) => label.join("="));
@@ -129,7 +129,7 @@ describe("rights on EKS", () => {
     await plane.updateCluster(fixture.cluster.id, { teams: ["finance"] });
     await waitFor(
       "the rights to go",
-      () => !driver.can(`create pods -n ${workplace}`) && !member.can(`get secrets -n ${home}`),
+      () => !driver.can(`create pods -n ${profileNamespace}`) && !member.can(`get secrets -n ${home}`),
     );
     expect((await signedIn("bob", ["finance"])).can(`get secrets -n ${home}`)).toBe(true);
   });

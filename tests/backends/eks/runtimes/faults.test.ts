@@ -1,4 +1,5 @@
 import { expect } from "expect";
+import { alongsideTestsEnded, itAlongside } from "../../../gateway/support/alongside";
 import { configure, evictPod, oomKill } from "../../../rig/control";
 import { deleteManifest } from "../../../rig/registry";
 import { waitFor } from "../../../rig/support/wait";
@@ -22,10 +23,8 @@ const ENDLESS = 'spark.range(4).repartition(2).select(F.udf(lambda _: time.sleep
 describe("a fault on Kubernetes", () => {
   const fixture = useCluster({ consolidationDelay: "0s" });
   afterEach(() => fixture.clear());
-  let standalone, distributed;
-  before(async () => {
-    [standalone, distributed] = await Promise.all([fixture.profile(), fixture.profile(withWorkers(1))]);
-  });
+  let distributed;
+  before(async () => (distributed = await fixture.profile(withWorkers(1))));
 
   /** What a new client of the profile is told. Afterwards nothing of its runtime may be left. */
   async function refusalBy(profile) {
@@ -49,29 +48,35 @@ describe("a fault on Kubernetes", () => {
     return message;
   }
 
-  describe("reaches the client with its cause, and leaves nothing behind:", () => {
-    it("no capacity for the driver", async () => {
-      await configure({ outOfCapacity: [{ instanceType: "c8g.large" }] });
-      expect(await refusalBy(standalone)).toMatch(/AWS has no capacity for c8g\.large.*InsufficientInstanceCapacity/s);
+  // The hooks that follow a test end every runtime, so each group's tests all end before the first is reported.
+  describe("at the start reaches the client with its cause, and leaves nothing behind:", () => {
+    before(() => configure({ outOfCapacity: [{ instanceType: "c8g.xlarge" }, { instanceType: "r8g.xlarge" }] }));
+
+    itAlongside("no capacity for the driver", async () => {
+      const profile = await fixture.profile({ driver: { instanceType: "c8g.xlarge" } });
+      expect(await refusalBy(profile)).toMatch(/AWS has no capacity for c8g\.xlarge.*InsufficientInstanceCapacity/s);
     });
 
-    it("no capacity for any worker", async () => {
-      await configure({ outOfCapacity: [{ instanceType: "r8g.large" }] });
-      expect(await refusalBy(distributed)).toMatch(/AWS has no capacity for r8g\.large.*worker\.instanceType/s);
+    itAlongside("no capacity for any worker", async () => {
+      const profile = await fixture.profile({
+        executionMode: "cluster",
+        worker: { instanceType: "r8g.xlarge", maxNodes: 1 },
+      });
+      expect(await refusalBy(profile)).toMatch(/AWS has no capacity for r8g\.xlarge.*worker\.instanceType/s);
     });
 
-    it("a node pool that was deleted by hand", async () => {
+    itAlongside("a node pool that was deleted by hand", async () => {
       const profile = await fixture.profile();
       kubectl(`delete nodepool ${baseNameOf(profile)}-driver`);
       expect(await refusalBy(profile)).toMatch(/cannot be placed.*NodePool \S+ is missing/s);
     });
 
-    it("an instance type that is too small", async () => {
+    itAlongside("an instance type that is too small", async () => {
       const profile = await fixture.profile({ driver: { instanceType: "t4g.nano" } });
       expect(await refusalBy(profile)).toMatch(/t4g\.nano has .* MiB left/);
     });
 
-    it("a quota in the namespace that refuses the workers", async () => {
+    itAlongside("a quota in the namespace that refuses the workers", async () => {
       const profile = await fixture.profile(withWorkers(1));
       const limits = [{ type: "Container", max: { memory: "4Gi" } }];
       const metadata = { name: "small", namespace: baseNameOf(profile) };
@@ -79,12 +84,14 @@ describe("a fault on Kubernetes", () => {
       expect(await refusalBy(profile)).toMatch(/Kubernetes refuses the profile's pods.*maximum memory usage/s);
     });
 
-    it("an image that has gone", async () => {
+    itAlongside("an image that has gone", async () => {
       const { name, digest } = await sailImage("acme/gone", "soon gone");
       const profile = await fixture.profile({ image: name });
       await deleteManifest("acme/gone", digest);
       expect(await refusalBy(profile)).toMatch(/image cannot be pulled.*not found/s);
     });
+
+    before(alongsideTestsEnded);
 
     it("a library that cannot be installed, without the index's password", async () => {
       const profile = await fixture.profile({
@@ -102,31 +109,35 @@ describe("a fault on Kubernetes", () => {
         await plane.updateCluster(fixture.cluster.id, { pipIndexUrl: null });
       }
     });
+  });
 
-    it("a driver that runs out of memory", async () => {
-      expect(await lossOf(standalone, "driver", (namespace, name) => oomKill(namespace, name))).toContain(
+  describe("during a query reaches the client with its cause, and leaves nothing behind:", () => {
+    itAlongside("a driver that runs out of memory", async () => {
+      expect(await lossOf(await fixture.profile(), "driver", (namespace, name) => oomKill(namespace, name))).toContain(
         "driver ran out of memory",
       );
     });
 
-    it("a driver that is evicted", async () => {
-      expect(await lossOf(standalone, "driver", (namespace, name) => evictPod(namespace, name))).toMatch(
+    itAlongside("a driver that is evicted", async () => {
+      expect(await lossOf(await fixture.profile(), "driver", (namespace, name) => evictPod(namespace, name))).toMatch(
         /evicted.*driver\.volume\.sizeGiB/s,
       );
     });
 
-    it("a driver whose node is lost", async () => {
-      const message = await lossOf(standalone, "driver", (_namespace, _name, { spec }) =>
+    itAlongside("a driver whose node is lost", async () => {
+      const message = await lossOf(await fixture.profile(), "driver", (_namespace, _name, { spec }) =>
         kubectl(`delete node ${spec.nodeName}`),
       );
       expect(message).toMatch(/node \S+ is gone|pod was deleted|engine is gone/);
     });
 
-    it("a worker that runs out of memory", async () => {
+    itAlongside("a worker that runs out of memory", async () => {
       expect(await lossOf(distributed, "worker", (namespace, name) => oomKill(namespace, name))).toContain(
         "worker ran out of memory",
       );
     });
+
+    before(alongsideTestsEnded);
   });
 
   it("recreates a driver that was admitted before its Pod Identity association had spread", async () => {
@@ -155,31 +166,44 @@ describe("a fault on Kubernetes", () => {
     await nothingLeftOf(distributed);
   });
 
-  it("runs a wide shuffle after the workers have idled out, and removes their finished pods with the rest", async () => {
-    const profile = await fixture.profile({ ...withWorkers(2), env: { SAIL_CLUSTER__WORKER_MAX_IDLE_TIME_SECS: "4" } });
-    const client = new Client(profile.sparkRemote);
-    const wide = 'spark.range(10000).repartition(200).groupBy(F.col("id") % 500).count().count()';
-    expect(await client.run(wide)).toBe(500);
-    await waitFor("the workers to idle out", () =>
-      podsOf(profile, "worker").every(({ status }) => status.phase === "Succeeded"),
+  describe("that takes workers away", () => {
+    itAlongside(
+      "runs a wide shuffle after the workers have idled out, and removes their finished pods with the rest",
+      async () => {
+        const profile = await fixture.profile({
+          ...withWorkers(2),
+          env: { SAIL_CLUSTER__WORKER_MAX_IDLE_TIME_SECS: "4" },
+        });
+        const client = new Client(profile.sparkRemote);
+        const wide = 'spark.range(10000).repartition(200).groupBy(F.col("id") % 500).count().count()';
+        expect(await client.run(wide)).toBe(500);
+        await waitFor("the workers to idle out", () =>
+          podsOf(profile, "worker").every(({ status }) => status.phase === "Succeeded"),
+        );
+
+        expect(await client.run(wide)).toBe(500);
+        await client.stop();
+        await nothingLeftOf(profile);
+      },
     );
 
-    expect(await client.run(wide)).toBe(500);
-    await client.stop();
-    await nothingLeftOf(profile);
-  });
+    itAlongside("keeps the session when one of its workers is evicted", async () => {
+      const env = {
+        SAIL_CLUSTER__WORKER_HEARTBEAT_INTERVAL_SECS: "1",
+        SAIL_CLUSTER__WORKER_HEARTBEAT_TIMEOUT_SECS: "6",
+      };
+      const profile = await fixture.profile({ ...withWorkers(2), env });
+      const client = new Client(profile.sparkRemote);
+      await client.count();
+      const [evicted] = await readyPods(profile, "worker", 2);
+      await evictPod(evicted.metadata.namespace, evicted.metadata.name);
 
-  it("keeps the session when one of its workers is evicted", async () => {
-    const env = { SAIL_CLUSTER__WORKER_HEARTBEAT_INTERVAL_SECS: "1", SAIL_CLUSTER__WORKER_HEARTBEAT_TIMEOUT_SECS: "6" };
-    const profile = await fixture.profile({ ...withWorkers(2), env });
-    const client = new Client(profile.sparkRemote);
-    await client.count();
-    const [evicted] = await readyPods(profile, "worker", 2);
-    await evictPod(evicted.metadata.namespace, evicted.metadata.name);
+      // Queries fail until Sail has missed its heartbeats.
+      const pods = Object.keys(await waitFor("a query to pass", () => client.inEachPod(), 60_000));
+      expect(pods).not.toEqual([]);
+      expect(pods).not.toContain(evicted.metadata.name);
+    });
 
-    // Queries fail until Sail has missed its heartbeats.
-    const pods = Object.keys(await waitFor("a query to pass", () => client.inEachPod(), 60_000));
-    expect(pods).not.toEqual([]);
-    expect(pods).not.toContain(evicted.metadata.name);
+    before(alongsideTestsEnded);
   });
 });

@@ -15,7 +15,7 @@ async function kill({ metadata: { namespace, name } }) {
   process.kill(await containerPid(namespace, name), "SIGKILL");
 }
 
-const eksPlace = {
+const eksKind = {
   inputs: eksCluster,
   reach: async (_cluster, sparkRemote) => sparkRemote,
   engines: async (cluster) => driversOf(cluster).map(runtimeOf),
@@ -32,7 +32,7 @@ const eksPlace = {
 
 // The other parts of the suite test the gateway alone, which is the same on both kinds of cluster.
 describe("faults of runtimes on EKS", () => {
-  const fixture = useCluster(eksPlace);
+  const fixture = useCluster(eksKind);
   const { profile } = fixture;
   fixture.profile = async (inputs) => profile({ image: (await sailImage()).name, ...inputs });
   faultSuite(fixture);

@@ -10,6 +10,7 @@ import { waitFor } from "../../../rig/support/wait";
 import { baseNameOf, kubectl, kubeObject } from "../../../support/cloud";
 import { deleteAll, eksCluster, uniqueName } from "../../../support/places";
 import { killSparkClients } from "../../../support/spark";
+import { finishDeleting } from "./deletion";
 
 const options = { waitTimeout: "90s" };
 export const plane = new ControlPlane(options);
@@ -19,8 +20,8 @@ const library = new Library(settingsFrom(options, "waitTimeout"));
 export const listed = (words: string) => kubeObject(words)?.items ?? [];
 
 /** An image that has Sail, so that its pods start without an install. */
-export async function sailImage(repository = "acme/sail", content = "") {
-  const pypi = [`pysail==${DEFAULT_SAIL_VERSION}`, `pyspark-client==${PYSPARK_CLIENT_VERSION}`, "boto3"];
+export async function sailImage(repository = "acme/sail", content = "", libraries: string[] = []) {
+  const pypi = [`pysail==${DEFAULT_SAIL_VERSION}`, `pyspark-client==${PYSPARK_CLIENT_VERSION}`, "boto3", ...libraries];
   const digest = await pushImage({ repository, tag: "1", pypi, content });
   return { name: `${process.env.RIG_REGISTRY}/${repository}:1`, digest };
 }
@@ -51,10 +52,10 @@ export function useCluster(inputs = {}) {
     fixture.cluster = await plane.createCluster(eksCluster({ managementNodes, ...inputs }));
   });
   afterEach(() => reset());
-  after(async () => {
+  after(async function () {
     if (!fixture.cluster) return;
     await fixture.clear();
-    await deleteAll(plane, fixture.cluster.id);
+    await finishDeleting(this, deleteAll(plane, fixture.cluster.id));
   });
   return fixture;
 }

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { expect } from "expect";
 import { waitFor } from "../../../rig/support/wait";
 import { failureOf } from "../../../support/places";
-import { ONE } from "../../support/fixture";
+import { itOnOwnCluster, ONE } from "../../support/fixture";
 
 const COLOUR = `spark.range(1).select(F.udf(lambda _: os.environ.get("COLOUR"))("id")).first()[0]`;
 
@@ -33,21 +33,6 @@ export function editSuite(fixture) {
     expect(await client.run(`spark = connect(remote)\n${COLOUR}`)).toBe("red");
   });
 
-  it("drains: refuses new sessions, leaves a connected one alone, and edits once its client is gone", async () => {
-    const profile = await fixture.profile({ whenActive: "drain" });
-    const client = await fixture.connected(profile.remote);
-
-    const edit = plane.updateWorkloadConfig(profile.id, { env: { COLOUR: "green" } });
-    await waitFor("the drain to begin", async () => (await recordOf(profile)).mark);
-
-    expect(await client.failure("connect(remote).range(1).count()")).toContain("[workload_config.draining]");
-    await sleep(6000);
-    expect(await client.run(COLOUR)).toBeNull();
-    await client.kill();
-    await edit;
-    expect(await (await fixture.client(profile.remote)).run(COLOUR)).toBe("green");
-  });
-
   it("holds a new session while an editor's mark lasts", async () => {
     const profile = await fixture.profile();
     const client = await fixture.client(profile.remote);
@@ -74,4 +59,23 @@ export function editSuite(fixture) {
     await deletion;
     expect(await fixture.engines()).toEqual([]);
   });
+
+  itOnOwnCluster(
+    fixture.kind,
+    "drains: refuses new sessions, leaves a connected one alone, and edits once its client is gone",
+    async (fixture) => {
+      const profile = await fixture.profile({ whenActive: "drain" });
+      const client = await fixture.connected(profile.remote);
+
+      const edit = plane.updateWorkloadConfig(profile.id, { env: { COLOUR: "green" } });
+      await waitFor("the drain to begin", async () => (await recordOf(profile)).mark);
+
+      expect(await client.failure("connect(remote).range(1).count()")).toContain("[workload_config.draining]");
+      await sleep(6000);
+      expect(await client.run(COLOUR)).toBeNull();
+      await client.kill();
+      await edit;
+      expect(await (await fixture.client(profile.remote)).run(COLOUR)).toBe("green");
+    },
+  );
 }

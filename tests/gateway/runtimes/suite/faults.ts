@@ -13,7 +13,7 @@ spark.range(1).select(F.udf(slow, "int")("id")).first()[0]
 `;
 
 export function faultSuite(fixture) {
-  const { place } = fixture;
+  const { kind } = fixture;
   const underWay = (session: string) =>
     waitFor("the query to begin", async () => (await fixture.logs(session)).includes("under way"));
 
@@ -54,11 +54,11 @@ export function faultSuite(fixture) {
     const query = client.failure(slowQuery(600));
     await underWay(runtime);
 
-    await place.killEngine(fixture.cluster, runtime);
+    await kind.killEngine(fixture.cluster, runtime);
 
     expect(await query).toMatch(new RegExp(`runtime ${runtime}\\) has ended`));
     await fixture.reclaimed();
-    await place.killGateway(fixture.cluster);
+    await kind.killGateway(fixture.cluster);
     expect(await client.failure(ONE)).toContain("has ended");
     expect(await fixture.engines()).toEqual([]);
   });
@@ -72,7 +72,7 @@ export function faultSuite(fixture) {
     const query = busy.run(slowQuery(5));
     await underWay(session);
 
-    await place.killGateway(fixture.cluster);
+    await kind.killGateway(fixture.cluster);
 
     expect(await query).toBe(7);
     expect(await quiet.run("spark.table('kept').count()")).toBe(3);
@@ -86,7 +86,7 @@ export function faultSuite(fixture) {
     const query = client.run("spark.range(5).count()");
     await waitFor("the start", async () => (await fixture.sessions(profile)).length > 0);
 
-    await place.killGateway(fixture.cluster);
+    await kind.killGateway(fixture.cluster);
 
     expect(await query).toBe(5);
     expect(await fixture.engines()).toHaveLength(1);

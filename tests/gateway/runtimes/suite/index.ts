@@ -1,4 +1,4 @@
-import { type Place, useCluster } from "../../support/fixture";
+import { type ClusterKind, useCluster } from "../../support/fixture";
 import { accessSuite } from "./access";
 import { editSuite } from "./edits";
 import { faultSuite } from "./faults";
@@ -6,11 +6,11 @@ import { lifetimeSuite } from "./lifetimes";
 import { workSuite } from "./work";
 
 /** How runtimes behave on every kind of cluster, with real Sail and stock PySpark. Call it inside `describe`. */
-export function runtimeSuite(place: Place) {
-  const fixture = useCluster(place);
+export function runtimeSuite(kind: ClusterKind) {
+  const fixture = useCluster(kind);
   describe("running work", () => workSuite(fixture));
   describe("tokens and limits", () => accessSuite(fixture));
-  describe("lifetimes", () => lifetimeSuite(fixture));
+  describe("lifetimes", () => lifetimeSuite(kind));
   describe("faults", () => faultSuite(fixture));
   describe("edits and deletion", () => editSuite(fixture));
   return fixture;

@@ -61,7 +61,9 @@ export function workSuite(fixture) {
     const results = await client.run(`
       import numpy, pyarrow
       table = pyarrow.table({"n": numpy.arange(12_500_000)})
-      [spark.createDataFrame(table).toArrow()["n"].sort().equals(table["n"].sort()) for _ in range(3)]
+      # NumPy sorts many times faster than Arrow.
+      in_order = lambda column: pyarrow.chunked_array([numpy.sort(column.to_numpy())])
+      [in_order(spark.createDataFrame(table).toArrow()["n"]).equals(table["n"]) for _ in range(3)]
     `);
 
     expect(results).toEqual([true, true, true]);

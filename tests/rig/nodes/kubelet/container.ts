@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { signalGroup, spawnTethered, type Tethered } from "../../support/process";
 import { type PodContext, Waiting } from "./context";
-import { passes, type Target, verdicts } from "./handlers";
+import { passes, type Target, probeResults } from "./handlers";
 import { ContainerLog } from "./logs";
 import { prepare, type Prepared } from "./prepare";
 
@@ -129,18 +129,18 @@ export class Container {
 
   private async probe(target: Target, ended: AbortSignal): Promise<void> {
     const { startupProbe, readinessProbe, livenessProbe } = this.spec;
-    for await (const passed of startupProbe ? verdicts(startupProbe, target, ended) : []) {
+    for await (const passed of startupProbe ? probeResults(startupProbe, target, ended) : []) {
       if (passed) break;
       return this.failProbe("Startup");
     }
     if (ended.aborted) return;
     this.update({ started: true, ready: !readinessProbe });
     void (async () => {
-      for await (const ready of readinessProbe ? verdicts(readinessProbe, target, ended) : []) {
+      for await (const ready of readinessProbe ? probeResults(readinessProbe, target, ended) : []) {
         if (ready !== this.status.ready) this.update({ ready });
       }
     })();
-    for await (const passed of livenessProbe ? verdicts(livenessProbe, target, ended) : []) {
+    for await (const passed of livenessProbe ? probeResults(livenessProbe, target, ended) : []) {
       if (!passed) return this.failProbe("Liveness");
     }
   }

@@ -75,10 +75,10 @@ async function isServing(url: string, service: string, signal: AbortSignal): Pro
 const EAGER_PERIOD_MS = 200;
 
 /**
- * Yields each verdict that reaches its threshold. Until the first pass it tries more often than the probe asks,
+ * Yields each result that reaches its threshold. Until the first pass it tries more often than the probe asks,
  * so that pods start quickly, but it counts no more failures than a kubelet would.
  */
-export async function* verdicts(probe: V1Probe, target: Target, ended: AbortSignal): AsyncIterable<boolean> {
+export async function* probeResults(probe: V1Probe, target: Target, ended: AbortSignal): AsyncIterable<boolean> {
   const { initialDelaySeconds = 0, periodSeconds = 10, timeoutSeconds = 1, failureThreshold = 3 } = probe;
   const pause = (ms: number) => sleep(ms, true, { signal: ended }).catch(() => false);
   let hasPassed = false;

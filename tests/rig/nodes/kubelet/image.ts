@@ -1,5 +1,17 @@
 import { execFile } from "node:child_process";
-import { existsSync, mkdirSync, realpathSync, symlinkSync, writeFileSync } from "node:fs";
+import { createHash } from "node:crypto";
+import {
+  cpSync,
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  realpathSync,
+  renameSync,
+  rmSync,
+  symlinkSync,
+  writeFileSync,
+} from "node:fs";
 import { dirname, isAbsolute, join } from "node:path";
 import { promisify } from "node:util";
 import { type Contents, inspectImage } from "../../registry";
@@ -19,6 +31,7 @@ print(json.dumps([sys.base_prefix, os.path.dirname(pip.__file__), "python%d.%d" 
 `;
 
 let hostPython: Promise<string[]> | undefined;
+const installs = new Map<string, Promise<void>>();
 
 export async function pull({ host, architecture }: PodContext, image: string) {
   const [, registry, repository, tag = "latest", digest] =
@@ -74,23 +87,62 @@ function linkNode(layer: string): string[] {
   return [dirname(dirname(node))];
 }
 
+/** An image's packages are installed once. Each container gets a small environment of its own that links to them. */
 async function linkPython(layer: string, requirements: string[]): Promise<string[]> {
   hostPython ??= run("python", ["-c", DESCRIBE_PYTHON], { timeout: 60_000 }).then(({ stdout }) => JSON.parse(stdout));
   const [prefix, pip, name] = await hostPython;
-  await uv(layer, ["venv", "--no-project", "--relocatable", "--python", join(prefix, "bin", name), layer]);
-  if (requirements.length > 0) await uv(layer, ["pip", "install", "--python", layer, ...requirements]);
-  symlinkSync(pip, join(layer, "lib", name, "site-packages", "pip"));
+  const python = join(prefix, "bin", name);
+  const key = createHash("sha256")
+    .update(JSON.stringify([python, requirements]))
+    .digest("hex")
+    .slice(0, 16);
+  const shared = join(cacheFolder(), "images", key);
+  if (!existsSync(shared)) {
+    if (!installs.has(key))
+      installs.set(
+        key,
+        install(shared, python, requirements).finally(() => installs.delete(key)),
+      );
+    await installs.get(key);
+  }
+
+  const packages = join("lib", name, "site-packages");
+  cpSync(shared, layer, { recursive: true, verbatimSymlinks: true, filter: (path) => path !== join(shared, packages) });
+  mkdirSync(join(layer, packages));
+  for (const entry of readdirSync(join(shared, packages))) {
+    symlinkSync(join(shared, packages, entry), join(layer, packages, entry));
+  }
+  symlinkSync(pip, join(layer, packages, "pip"));
   for (const script of ["pip", "pip3"]) {
     writeFileSync(join(layer, "bin", script), '#!/bin/sh\nexec "$(dirname "$0")/python" -m pip "$@"\n', {
       mode: 0o755,
     });
   }
-  return [prefix, pip];
+  // `python -I` ignores the variable, and would compile boto3 again in every pod.
+  const bytecode = JSON.stringify(cacheEnvironment().PYTHONPYCACHEPREFIX);
+  writeFileSync(join(layer, packages, "bytecode.pth"), `import sys; sys.pycache_prefix = ${bytecode}\n`);
+  return [prefix, pip, shared];
 }
 
-async function uv(layer: string, args: string[]): Promise<void> {
-  const log = `${layer}.log`;
+/** The folder appears whole, since other rigs use it too. */
+async function install(folder: string, python: string, requirements: string[]): Promise<void> {
+  mkdirSync(dirname(folder), { recursive: true });
+  const draft = mkdtempSync(`${folder}.`);
+  try {
+    await uv(draft, ["venv", "--no-project", "--relocatable", "--python", python, draft]);
+    if (requirements.length > 0) await uv(draft, ["pip", "install", "--python", draft, ...requirements]);
+    if (!existsSync(folder)) renameSync(draft, folder);
+    rmSync(`${draft}.log`);
+  } catch (error) {
+    if (!existsSync(folder)) throw error;
+  } finally {
+    rmSync(draft, { recursive: true, force: true });
+  }
+}
+
+async function uv(folder: string, args: string[]): Promise<void> {
+  const log = `${folder}.log`;
   const env = { ...process.env, ...cacheEnvironment() };
-  if ((await spawnTethered(["uv", ...args], log, { env, cwd: dirname(layer) }).exited) === 0) return;
+  if ((await spawnTethered(["uv", ...args], log, { env, cwd: dirname(folder) }).exited) === 0) return;
   throw new Waiting("ErrImagePull", `the rig could not build the image's Python: see ${log}`);
 }
