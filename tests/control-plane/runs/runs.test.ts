@@ -309,14 +309,14 @@ for (const kind of places) {
       const [first] = await plane.listRuns(cluster.id);
       const { usage } = JSON.parse((await sailctl("usage", "--json")).stdout);
       const row = usage.find(({ name }) => name === first.job);
-      expect(row).toMatchObject({ type: "job", profile: "etl", runtimes: 1 });
+      expect(row).toMatchObject({ type: "job", profile: "stock", runtimes: 1 });
       if (cluster.eks) expect(row.gibHours / row.vcpuHours).toBeCloseTo(4);
       const running = first.steps.find(({ step }) => step === "running");
       expect(row.vcpuHours).toBeGreaterThan(running.seconds / 3600);
 
       expect((await plane.getUsage(cluster.id, { until: first.createdAt })).usage).toEqual([]);
       expect((await sailctl("usage")).stdout).toMatch(
-        new RegExp(`^job ${first.job} +etl +1 +\\d+\\.\\d{3} +\\d+\\.\\d{3}$`, "m"),
+        new RegExp(`^job ${first.job} +stock +1 +\\d+\\.\\d{3} +\\d+\\.\\d{3}$`, "m"),
       );
       expect((await sailctl("usage", "--since", "2026-02-30")).output).toMatch(/since: "2026-02-30" is not a time/);
     });

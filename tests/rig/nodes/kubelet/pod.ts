@@ -1,6 +1,6 @@
 import type { V1PodStatus } from "@kubernetes/client-node";
+import { execFile } from "node:child_process";
 import { mkdirSync } from "node:fs";
-import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { ignoreRace } from "../../kube/client";
@@ -118,8 +118,8 @@ export class RunningPod {
     this.hasEnded = true;
     this.publish();
     await this.publishing;
-    // The logs stay, for whoever looks into a failed test.
-    void rm(join(this.context.dir, "files"), { recursive: true, force: true }).catch(this.report);
+    // The logs stay, for whoever looks into a failed test. Node's own `rm` is far slower on an environment's files.
+    execFile("rm", ["-rf", join(this.context.dir, "files")], (error) => error && this.report(error));
   }
 
   private get path(): string {
