@@ -59,7 +59,8 @@ describe("prewarming", () => {
   });
 
   it("ends at the deadline with no node yet and no gateway, and leaves Spark to run", async () => {
-    await timing("15s", "15s");
+    // A client that has waited 17 seconds for the gateway tries again only after another 51.
+    await timing("10s", "10s");
     const profile = await fixture.profile(withWorkers(1));
     await configure({ nodeLaunchMs: 600_000 });
     const counting = new Client(profile.sparkRemote).count();
