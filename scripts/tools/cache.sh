@@ -7,6 +7,7 @@ tools=$(CDPATH='' cd -- "$tools" && pwd -P)
 export PULUMI_SAIL_TOOLS=$tools
 
 readonly LOCK_WAIT_SECONDS=2400
+progress_seconds=10
 
 say() { echo "pulumi-sail: $*" >&2; }
 
@@ -79,19 +80,19 @@ install_afresh() {
   touch "$dir/.installed"
 }
 
-# with_progress MESSAGE LOG COMMAND...: shows the command's output only if it fails.
+# with_progress MESSAGE LOG COMMAND...: shows the command's latest line now and then, and its last lines if it fails.
 with_progress() {
   local message=$1 log=$2 ticker status
   shift 2
   say "$message"
-  tick "$$" &
+  tick "$$" "$log" &
   ticker=$!
   # Inside a condition bash would ignore `set -e`, and an installer would carry on after a failed step.
   set +e
   (
     set -e
     "$@"
-  ) >"$log" 2>&1
+  ) 3>&2 >"$log" 2>&1
   status=$?
   kill "$ticker" 2>/dev/null
   wait "$ticker" 2>/dev/null
@@ -103,13 +104,22 @@ with_progress() {
   rm -f "$log"
 }
 
+# step MESSAGE: lets a command that runs under with_progress say what it does next.
+step() { say "  $*" 2>&3; }
+
+# tick PID [LOG]: reports progress for as long as that process lives.
 tick() {
-  local seconds=0
+  local started=$SECONDS reported=$SECONDS line
   while sleep 1 >/dev/null 2>&1 && kill -0 "$1" 2>/dev/null; do
-    seconds=$((seconds + 1))
-    if ((seconds % 30 == 0)); then say "  still working ($seconds s)"; fi
+    ((SECONDS - reported >= progress_seconds)) || continue
+    reported=$SECONDS
+    line=$(latest_line "${2:-/dev/null}" 2>/dev/null) || true
+    say "  still working ($((SECONDS - started)) s)${line:+: $line}"
   done
 }
+
+# A progress bar redraws its line after a carriage return.
+latest_line() { tail -n 5 "$1" | tr '\r' '\n' | grep -a '[[:alnum:]]' | tail -n 1 | cut -c 1-100; }
 
 conda_client() { command -v micromamba || command -v mamba || command -v conda; }
 

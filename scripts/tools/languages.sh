@@ -25,7 +25,7 @@ build_yaml_host() {
   # It compiles only against the release of Pulumi that it names, so it cannot share the CLI's module.
   go mod init pulumi-yaml-host
   go get -tool "$package@v$PULUMI_YAML_VERSION"
-  go build -buildvcs=false -ldflags "-s -w" -o bin/pulumi-language-yaml "$package"
+  go build -v -buildvcs=false -ldflags "-s -w" -o bin/pulumi-language-yaml "$package"
 }
 
 # use_python_sdk_generator SOURCE: sets $generator to the program that SOURCE builds.
@@ -48,5 +48,5 @@ build_python_sdk_generator() {
     go mod init python-sdk-generator
     go get "github.com/pulumi/pulumi/pkg/v3/codegen/python@v$PULUMI_CLI_VERSION"
   fi
-  go build -buildvcs=false -ldflags "-s -w" -o generator .
+  go build -v -buildvcs=false -ldflags "-s -w" -o generator .
 }

@@ -21,21 +21,43 @@ has_language_host() {
 
 install_pulumi() {
   local name=pulumi-$PULUMI_CLI_VERSION
-  if [ ! -e "$tools/$name/.installed" ]; then
-    if have go; then
-      install_once "$name" "Pulumi $PULUMI_CLI_VERSION (a Go build, about 8 minutes on two cores)" build_pulumi
-    elif have curl; then
-      install_once "$name" "Pulumi $PULUMI_CLI_VERSION" download_pulumi
-    else
-      die "Missing: Pulumi 3.216 or later. See https://www.pulumi.com/docs/install/, or install Go or curl."
-    fi
+  if [ ! -e "$tools/$name/.installed" ] && ! have curl && ! have go; then
+    die "Missing: Pulumi 3.216 or later. See https://www.pulumi.com/docs/install/, or install Go or curl."
   fi
+  install_once "$name" "Pulumi $PULUMI_CLI_VERSION" download_or_build_pulumi
   prepend_path "$tools/$name/bin"
   if [ -e "$tools/$name/go.mod" ]; then
     export PULUMI_SKIP_UPDATE_CHECK=${PULUMI_SKIP_UPDATE_CHECK-true}
     export PULUMI_DISABLE_AUTOMATIC_PLUGIN_ACQUISITION=${PULUMI_DISABLE_AUTOMATIC_PLUGIN_ACQUISITION-true}
     export PULUMI_DISABLE_REGISTRY_RESOLVE=${PULUMI_DISABLE_REGISTRY_RESOLVE-true}
   fi
+}
+
+download_or_build_pulumi() {
+  if have curl; then
+    step "Trying Pulumi's installer"
+    if download_pulumi "$1"; then return; fi
+    step "The installer did not work: $(latest_line "$1.log")"
+    rm -rf "${1:?}"/*
+  fi
+  have go || die "Install Pulumi from https://www.pulumi.com/docs/install/, or install Go to have it built from source."
+  step "Building it from source with Go, which takes about 8 minutes on two cores"
+  build_pulumi "$1"
+}
+
+# It runs inside a condition, where bash ignores `set -e`.
+download_pulumi() {
+  local installer=$1/installer
+  mkdir "$installer" || return
+  # The installer sets no time limits on its own downloads, so it gets a curl that has them.
+  printf '#!/bin/sh\nexec "%s" --connect-timeout 5 --speed-limit 1000 --speed-time 30 "$@"\n' "$(command -v curl)" \
+    >"$installer/curl" && chmod +x "$installer/curl" &&
+    "$installer/curl" --fail --silent --show-error --location --max-time 8 --output "$installer/install.sh" \
+      https://get.pulumi.com &&
+    PATH=$installer:$PATH sh "$installer/install.sh" --version "$PULUMI_CLI_VERSION" --install-root "$1" --no-edit-path ||
+    return
+  rm -r "$installer"
+  [ -x "$1/bin/pulumi" ] || { echo "It installed nothing." && false; }
 }
 
 build_pulumi() {
@@ -45,7 +67,7 @@ build_pulumi() {
   # `go install` refuses a module that has replace lines, but takes it as a tool of another module.
   go mod init pulumi-cli
   go get -tool "$package@v$PULUMI_CLI_VERSION"
-  go build -buildvcs=false -o bin/pulumi \
+  go build -v -buildvcs=false -o bin/pulumi \
     -ldflags "-s -w -X github.com/pulumi/pulumi/sdk/v3/go/common/version.Version=v$PULUMI_CLI_VERSION" "$package"
   # The CLI warns about these plugins unless they are beside it. Checkouts share the cache, so each leads to the caller's.
   for plugin in pulumi-language-nodejs pulumi-resource-pulumi-nodejs; do
@@ -55,11 +77,6 @@ exec "\${PULUMI_SAIL_CHECKOUT:?run this under scripts/with-tools}/scripts/tools/
 SCRIPT
     chmod +x "bin/$plugin"
   done
-}
-
-download_pulumi() {
-  curl --fail --silent --show-error --location --max-time 120 --output "$1/install.sh" https://get.pulumi.com
-  sh "$1/install.sh" --version "$PULUMI_CLI_VERSION" --install-root "$1" --no-edit-path
 }
 
 # With no backend at all, the CLI would ask for an account in the Pulumi Cloud.

@@ -10,9 +10,8 @@ export const FIXTURES = path.join(__dirname, "fixtures");
 
 /** A project with a fixture's program, and a new folder for its local cluster. */
 export async function projectOf(fixture: string) {
-  const project = await Project.create();
+  const project = await Project.create({ compiled: true });
   project.env.FIXTURE_DIR = scratchFolder("cluster");
-  project.write("Pulumi.yaml", "name: journey\nruntime:\n  name: nodejs\n  options:\n    typescript: false\n");
   for (const name of ["index.js", "report.py"]) {
     project.write(name, fs.readFileSync(path.join(FIXTURES, fixture, name), "utf8"));
   }

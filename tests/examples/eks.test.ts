@@ -20,7 +20,7 @@ describe("the EKS example, through the Pulumi CLI", function () {
   }
 
   before(async () => {
-    project = await Project.create();
+    project = await Project.create({ compiled: true });
     project.write("index.ts", readProjectFile("examples/eks/index.ts"));
     project.edit('region: "us-east-1"', "imageMirror: process.env.RIG_REGISTRY");
     project.write(

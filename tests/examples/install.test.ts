@@ -4,7 +4,7 @@ import { pathToFileURL } from "node:url";
 import { expect } from "expect";
 import { readProjectFile } from "../support/docs";
 import { CHECKOUT, Project, succeed } from "../support/pulumi";
-import { scratchFolder } from "../support/setup";
+import { extraCertificates, scratchFolder } from "../support/setup";
 
 const JOB = `
 from pyspark.sql import SparkSession, functions as F
@@ -33,7 +33,9 @@ describe("the package, installed outside the checkout", function () {
     it(`runs the EKS example's program on a local cluster, from ${title}`, async () => {
       const project = await Project.create({ linked: false });
       const options = { cwd: project.dir, env: project.env };
-      await succeed("npm", ["install", "--prefer-offline", await locate()], options);
+      // As variables, these also reach the install that npm runs inside a clone.
+      const installing = { ...project.env, ...extraCertificates, npm_config_audit: "false", npm_config_fund: "false" };
+      await succeed("npm", ["install", "--prefer-offline", await locate()], { ...options, env: installing });
       project.write("index.ts", readProjectFile("examples/eks/index.ts"));
       project.edit(/eks: \{.*\}/, "local: {}");
       try {

@@ -12,6 +12,7 @@ const copy = (example, dir) => fs.cpSync(path.join(CHECKOUT, "examples", example
 
 async function stackOf(example, backend?) {
   const project = await Project.create();
+  project.startQuickly();
   copy(example, project.dir);
   fs.rmSync(path.join(project.dir, "tsconfig.json"));
   if (backend) project.env.PULUMI_BACKEND_URL = backend;

@@ -37,14 +37,15 @@ describe("a local cluster, through the Pulumi CLI", function () {
   let project, outputs;
 
   before(async () => {
-    project = await Project.create();
+    project = await Project.create({ compiled: true });
   });
   after(() => project.destroy());
 
   it("shows the program's line for an error in or after a resource's constructor", async () => {
+    const onTsNode = await Project.create();
     for (const line of ['new sail.Cluster("", { local: {} });', 'throw new Error("later");']) {
-      project.write("index.ts", `${PROGRAM}${line}`);
-      expect((await project.attempt("preview")).output).toContain(`index.ts:${PROGRAM.split("\n").length}:`);
+      onTsNode.write("index.ts", `${PROGRAM}${line}`);
+      expect((await onTsNode.attempt("preview")).output).toContain(`index.ts:${PROGRAM.split("\n").length}:`);
     }
   });
 

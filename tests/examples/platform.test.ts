@@ -28,6 +28,7 @@ describe("the example platform repository", function () {
 
   before(async () => {
     project = await Project.create();
+    project.startQuickly();
     await project.pulumi("stack", "rm", "dev", "--yes");
     fs.cpSync(EXAMPLE, project.dir, { recursive: true });
     fs.mkdirSync(path.join(project.dir, "node_modules", ".bin"));

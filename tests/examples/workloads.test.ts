@@ -19,7 +19,7 @@ describe("the workloads example, through the Pulumi CLI", function () {
   };
 
   before(async () => {
-    project = await Project.create();
+    project = await Project.create({ compiled: true });
     for (const name of ["index.ts", "mask.py"]) project.write(name, readProjectFile(`examples/workloads/${name}`));
   });
   after(() => project.destroy());

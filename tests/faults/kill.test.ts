@@ -82,9 +82,7 @@ for (const ground of grounds.filter(({ isLocal }) => FULL || !isLocal)) {
 
     before(async () => {
       inputs = ground.inputs(name);
-      project = await Project.create();
-      // Each run would otherwise load the TypeScript compiler.
-      project.write("Pulumi.yaml", "name: journey\nruntime: { name: nodejs, options: { typescript: false } }\n");
+      project = await Project.create({ compiled: true });
       Object.assign(project.env, { AWS_ACCESS_KEY_ID: actor.key, KUBECONFIG: path.join(project.dir, "none") });
     });
     afterEach(async () => {

@@ -1,6 +1,7 @@
 import { execFile } from "node:child_process";
 import fs from "node:fs";
 import path from "node:path";
+import { transformSync } from "esbuild";
 import { expect } from "expect";
 import { scratchFolder } from "./setup";
 
@@ -33,10 +34,17 @@ export class Project {
     PULUMI_STACK: "dev",
   };
 
-  /** With `linked`, the project uses this checkout. Otherwise the test installs the package. */
-  static async create({ linked = true } = {}) {
-    const project = new Project();
-    project.write("Pulumi.yaml", "name: journey\nruntime: nodejs\n");
+  compiled = false;
+
+  /**
+   * With `linked`, the project uses this checkout. Otherwise the test installs the package.
+   * With `compiled`, index.ts is compiled when it is written, which spares each run the start of ts-node.
+   */
+  static async create({ linked = true, compiled = false } = {}) {
+    const project = Object.assign(new Project(), { compiled });
+    const runtime = compiled ? "{ name: nodejs, options: { typescript: false } }" : "nodejs";
+    project.write("Pulumi.yaml", `name: journey\nruntime: ${runtime}\n`);
+    if (compiled) project.startQuickly();
     project.write("package.json", '{ "name": "journey", "private": true }');
     if (linked) {
       fs.mkdirSync(path.join(project.dir, "node_modules"));
@@ -49,8 +57,17 @@ export class Project {
     return project;
   }
 
+  /** Takes waste out of the start of the program and its provider. */
+  startQuickly() {
+    const preload = `--require ${JSON.stringify(path.join(__dirname, "quick-start.cjs"))}`;
+    this.env.NODE_OPTIONS = `${this.env.NODE_OPTIONS ?? ""} ${preload}`.trim();
+  }
+
   write(name: string, text: string) {
     fs.writeFileSync(path.join(this.dir, name), text);
+    if (this.compiled && name === "index.ts") {
+      this.write("index.js", transformSync(text, { loader: "ts", format: "cjs" }).code);
+    }
   }
 
   read(name: string) {

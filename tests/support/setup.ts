@@ -24,6 +24,14 @@ process.env.XDG_STATE_HOME = path.join(scratch, "state");
 if (process.env.PULUMI_SAIL_TOOLS)
   process.env.NODE_COMPILE_CACHE ??= path.join(process.env.PULUMI_SAIL_TOOLS, "node-compile-cache");
 
+/** What npm may need to reach a registry. */
+export const extraCertificates = { NODE_EXTRA_CA_CERTS: process.env.NODE_EXTRA_CA_CERTS };
+
+/** Node parses those certificates at every start, which can triple its cost, and they vouch for no test's server. */
+export function mochaGlobalSetup() {
+  delete process.env.NODE_EXTRA_CA_CERTS;
+}
+
 /** A new folder that is removed when the tests end. */
 export function scratchFolder(name = "folder") {
   return fs.mkdtempSync(path.join(scratch, `${name}-`));

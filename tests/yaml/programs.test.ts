@@ -54,7 +54,7 @@ describe("fromYaml, through the Pulumi CLI", function () {
   let project;
 
   before(async () => {
-    project = await Project.create();
+    project = await Project.create({ compiled: true });
     fs.mkdirSync(path.join(project.dir, "teams"));
     project.write("catalogue.yaml", example);
     project.write("shared.yaml", `cluster:\n  local:\n${example}`);

@@ -1,19 +1,28 @@
+import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import path from "node:path";
 import { parse, stringify } from "yaml";
 import { codeBlock } from "../../support/docs";
 import { PLUGIN } from "../../support/plugin";
-import { Project, succeed } from "../../support/pulumi";
+import { Project } from "../../support/pulumi";
+
+let found;
+
+/** The first call on a machine builds the language host, and shows its progress. */
+function pathWithYamlHost() {
+  const options = { encoding: "utf8", stdio: ["ignore", "pipe", "inherit"] };
+  return (found ??= execFileSync("with-yaml-host", ["printenv", "PATH"], options).trim());
+}
 
 /** A project that has the package installed, and finds the plugin there as the docs say, rather than on PATH. */
 export class PluginProject extends Project {
   program;
 
   static async create() {
-    const project = Object.assign(new PluginProject(), await Project.create());
+    const project = Object.assign(new PluginProject(), await Project.create({ compiled: true }));
     fs.mkdirSync(path.join(project.dir, "node_modules", ".bin"));
     fs.symlinkSync(PLUGIN, path.join(project.dir, "node_modules", ".bin", "pulumi-resource-sail"));
-    project.env.PATH = (await succeed("with-yaml-host", ["printenv", "PATH"], { timeout: 0 })).stdout.trim();
+    project.env.PATH = pathWithYamlHost();
     project.env.PULUMI_DISABLE_AUTOMATIC_PLUGIN_ACQUISITION = "true";
     return project;
   }

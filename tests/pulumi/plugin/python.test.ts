@@ -60,7 +60,7 @@ describe("a Python program", function () {
 
     const { plugins } = parse(codeBlock("docs/plugin.md", "yaml", "plugins:"));
     project.write("Pulumi.yaml", stringify({ name: "journey", runtime: "python", plugins }));
-    fs.rmSync(path.join(project.dir, "index.ts"));
+    for (const name of ["index.ts", "index.js"]) fs.rmSync(path.join(project.dir, name));
     project.write("odd.py", "print(1)");
     project.write("program.py", EXAMPLE + MORE);
     const { output } = await pulumi("up");

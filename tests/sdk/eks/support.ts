@@ -3,13 +3,15 @@ import path from "node:path";
 import { transformSync } from "esbuild";
 import { expect } from "expect";
 import { CHECKOUT } from "../../support/pulumi";
+import { extraCertificates } from "../../support/setup";
 
 let folder;
 
 /** Where the AWS, EKS and Kubernetes SDKs are. The first call installs them. */
 export function sdks() {
   const script = path.join(CHECKOUT, "scripts", "tools", "eks-sdks.sh");
-  return (folder ??= execFileSync(script, { encoding: "utf8", stdio: ["ignore", "pipe", "inherit"] }).trim());
+  const env = { ...process.env, ...extraCertificates };
+  return (folder ??= execFileSync(script, { env, encoding: "utf8", stdio: ["ignore", "pipe", "inherit"] }).trim());
 }
 
 export function component(args: string) {

@@ -82,7 +82,7 @@ describe("the policy pack, in Pulumi's engine", function () {
   let project;
 
   before(async () => {
-    project = await Project.create();
+    project = await Project.create({ compiled: true });
     project.write("settings.json", codeBlock("docs/policy.md", "json"));
   });
 
@@ -115,7 +115,7 @@ describe("the policy pack, in Pulumi's engine", function () {
   });
 
   it("blocks and passes the same changes when the plugin serves them", async () => {
-    const other = await Project.create();
+    const other = await Project.create({ compiled: true });
     other.write("settings.json", project.read("settings.json"));
     const preview = (program) => {
       other.write("index.ts", program.replace('import * as sail from "pulumi-sail";', ON_PLUGIN));

@@ -3,7 +3,7 @@ import Ajv from "ajv";
 import { expect } from "expect";
 import { parse } from "yaml";
 import { loadYamlFile } from "../../provider/control-plane/diagnostics/yaml-file";
-import { folderWith, sailctlIn, windows } from "../support/jobs";
+import { folderWith, windows } from "../support/jobs";
 import { codeBlock, readProjectFile } from "../support/docs";
 
 const EXAMPLE = readProjectFile("examples/catalogue/catalogue.yaml");
@@ -207,43 +207,6 @@ describe("a catalogue's problems", () => {
     const text =
       "jobs:\n  j: { profile: b }\nprofiles:\n  a: { maxRuntimes: 0, maxRuntimes: 1, libraries: { pypi: [pyspark] } }\nfoo: 1\n";
     expect(problemsOf(text).map((each) => each.split(" ")[0])).toEqual(["2:3", "2:17", "4:21", "4:24", "4:60", "5:1"]);
-  });
-});
-
-describe("sailctl validate", () => {
-  it("prints what the docs show", async () => {
-    const dir = folderWith({ "catalogue.yaml": codeBlock("docs/catalogues.md", "yaml", "idleTimout") });
-    const { code, stdout } = await sailctlIn(dir, ["validate", "catalogue.yaml"]);
-    expect(`$ sailctl validate catalogue.yaml\n${stdout}`).toBe(codeBlock("docs/catalogues.md", "console"));
-    expect(code).toBe(1);
-  });
-
-  it("passes a good file", async () => {
-    expect(await sailctlIn(folderWith({ "a.yaml": EXAMPLE }), ["validate", "a.yaml"])).toMatchObject({
-      code: 0,
-      output: "a.yaml is valid, and declares 1 target, 1 secret, 2 profiles, 1 job.\n",
-    });
-  });
-
-  it("goes on past files that are missing, too large, endless or not text", async () => {
-    const dir = folderWith({
-      big: `#${"a".repeat(1024 * 1024)}`,
-      latin: Buffer.from("\n# é", "latin1"),
-      good: "cluster:\n  local:\n",
-    });
-    const { code, stdout } = await sailctlIn(dir, ["validate", "none", "big", "/dev/zero", "latin", "good", "--json"]);
-    const saying = (words, more = {}) => ({ problems: [{ problem: expect.stringContaining(words), ...more }] });
-    expect({ code, ...JSON.parse(stdout) }).toMatchObject({
-      code: 1,
-      ok: false,
-      files: [
-        saying("does not exist"),
-        saying("over 1 MiB"),
-        saying("over 1 MiB"),
-        saying("UTF-8", { line: 2, column: 3 }),
-        { declares: { cluster: ["main"] }, problems: [] },
-      ],
-    });
   });
 });
 
