@@ -28,14 +28,22 @@ const sources = {
 
 describe("the package, installed outside the checkout", function () {
   this.timeout(600_000);
+  let project;
+
+  // npm replaces the package and prunes what it no longer needs, so a second install fetches only what differs.
+  before(async () => {
+    project = await Project.create({ linked: false });
+  });
 
   for (const [title, locate] of Object.entries(sources)) {
     it(`runs the EKS example's program on a local cluster, from ${title}`, async () => {
-      const project = await Project.create({ linked: false });
       const options = { cwd: project.dir, env: project.env };
       // As variables, these also reach the install that npm runs inside a clone.
       const installing = { ...project.env, ...extraCertificates, npm_config_audit: "false", npm_config_fund: "false" };
-      await succeed("npm", ["install", "--prefer-offline", await locate()], { ...options, env: installing });
+      const source = await locate();
+      await succeed("npm", ["install", "--prefer-offline", source], { ...options, env: installing });
+      const { resolved } = JSON.parse(project.read("package-lock.json")).packages["node_modules/pulumi-sail"];
+      expect(resolved.startsWith("git+")).toBe(source.startsWith("git+"));
       project.write("index.ts", readProjectFile("examples/eks/index.ts"));
       project.edit(/eks: \{.*\}/, "local: {}");
       try {
