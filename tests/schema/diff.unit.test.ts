@@ -1,16 +1,9 @@
 import { expect } from "expect";
 import { UNKNOWN } from "../../provider/model/json";
 import { Declared } from "../support/hooks";
+import { step } from "./support";
 
 const CLUSTER = "eks:123456789012:us-east-1:data:main-0123456789";
-const eks = { clusterName: "data", region: "us-east-1" };
-
-/** The step that Pulumi would plan to get from one set of arguments to another. */
-async function step(kind, olds, news, config = {}) {
-  const resource = new Declared(kind, "it");
-  Object.assign(resource, { id: "id", state: { ...(await resource.plan(olds)).inputs, drift: [] } });
-  return (await resource.configure(config).plan(news)).step;
-}
 
 const profile = (olds, news) => step("profile", { clusterId: CLUSTER, ...olds }, { clusterId: CLUSTER, ...news });
 
@@ -38,25 +31,10 @@ describe("planning a change", () => {
     expect(await profile({}, { name: "other" })).toBe("update");
     expect(await profile({ env: { A: "1" } }, {})).toBe("update");
     expect(await profile({}, { driver: UNKNOWN })).toBe("update");
-    expect(await step("cluster", { eks }, { eks: { ...eks, identity: "irsa" } })).toBe("update");
-    expect(await step("cluster", { eks }, { eks }, { "aws:defaultTags": '{"tags":{"a":"b"}}' })).toBe("update");
   });
 
-  it("replaces what moves to another cluster or place", async () => {
+  it("replaces what moves to another cluster", async () => {
     expect(await profile({}, { clusterId: "local:/state:main" })).toBe("replace");
     expect(await profile({}, { clusterId: UNKNOWN })).toBe("replace");
-    expect(await step("cluster", { eks }, { local: {} })).toBe("replace");
-    expect(await step("cluster", { eks }, { eks: { ...eks, region: "eu-west-1" } })).toBe("replace");
-    expect(await step("cluster", { local: {} }, { local: { dir: "/elsewhere" } })).toBe("replace");
-    expect(await step("cluster", { local: {} }, { local: { python: "3.13" } })).toBe("update");
-  });
-
-  it("names a stack setting of the wrong shape", async () => {
-    const plan = (config) => step("cluster", { eks }, { eks }, config);
-    await expect(plan({ "aws:defaultTags": '{"team":"a"}' })).rejects.toThrow(/^aws:defaultTags: .*--path/);
-    await expect(plan({ "aws:defaultTags": '{"tags":{"a":"x,y"}}' })).rejects.toThrow(
-      /^aws:defaultTags: AWS would refuse/,
-    );
-    await expect(plan({ "sail:waitTimeout": "soon" })).rejects.toThrow(/^sail:waitTimeout: /);
   });
 });

@@ -61,7 +61,10 @@ describe("the toolchain", () => {
     const env = { PATH: dir, PULUMI_SAIL_TOOLS: path.join(dir, "cache"), CALLS: path.join(dir, "calls") };
     fs.writeFileSync(env.CALLS, "");
     const script = `set -euo pipefail; . ./cache.sh; . ./pulumi.sh; ${lines}`;
-    const result = await run(real.bash, ["--norc", "-c", script], { cwd: path.join(CHECKOUT, "scripts", "tools"), env });
+    const result = await run(real.bash, ["--norc", "-c", script], {
+      cwd: path.join(CHECKOUT, "scripts", "tools"),
+      env,
+    });
     return { ...result, calls: fs.readFileSync(env.CALLS, "utf8") };
   }
   const pulumi = () => bash("install_pulumi; pulumi");
