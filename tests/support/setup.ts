@@ -13,6 +13,9 @@ if (!process.env.RIG_CONTROL && !globalThis.namedAccount) {
     AWS_ACCESS_KEY_ID: "dummy",
     AWS_SECRET_ACCESS_KEY: "dummy",
     AWS_ENDPOINT_URL: "http://127.0.0.1:9",
+    // Not every client honours AWS_EC2_METADATA_DISABLED.
+    AWS_EC2_METADATA_SERVICE_ENDPOINT: "http://127.0.0.1:9",
+    AWS_METADATA_ENDPOINT: "http://127.0.0.1:9",
     AWS_CONFIG_FILE: path.join(scratch, "none"),
     AWS_SHARED_CREDENTIALS_FILE: path.join(scratch, "none"),
     KUBECONFIG: path.join(scratch, "none"),
