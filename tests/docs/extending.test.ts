@@ -8,7 +8,7 @@ import { eksCluster, failureOf } from "../support/places";
 import { CHECKOUT, succeed } from "../support/pulumi";
 import { scratchFolder } from "../support/setup";
 
-const COPIED = ["provider", "sdk/nodejs", "scripts", "docs/reference", "package.json", "tsconfig.json"];
+const COPIED = ["provider", "sdk/nodejs", "scripts", "docs/reference", "package.json", "tsconfig.json", "tsconfig.build.json"];
 
 describe("the guide to adding a field and a resource", () => {
   const edited = new Set();

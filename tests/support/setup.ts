@@ -13,6 +13,9 @@ if (!process.env.RIG_CONTROL && !globalThis.namedAccount) {
     AWS_ACCESS_KEY_ID: "dummy",
     AWS_SECRET_ACCESS_KEY: "dummy",
     AWS_ENDPOINT_URL: "http://127.0.0.1:9",
+    // Not every client honours AWS_EC2_METADATA_DISABLED.
+    AWS_EC2_METADATA_SERVICE_ENDPOINT: "http://127.0.0.1:9",
+    AWS_METADATA_ENDPOINT: "http://127.0.0.1:9",
     AWS_CONFIG_FILE: path.join(scratch, "none"),
     AWS_SHARED_CREDENTIALS_FILE: path.join(scratch, "none"),
     KUBECONFIG: path.join(scratch, "none"),
@@ -23,6 +26,14 @@ process.env.XDG_STATE_HOME = path.join(scratch, "state");
 // The tests start Node hundreds of times, mostly on the same large modules.
 if (process.env.PULUMI_SAIL_TOOLS)
   process.env.NODE_COMPILE_CACHE ??= path.join(process.env.PULUMI_SAIL_TOOLS, "node-compile-cache");
+
+/** What npm may need to reach a registry. */
+export const extraCertificates = { NODE_EXTRA_CA_CERTS: process.env.NODE_EXTRA_CA_CERTS };
+
+/** Node parses those certificates at every start, which can triple its cost, and they vouch for no test's server. */
+export function mochaGlobalSetup() {
+  delete process.env.NODE_EXTRA_CA_CERTS;
+}
 
 /** A new folder that is removed when the tests end. */
 export function scratchFolder(name = "folder") {

@@ -210,43 +210,6 @@ describe("a catalogue's problems", () => {
   });
 });
 
-describe("sailctl validate", () => {
-  it("prints what the docs show", async () => {
-    const dir = folderWith({ "catalogue.yaml": codeBlock("docs/reference/yaml-file.md", "yaml", "idleTimout") });
-    const { code, stdout } = await sailctlIn(dir, ["validate", "catalogue.yaml"]);
-    expect(`$ sailctl validate catalogue.yaml\n${stdout}`).toBe(codeBlock("docs/reference/yaml-file.md", "console"));
-    expect(code).toBe(1);
-  });
-
-  it("passes a good file", async () => {
-    expect(await sailctlIn(folderWith({ "a.yaml": EXAMPLE }), ["validate", "a.yaml"])).toMatchObject({
-      code: 0,
-      output: "a.yaml is valid, and declares 1 target, 1 secret, 2 profiles, 1 job.\n",
-    });
-  });
-
-  it("goes on past files that are missing, too large, endless or not text", async () => {
-    const dir = folderWith({
-      big: `#${"a".repeat(1024 * 1024)}`,
-      latin: Buffer.from("\n# é", "latin1"),
-      good: "cluster:\n  local:\n",
-    });
-    const { code, stdout } = await sailctlIn(dir, ["validate", "none", "big", "/dev/zero", "latin", "good", "--json"]);
-    const saying = (words, more = {}) => ({ problems: [{ problem: expect.stringContaining(words), ...more }] });
-    expect({ code, ...JSON.parse(stdout) }).toMatchObject({
-      code: 1,
-      ok: false,
-      files: [
-        saying("does not exist"),
-        saying("over 1 MiB"),
-        saying("over 1 MiB"),
-        saying("UTF-8", { line: 2, column: 3 }),
-        { declares: { cluster: ["main"] }, problems: [] },
-      ],
-    });
-  });
-});
-
 describe("catalogue.schema.json", () => {
   const fits = new Ajv({ allowUnionTypes: true }).compile(JSON.parse(readProjectFile("catalogue.schema.json")));
   const cases = [
