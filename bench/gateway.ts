@@ -7,9 +7,9 @@ import fs from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { ControlPlane } from "../dist/sdk/nodejs";
 import { accepts, tryPort } from "../dist/provider/backends/local/ports";
-import { gatewaysOf, processesOf } from "../tests/gateway/support/local-place";
+import { gatewaysOf, processesOf } from "../tests/gateway/support/local-cluster";
 import { waitFor } from "../tests/rig/support/wait";
-import { deleteAll, localCluster } from "../tests/support/places";
+import { deleteAll, localCluster } from "../tests/support/clusters";
 import { killSparkClients, SparkClient } from "../tests/support/spark";
 import { atMost, describeMachine, median, report, timed } from "./figures";
 

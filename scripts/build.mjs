@@ -97,15 +97,23 @@ function installForExamples() {
 }
 
 const sources = ["provider", "sdk"].flatMap((folder) => filesUnder(path.join(root, folder)));
-const fingerprint = [...sources, fileURLToPath(import.meta.url), path.join(root, "package.json")]
+const settings = ["package.json", "tsconfig.json", "tsconfig.build.json"].map((name) => path.join(root, name));
+const fingerprint = [...sources, fileURLToPath(import.meta.url), ...settings]
   .map((file) => `${file} ${fs.statSync(file).mtimeMs}`)
   .join("\n");
 
-if (!fs.existsSync(dist) || !fs.existsSync(stamp) || fs.readFileSync(stamp, "utf8") !== fingerprint) {
+const typesStamp = `${stamp}-types`;
+const isCurrent = (file) => fs.existsSync(dist) && fs.existsSync(file) && fs.readFileSync(file, "utf8") === fingerprint;
+
+if (!isCurrent(stamp)) {
+  fs.rmSync(typesStamp, { force: true });
   await compile(sources);
   publish(stamp, Buffer.from(fingerprint));
 }
-if (process.argv.includes("--types")) {
+// npm asks for the declarations twice when it installs from git.
+if (!process.argv.includes("--types")) installForExamples();
+else if (!isCurrent(typesStamp)) {
   const tsc = createRequire(import.meta.url).resolve("typescript/bin/tsc");
   execFileSync(process.execPath, [tsc, "--project", path.join(root, "tsconfig.build.json")], { stdio: "inherit" });
-} else installForExamples();
+  publish(typesStamp, Buffer.from(fingerprint));
+}

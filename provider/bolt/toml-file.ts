@@ -86,7 +86,10 @@ export class TomlFile {
       const reason = error.message.split("\n")[0]?.replace("Invalid TOML document: ", "");
       const fix = "Correct it. Text goes in quotes, and each key and table appears once.";
       const { line, column } = error;
-      throw new SailError("bolt.invalid", withLocation({ file, line, column, problem: `This is not TOML: ${reason}.`, fix }));
+      throw new SailError(
+        "bolt.invalid",
+        withLocation({ file, line, column, problem: `This is not TOML: ${reason}.`, fix }),
+      );
     }
     this.statements = statementsOf(text);
     this.newline = text.includes("\r\n") ? "\r\n" : "\n";

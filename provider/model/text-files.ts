@@ -52,5 +52,8 @@ export function decodeFile(content: Uint8Array, file: string, code: string): Dec
   if (isValid(content, encoding) && !text.includes("\0")) return { text, encoding, hasMark: mark !== null };
   const lines = text.slice(0, text.search(/[\uFFFD\0]/)).split("\n");
   const at = { file, line: lines.length, column: (lines.at(-1)?.length ?? 0) + 1 };
-  throw new SailError(code, withLocation({ ...at, problem: "This is not UTF-8 text.", fix: "Save the file as UTF-8." }));
+  throw new SailError(
+    code,
+    withLocation({ ...at, problem: "This is not UTF-8 text.", fix: "Save the file as UTF-8." }),
+  );
 }

@@ -22,6 +22,8 @@ function validatorFor(field: Field): ValidateFunction {
       meta: false,
       validateSchema: false,
       ownProperties: true,
+      // Optimizing the generated code doubles the time to compile it, which every process pays.
+      code: { optimize: false },
     });
     validate = ajv.compile(jsonSchemaOf(field));
     validators.set(field, validate);

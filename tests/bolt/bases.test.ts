@@ -3,7 +3,7 @@ import { expect } from "expect";
 import { ControlPlane } from "../../sdk/nodejs";
 import { BUCKET, REGION } from "../rig/names";
 import { glue } from "../support/cloud";
-import { deleteAll, localCluster, uniqueName } from "../support/places";
+import { deleteAll, localCluster, uniqueName } from "../support/clusters";
 import { CHECKOUT } from "../support/pulumi";
 import { scratchFolder } from "../support/setup";
 import { SparkClient } from "../support/spark";

@@ -189,7 +189,8 @@ describe("the check of a bolt project", () => {
         findings.map(({ level, code, line = "" }) => `${level} ${code.slice("bolt.".length)} ${line}`.trim()),
       ).toEqual(expected);
       expect(JSON.stringify(findings)).not.toContain(TOKEN);
-      for (const { code } of findings) expect(readProjectFile("docs/guides/run-bolt-pipeliner.md")).toContain(`\`${code}\``);
+      for (const { code } of findings)
+        expect(readProjectFile("docs/guides/run-bolt-pipeliner.md")).toContain(`\`${code}\``);
     });
   }
 

@@ -5,7 +5,7 @@ import { plane, useCluster, withWorkers } from "../backends/eks/support/fixture"
 import { BUCKET } from "../rig/names";
 import { s3 } from "../support/cloud";
 import { readProjectFile } from "../support/docs";
-import { uniqueName } from "../support/places";
+import { uniqueName } from "../support/clusters";
 import { CHECKOUT } from "../support/pulumi";
 import { scratchFolder } from "../support/setup";
 import { sailctlIn } from "../support/jobs";

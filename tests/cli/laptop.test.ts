@@ -9,11 +9,11 @@ import { tryPort } from "../../provider/backends/local/ports";
 import { findRuntime } from "../../provider/control-plane/runtimes/find";
 import { watchRuntime } from "../../provider/control-plane/runtimes/watch";
 import { useCluster } from "../gateway/support/fixture";
-import { gatewaysOf, killLocalGateway, layout, localPlace } from "../gateway/support/local-place";
+import { gatewaysOf, killLocalGateway, layout, localKind } from "../gateway/support/local-cluster";
 import { folderWith, sailctlIn, savedOutputs, savedProfile } from "../support/jobs";
 import { makeCertificates } from "../rig/support/certificates";
 import { waitFor } from "../rig/support/wait";
-import { uniqueName } from "../support/places";
+import { uniqueName } from "../support/clusters";
 import { sailctlInProcess } from "./support";
 
 /** The alarm ends a program whose calls PySpark would otherwise retry for ten minutes. */
@@ -27,7 +27,7 @@ const RESTARTED = "The gateway was not running, and has been started.";
 
 describe("sailctl on a laptop", function () {
   this.timeout(240_000);
-  const fixture = useCluster(localPlace);
+  const fixture = useCluster(localKind);
   const { plane } = fixture;
   let profile;
 

@@ -1,5 +1,5 @@
 import { sailctl } from "../../provider/cli/program";
-import { withEnv } from "../support/places";
+import { withEnv } from "../support/clusters";
 
 /**
  * Runs a `sailctl` command in this process, which is far quicker than starting one. It takes over the process's

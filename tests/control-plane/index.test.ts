@@ -2,9 +2,9 @@ import fs from "node:fs";
 import path from "node:path";
 import { expect } from "expect";
 import { ControlPlane } from "../../sdk/nodejs";
-import { gatewaysOf, killLocalGateway } from "../gateway/support/local-place";
+import { gatewaysOf, killLocalGateway } from "../gateway/support/local-cluster";
 import { sailctlIn } from "../support/jobs";
-import { deleteAll, failureOf, localCluster, withEnv } from "../support/places";
+import { deleteAll, failureOf, localCluster, withEnv } from "../support/clusters";
 import { scratchFolder } from "../support/setup";
 
 describe("ControlPlane", () => {

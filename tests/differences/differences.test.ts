@@ -7,7 +7,7 @@ import { promisify } from "node:util";
 import { expect } from "expect";
 import { ControlPlane } from "../../sdk/nodejs";
 import { readProjectFile } from "../support/docs";
-import { deleteAll, localCluster } from "../support/places";
+import { deleteAll, localCluster } from "../support/clusters";
 import { CHECKOUT } from "../support/pulumi";
 import { page, PAGE, type Outcome, type Report } from "./page";
 import spark from "./spark.json";

@@ -4,11 +4,19 @@ import path from "node:path";
 import { expect } from "expect";
 import { baseNameOf, kubectl, kubeObject } from "../support/cloud";
 import { readProjectFile, sideOf } from "../support/docs";
-import { eksCluster, failureOf } from "../support/places";
+import { eksCluster, failureOf } from "../support/clusters";
 import { CHECKOUT, succeed } from "../support/pulumi";
 import { scratchFolder } from "../support/setup";
 
-const COPIED = ["provider", "sdk/nodejs", "scripts", "docs/reference", "package.json", "tsconfig.json", "tsconfig.build.json"];
+const COPIED = [
+  "provider",
+  "sdk/nodejs",
+  "scripts",
+  "docs/reference",
+  "package.json",
+  "tsconfig.json",
+  "tsconfig.build.json",
+];
 
 describe("the guide to adding a field and a resource", () => {
   const edited = new Set();

@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import { expect } from "expect";
-import { killLocalGateway } from "../gateway/support/local-place";
+import { killLocalGateway } from "../gateway/support/local-cluster";
 import { codeBlock, readProjectFile } from "../support/docs";
 import { CHECKOUT, Project, run, succeed } from "../support/pulumi";
 import { scratchFolder } from "../support/setup";
@@ -40,9 +40,15 @@ describe("a platform stack's job outputs", function () {
   });
 
   it("are as the docs show them", () => {
-    expect(codeBlock("docs/guides/share-profiles.md", "ts", "jobOutputs")).toBe(readProjectFile("examples/jobs/platform/index.ts"));
-    expect(codeBlock("docs/guides/share-profiles.md", "ts", "readJobOutputs")).toBe(readProjectFile("examples/jobs/report/index.ts"));
-    expect(codeBlock("docs/guides/run-bolt-pipeliner.md", "python")).toBe(readProjectFile("examples/bolt/etl/delta_folder.py"));
+    expect(codeBlock("docs/guides/share-profiles.md", "ts", "jobOutputs")).toBe(
+      readProjectFile("examples/jobs/platform/index.ts"),
+    );
+    expect(codeBlock("docs/guides/share-profiles.md", "ts", "readJobOutputs")).toBe(
+      readProjectFile("examples/jobs/report/index.ts"),
+    );
+    expect(codeBlock("docs/guides/run-bolt-pipeliner.md", "python")).toBe(
+      readProjectFile("examples/bolt/etl/delta_folder.py"),
+    );
     const shape = (value) =>
       JSON.parse(JSON.stringify(value, (_, item) => (typeof item === "object" ? item : typeof item)));
     expect(shape(JSON.parse(codeBlock("docs/guides/share-profiles.md", "json", "kind")))).toEqual(shape(outputs.jobs));

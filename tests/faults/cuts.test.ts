@@ -5,7 +5,7 @@ import { expect } from "expect";
 import { CLUSTER, NODE_GROUP } from "../rig/names";
 import { eks } from "../support/cloud";
 import { Declared, expectSettled } from "../support/hooks";
-import { failureOf } from "../support/places";
+import { failureOf } from "../support/clusters";
 import { scratchFolder } from "../support/setup";
 import { nextPart } from "./parts/declare";
 import type { Actor, Cut } from "./support/actor";

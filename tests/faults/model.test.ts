@@ -3,7 +3,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { expect } from "expect";
 import * as fc from "fast-check";
-import { layout, killLocalGateway } from "../gateway/support/local-place";
+import { layout, killLocalGateway } from "../gateway/support/local-cluster";
 import { CLUSTER } from "../rig/names";
 import { waitFor } from "../rig/support/wait";
 import { associationsOf, baseNameOf, eks, iam } from "../support/cloud";

@@ -1,6 +1,6 @@
 import { expect } from "expect";
 import { useCluster } from "../gateway/support/fixture";
-import { gatewaysOf, localPlace } from "../gateway/support/local-place";
+import { gatewaysOf, localKind } from "../gateway/support/local-cluster";
 import { waitFor } from "../rig/support/wait";
 import { nextPart, withoutRig } from "./parts/declare";
 import { Line } from "./support/line";
@@ -35,7 +35,7 @@ const RESULTS = [
 
 faultSuite("a result whose way to the client breaks", () => {
   withoutRig();
-  const fixture = useCluster(localPlace);
+  const fixture = useCluster(localKind);
 
   async function restart(signal) {
     for (const { pid } of gatewaysOf(fixture.cluster)) process.kill(pid, signal);

@@ -11,7 +11,7 @@ import { callsOf, clearFaults, configure, injectFault, registryCalls, reset } fr
 import { CLUSTER } from "../rig/names";
 import { baseNameOf, eks, glue, iam, policiesOf } from "../support/cloud";
 import { Declared, expectSettled } from "../support/hooks";
-import { failureOf } from "../support/places";
+import { failureOf } from "../support/clusters";
 import { scratchFolder } from "../support/setup";
 import { nextPart } from "./parts/declare";
 import { CloudActor, DENIED, describeCall } from "./support/actor";

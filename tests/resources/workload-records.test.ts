@@ -4,11 +4,11 @@ import { expect } from "expect";
 import { ControlPlane } from "../../sdk/nodejs";
 import { s3 } from "../support/cloud";
 import { expectSettled, HookStack } from "../support/hooks";
-import { deleteAll, failureOf, places, uniqueName } from "../support/places";
+import { deleteAll, failureOf, clusterKinds, uniqueName } from "../support/clusters";
 import { adapters } from "../support/plugin";
 import { scratchFolder } from "../support/setup";
 
-for (const [place, adapter] of places.flatMap((each) => adapters.map((one) => [each, one]))) {
+for (const [place, adapter] of clusterKinds.flatMap((each) => adapters.map((one) => [each, one]))) {
   describe(`secrets, jobs and notebooks on ${place.title}, through ${adapter.title}`, () => {
     const stack = new HookStack(adapter.use());
     const plane = new ControlPlane();

@@ -3,10 +3,10 @@ import path from "node:path";
 import { expect } from "expect";
 import { workloadRuntime } from "../../provider/model/runtimes/overrides";
 import { ControlPlane } from "../../sdk/nodejs";
-import { processesOf } from "../gateway/support/local-place";
+import { processesOf } from "../gateway/support/local-cluster";
 import { waitFor } from "../rig/support/wait";
 import { expectSettled, HookStack } from "../support/hooks";
-import { deleteAll, failureOf, localCluster, uniqueName } from "../support/places";
+import { deleteAll, failureOf, localCluster, uniqueName } from "../support/clusters";
 import { scratchFolder } from "../support/setup";
 
 describe("workloads and their profiles", () => {

@@ -3,7 +3,7 @@ import { ControlPlane } from "../../sdk/nodejs";
 import { sideBySide } from "../faults/support/seed";
 import { waitFor } from "../rig/support/wait";
 import { baseNameOf, kubectl, s3 } from "../support/cloud";
-import { deleteAll, places } from "../support/places";
+import { deleteAll, clusterKinds } from "../support/clusters";
 import { launchBrowser } from "./browser";
 
 const QUERY = `f"{__import__('os').environ['WHO']} counts {spark.sql('SELECT sum(id) FROM range(1000)').first()[0]}"`;
@@ -91,7 +91,7 @@ describe("a notebook in a browser", function () {
   }
 
   // Starts and page loads take most of the time, so each serves as many checks as it can.
-  for (const { title, inputs } of places) {
+  for (const { title, inputs } of clusterKinds) {
     const hasPod = title.includes("EKS");
     const keeps = hasPod ? "when it is stopped, and when its pod is lost" : "when it is stopped";
 

@@ -99,8 +99,8 @@ export function sourceArchive(folder: string, name: string, code: string) {
 
 export function librariesTask(more) {
   const home = scratchFolder("install");
-  const places = { toolsFolder: path.join(home, "tools"), environment: path.join(home, "an environment") };
-  return { provided: [], requirements: [], hashed: [], files: [], ...places, ...more };
+  const clusterKinds = { toolsFolder: path.join(home, "tools"), environment: path.join(home, "an environment") };
+  return { provided: [], requirements: [], hashed: [], files: [], ...clusterKinds, ...more };
 }
 
 /** Installs an environment, and gives its Python. */

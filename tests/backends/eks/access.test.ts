@@ -8,7 +8,7 @@ import { ACCESS_KEY_ID, ACCOUNT, NODE_GROUP, SECRET_ACCESS_KEY } from "../../rig
 import { iam, kubectl, objectsOf } from "../../support/cloud";
 import { codeBlock } from "../../support/docs";
 import { expectSettled, HookStack } from "../../support/hooks";
-import { deleteAll, eksCluster, failureOf, uniqueName, withEnv } from "../../support/places";
+import { deleteAll, eksCluster, failureOf, uniqueName, withEnv } from "../../support/clusters";
 import { scratchFolder } from "../../support/setup";
 
 const usersWhoWrote = async () => [

@@ -5,7 +5,7 @@ import { ControlPlane } from "../../../sdk/nodejs";
 import { IDLE_CONNECTION_MS } from "../../../provider/backends/eks/http";
 import { CloudActor, describeCall } from "../../faults/support/actor";
 import { waitFor } from "../../rig/support/wait";
-import { eksCluster } from "../../support/places";
+import { eksCluster } from "../../support/clusters";
 
 describe("connections to AWS and Kubernetes", () => {
   it("are closed once idle, so a program that makes many control planes does not run out of files", async () => {

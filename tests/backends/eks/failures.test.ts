@@ -4,7 +4,7 @@ import { injectFault, kubeWrites, reset, resetLogs } from "../../rig/control";
 import { ACCOUNT } from "../../rig/names";
 import { baseNameOf, eks, iam, KINDS, kubectl, kubeObject, objectsOf, patch } from "../../support/cloud";
 import { expectSettled, HookStack } from "../../support/hooks";
-import { eksCluster, failureOf, uniqueName } from "../../support/places";
+import { eksCluster, failureOf, uniqueName } from "../../support/clusters";
 
 const DENIED = { status: 403, code: "AccessDenied" };
 const roleExists = (profile) => iam.getRole({ RoleName: baseNameOf(profile) }).then(Boolean, () => false);

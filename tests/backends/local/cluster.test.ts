@@ -8,7 +8,7 @@ import { ensureGateway } from "../../../provider/backends/local/gateway/process"
 import { parseId } from "../../../provider/model/ids";
 import { ControlPlane } from "../../../sdk/nodejs";
 import { waitFor } from "../../rig/support/wait";
-import { deleteAll, failureOf, localCluster, withEnv } from "../../support/places";
+import { deleteAll, failureOf, localCluster, withEnv } from "../../support/clusters";
 import { scratchFolder } from "../../support/setup";
 import { killSparkClients, SparkClient } from "../../support/spark";
 import { ONE } from "../../gateway/support/fixture";
@@ -16,10 +16,10 @@ import {
   gatewaysOf,
   killLocalGateway,
   layout,
-  localPlace,
+  localKind,
   processesOf,
   recordFile,
-} from "../../gateway/support/local-place";
+} from "../../gateway/support/local-cluster";
 import { startIndex } from "../../gateway/support/package-index";
 
 describe("the processes and folder of a local cluster", () => {
@@ -38,7 +38,7 @@ describe("the processes and folder of a local cluster", () => {
   }
 
   const driftOf = async () => (await plane.describeCluster(cluster.id)).drift;
-  const runtimeKey = async () => (await localPlace.engines(cluster))[0];
+  const runtimeKey = async () => (await localKind.engines(cluster))[0];
 
   afterEach(async () => {
     await killSparkClients();

@@ -8,7 +8,7 @@ import { findPython } from "../../../provider/backends/local/environments/python
 import { waitFor } from "../../rig/support/wait";
 import { shopPackage } from "../../runner/packages";
 import { wheel } from "../../runner/support";
-import { failureOf, withEnv } from "../../support/places";
+import { failureOf, withEnv } from "../../support/clusters";
 import { scratchFolder } from "../../support/setup";
 import { startIndex } from "../../gateway/support/package-index";
 

@@ -10,7 +10,7 @@ import { NODE_GROUP } from "../../rig/names";
 import { baseNameOf, iam, kubectl, kubeObject, patch, policiesOf, roleOf, writesSoFar } from "../../support/cloud";
 import { codeBlock } from "../../support/docs";
 import { allowReader, driftOf, sailctlDrift } from "../../support/drift";
-import { deleteAll, eksCluster } from "../../support/places";
+import { deleteAll, eksCluster } from "../../support/clusters";
 import { policyAllows, resourceFor } from "../../support/policies";
 import { run } from "../../support/pulumi";
 import { scratchFolder } from "../../support/setup";

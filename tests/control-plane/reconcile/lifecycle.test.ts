@@ -1,10 +1,10 @@
 import { expect } from "expect";
 import { ControlPlane } from "../../../sdk/nodejs";
 import { expectSettled, HookStack } from "../../support/hooks";
-import { failureOf, places, uniqueName } from "../../support/places";
+import { failureOf, clusterKinds, uniqueName } from "../../support/clusters";
 import { adapters } from "../../support/plugin";
 
-for (const [place, adapter] of places.flatMap((each) => adapters.map((one) => [each, one]))) {
+for (const [place, adapter] of clusterKinds.flatMap((each) => adapters.map((one) => [each, one]))) {
   describe(`the lifecycle of resources on ${place.title}, through ${adapter.title}`, () => {
     const stack = new HookStack(adapter.use());
     const plane = new ControlPlane();

@@ -7,7 +7,7 @@ import { ControlPlane } from "../../../sdk/nodejs";
 import { NODE_GROUP } from "../../rig/names";
 import { waitFor } from "../../rig/support/wait";
 import { baseNameOf, kubectl, kubeObject } from "../../support/cloud";
-import { deleteAll, eksCluster, failureOf, localCluster } from "../../support/places";
+import { deleteAll, eksCluster, failureOf, localCluster } from "../../support/clusters";
 import { run } from "../../support/pulumi";
 import { recordOf, type Stored, storedIn } from "../../support/stored";
 

@@ -3,7 +3,7 @@ import path from "node:path";
 import { pathToFileURL } from "node:url";
 import { expect } from "expect";
 import { expectSettled, HookStack } from "../../support/hooks";
-import { failureOf, localCluster, uniqueName } from "../../support/places";
+import { failureOf, localCluster, uniqueName } from "../../support/clusters";
 import { scratchFolder } from "../../support/setup";
 
 describe("the records of a local cluster", () => {

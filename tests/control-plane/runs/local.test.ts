@@ -6,9 +6,9 @@ import path from "node:path";
 import { expect } from "expect";
 import { runnerLog } from "../../../provider/backends/local/files/layout";
 import { ControlPlane } from "../../../sdk/nodejs";
-import { layout, processesOf } from "../../gateway/support/local-place";
+import { layout, processesOf } from "../../gateway/support/local-cluster";
 import { waitFor } from "../../rig/support/wait";
-import { deleteAll, localCluster, uniqueName } from "../../support/places";
+import { deleteAll, localCluster, uniqueName } from "../../support/clusters";
 import { scratchFolder } from "../../support/setup";
 
 const SPARK = "from pyspark.sql import SparkSession\nspark = SparkSession.builder.getOrCreate()\n";

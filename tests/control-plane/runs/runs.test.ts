@@ -4,12 +4,12 @@ import { fileURLToPath } from "node:url";
 import { expect } from "expect";
 import { ControlPlane } from "../../../sdk/nodejs";
 import { podsOf, sailImage } from "../../backends/eks/support/fixture";
-import { processesOf } from "../../gateway/support/local-place";
+import { processesOf } from "../../gateway/support/local-cluster";
 import { clearFaults, injectFault } from "../../rig/control";
 import { BUCKET, REGION } from "../../rig/names";
 import { waitFor } from "../../rig/support/wait";
 import { glue, kubectl, s3 } from "../../support/cloud";
-import { deleteAll, failureOf, places, uniqueName } from "../../support/places";
+import { deleteAll, failureOf, clusterKinds, uniqueName } from "../../support/clusters";
 import { run as runCommand, succeed } from "../../support/pulumi";
 import { scratchFolder } from "../../support/setup";
 import { makeWheel } from "../../support/wheels";
@@ -92,7 +92,7 @@ function fileWith(name, text) {
   return file;
 }
 
-for (const kind of places) {
+for (const kind of clusterKinds) {
   describe(`runs on ${kind.title}`, function () {
     this.timeout(300_000);
     const plane = new ControlPlane();

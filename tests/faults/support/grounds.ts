@@ -1,7 +1,7 @@
 import { ControlPlane } from "../../../sdk/nodejs";
 import { reset } from "../../rig/control";
 import { Declared } from "../../support/hooks";
-import { deleteAll, eksCluster, localCluster } from "../../support/places";
+import { deleteAll, eksCluster, localCluster } from "../../support/clusters";
 import { scratchFolder } from "../../support/setup";
 import { withoutRig } from "../parts/declare";
 import { type Actor, CloudActor } from "./actor";

@@ -3,7 +3,7 @@ import { randomBytes } from "node:crypto";
 import fs from "node:fs";
 import path from "node:path";
 import { expect } from "expect";
-import { processesOf } from "../../gateway/support/local-place";
+import { processesOf } from "../../gateway/support/local-cluster";
 import { KubeClient } from "../../rig/kube/client";
 import { CLUSTER } from "../../rig/names";
 import { eks, glue, iam, policiesOf, s3 } from "../../support/cloud";

@@ -4,7 +4,7 @@ import { expect } from "expect";
 import { waitFor } from "../../rig/support/wait";
 import { scratchFolder } from "../../support/setup";
 import { itOnOwnCluster, ONE, useCluster } from "../support/fixture";
-import { localPlace } from "../support/local-place";
+import { localKind } from "../support/local-cluster";
 
 /** Defines `started(tag, work)`, which runs `work` in a thread, and gives a function that waits for its outcome. */
 const THREADS = `
@@ -16,7 +16,7 @@ def started(tag, work):
 `;
 
 describe("ending queries and sessions from the client", () => {
-  const fixture = useCluster(localPlace);
+  const fixture = useCluster(localKind);
 
   it("interrupts a query that waits for its runtime, which then never runs", async () => {
     const folder = scratchFolder("interrupt");
@@ -62,7 +62,7 @@ query = started("slow", lambda: spark.range(1, numPartitions=1).select(F.udf(slo
   });
 
   itOnOwnCluster(
-    localPlace,
+    localKind,
     "releases the session of a Spark 3 client, whose stop() only closes its connection",
     async (fixture) => {
       const profile = await fixture.profile({ endpointLimit: 2 });

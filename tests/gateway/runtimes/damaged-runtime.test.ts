@@ -2,13 +2,13 @@ import fs from "node:fs";
 import { mock } from "node:test";
 import { expect } from "expect";
 import { waitFor } from "../../rig/support/wait";
-import { failureOf } from "../../support/places";
+import { failureOf } from "../../support/clusters";
 import { storedIn } from "../../support/stored";
 import { useCluster } from "../support/fixture";
-import { killLocalGateway, localPlace, recordFile } from "../support/local-place";
+import { killLocalGateway, localKind, recordFile } from "../support/local-cluster";
 
 describe("a runtime whose record is damaged", () => {
-  const fixture = useCluster(localPlace);
+  const fixture = useCluster(localKind);
   const { plane } = fixture;
 
   before(() => void mock.method(process, "emitWarning", () => undefined));

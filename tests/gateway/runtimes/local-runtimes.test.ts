@@ -1,6 +1,6 @@
-import { localPlace } from "../support/local-place";
+import { localKind } from "../support/local-cluster";
 import { runtimeSuite } from "./suite";
 
 describe("runtimes on a local cluster", () => {
-  runtimeSuite(localPlace);
+  runtimeSuite(localKind);
 });

@@ -6,17 +6,17 @@ import { runtimeAddress } from "../../../provider/control-plane/runtimes/keys";
 import { parseId } from "../../../provider/model/ids";
 import { workloadRuntime } from "../../../provider/model/runtimes/overrides";
 import { waitFor } from "../../rig/support/wait";
-import { failureOf, uniqueName } from "../../support/places";
+import { failureOf, uniqueName } from "../../support/clusters";
 import { scratchFolder } from "../../support/setup";
 import { itOnOwnCluster, useCluster } from "../support/fixture";
-import { killLocalGateway, layout, localPlace, processesOf } from "../support/local-place";
+import { killLocalGateway, layout, localKind, processesOf } from "../support/local-cluster";
 
 const SPARK =
   "import os, time\nfrom pyspark.sql import SparkSession, functions as F\nspark = SparkSession.builder.getOrCreate()\n";
 
 describe("jobs and notebooks on a local gateway", function () {
   this.timeout(180_000);
-  const fixture = useCluster(localPlace);
+  const fixture = useCluster(localKind);
   const { plane, library } = fixture;
   let profile;
 
@@ -123,7 +123,7 @@ for session in [marker.read_text(), sys.argv[2]]:
   });
 
   itOnOwnCluster(
-    localPlace,
+    localKind,
     "keep a notebook's address over a killed gateway, and stop it when it is idle",
     async (fixture) => {
       const inputs = { clusterId: fixture.cluster.id, name: "notes", profileId: (await fixture.profile()).id };
@@ -131,7 +131,7 @@ for session in [marker.read_text(), sys.argv[2]]:
       await plane.startNotebook(notebook.id);
       const { url } = await plane.openNotebook(notebook.id);
 
-      await localPlace.killGateway(fixture.cluster);
+      await localKind.killGateway(fixture.cluster);
 
       const { headers } = await fetch(url, { redirect: "manual" });
       expect(headers.has("set-cookie")).toBe(true);

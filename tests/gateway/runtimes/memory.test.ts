@@ -3,10 +3,10 @@ import os from "node:os";
 import { expect } from "expect";
 import { LARGE_JOIN, LARGE_SORT, ROWS, SMALL_POOL } from "../../support/spilling";
 import { ONE, useCluster } from "../support/fixture";
-import { layout, localPlace } from "../support/local-place";
+import { layout, localKind } from "../support/local-cluster";
 
 describe("an engine's memory on a local cluster", () => {
-  const fixture = useCluster(localPlace);
+  const fixture = useCluster(localKind);
   const clientWith = async (env = {}) => fixture.client((await fixture.profile({ env })).remote);
 
   it("is less than the machine's, and what it spills is in the cluster's folder until it ends", async () => {
@@ -20,7 +20,7 @@ describe("an engine's memory on a local cluster", () => {
     expect(folder.startsWith(layout(fixture.cluster).home)).toBe(true);
     expect(fs.readdirSync(folder)).not.toEqual([]);
 
-    await localPlace.killEngine(fixture.cluster, (await fixture.engines())[0]);
+    await localKind.killEngine(fixture.cluster, (await fixture.engines())[0]);
     await fixture.reclaimed();
     expect(fs.existsSync(folder)).toBe(false);
   });

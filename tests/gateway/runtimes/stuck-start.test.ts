@@ -10,9 +10,9 @@ import { openContext } from "../../../provider/control-plane/context";
 import { parseId } from "../../../provider/model/ids";
 import { newRuntime, newSession } from "../../../provider/model/runtimes/record";
 import { waitFor } from "../../rig/support/wait";
-import { deleteAll, localCluster, uniqueName } from "../../support/places";
+import { deleteAll, localCluster, uniqueName } from "../../support/clusters";
 import { killSparkClients, SparkClient } from "../../support/spark";
-import { killLocalGateway } from "../support/local-place";
+import { killLocalGateway } from "../support/local-cluster";
 
 /** `begin` runs a query in a new session, in the background, and gives its future. */
 const BEGIN = `

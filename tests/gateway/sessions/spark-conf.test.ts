@@ -1,15 +1,15 @@
 import fs from "node:fs";
 import { fileURLToPath } from "node:url";
 import { expect } from "expect";
-import { failureOf } from "../../support/places";
+import { failureOf } from "../../support/clusters";
 import { ONE, useCluster } from "../support/fixture";
-import { localPlace } from "../support/local-place";
+import { localKind } from "../support/local-cluster";
 
 const EPOCH = "spark.sql('select from_unixtime(0)').first()[0]";
 const ROUND_ROBIN = "datafusion.optimizer.enable_round_robin_repartition";
 
 describe("the Spark settings of a session", () => {
-  const fixture = useCluster(localPlace);
+  const fixture = useCluster(localKind);
 
   it("put tables and checkpoints in the workspace, and take the time zone from TZ", async () => {
     const client = await fixture.client((await fixture.profile({ env: { TZ: "Asia/Tokyo" } })).remote);
@@ -44,7 +44,7 @@ describe("the Spark settings of a session", () => {
     `);
     expect(await client.run(EPOCH)).toBe("1969-12-31 19:00:00");
 
-    await localPlace.killGateway(fixture.cluster);
+    await localKind.killGateway(fixture.cluster);
 
     // As Spark 3 does, this client does not say that it has been here before.
     expect(await client.run(`spark.client._server_session_id = None; ${EPOCH}`)).toBe("1969-12-31 19:00:00");

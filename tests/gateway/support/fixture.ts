@@ -6,7 +6,7 @@ import { startSession } from "../../../provider/control-plane/sessions/start";
 import { closeSession, listSessions, sessionLogs } from "../../../provider/control-plane/sessions";
 import { finishDeleting } from "../../backends/eks/support/deletion";
 import { waitFor } from "../../rig/support/wait";
-import { deleteAll, uniqueName } from "../../support/places";
+import { deleteAll, uniqueName } from "../../support/clusters";
 import { killSparkClients, SparkClient } from "../../support/spark";
 import { alongsideTestsEnded, itAlongside } from "./alongside";
 

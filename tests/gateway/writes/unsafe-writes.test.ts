@@ -1,6 +1,6 @@
 import { expect } from "expect";
 import { ControlPlane } from "../../../sdk/nodejs";
-import { deleteAll, localCluster } from "../../support/places";
+import { deleteAll, localCluster } from "../../support/clusters";
 import { killSparkClients, SparkClient } from "../../support/spark";
 
 const MODE = "spark.sql.sources.partitionOverwriteMode";

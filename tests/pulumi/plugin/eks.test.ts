@@ -6,7 +6,7 @@ import { injectFault, reset, resetLogs } from "../../rig/control";
 import { REGION } from "../../rig/names";
 import { baseNameOf, iam, patch, writesSoFar } from "../../support/cloud";
 import { expectSettled, HookStack } from "../../support/hooks";
-import { deleteAll, eksCluster, failureOf } from "../../support/places";
+import { deleteAll, eksCluster, failureOf } from "../../support/clusters";
 import { usePlugin } from "../../support/plugin";
 
 describe("the plugin on EKS", () => {

@@ -2,7 +2,7 @@ import path from "node:path";
 import { expect } from "expect";
 import { parse } from "yaml";
 import { ControlPlane } from "../../../sdk/nodejs";
-import { deleteAll, failureOf, localCluster } from "../../support/places";
+import { deleteAll, failureOf, localCluster } from "../../support/clusters";
 import { PluginProject } from "./project";
 
 describe("pulumi import", function () {

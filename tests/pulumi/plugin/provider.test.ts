@@ -9,7 +9,7 @@ import { secret } from "../../../provider/pulumi/wire";
 import { ControlPlane } from "../../../sdk/nodejs";
 import { waitFor } from "../../rig/support/wait";
 import { Declared, expectSettled, HookStack } from "../../support/hooks";
-import { deleteAll, failureOf, localCluster, uniqueName } from "../../support/places";
+import { deleteAll, failureOf, localCluster, uniqueName } from "../../support/clusters";
 import { PLUGIN, Plugin, usePlugin } from "../../support/plugin";
 import { CHECKOUT, run, succeed } from "../../support/pulumi";
 import { scratchFolder } from "../../support/setup";

@@ -5,7 +5,7 @@ import { awsCalls, injectFault, reset, resetLogs } from "../../../rig/control";
 import { pushImage } from "../../../rig/registry";
 import { baseNameOf, glue, kubectl, kubeObject, patch, roleOf } from "../../../support/cloud";
 import { expectSettled, HookStack } from "../../../support/hooks";
-import { eksCluster, failureOf, uniqueName } from "../../../support/places";
+import { eksCluster, failureOf, uniqueName } from "../../../support/clusters";
 import { scratchFolder } from "../../../support/setup";
 import fs from "node:fs";
 

@@ -5,8 +5,8 @@ import { gatewayBundle } from "../../../../provider/io/gateway-bundle";
 import { ControlPlane } from "../../../../sdk/nodejs";
 import { NODE_GROUP } from "../../../rig/names";
 import { waitFor } from "../../../rig/support/wait";
-import { baseNameOf,kubectl,kubeObject,patch } from "../../../support/cloud";
-import { isReady,plane,useCluster } from "../support/fixture";
+import { baseNameOf, kubectl, kubeObject, patch } from "../../../support/cloud";
+import { isReady, plane, useCluster } from "../support/fixture";
 
 describe("the gateway that a Cluster installs", () => {
   const fixture = useCluster();

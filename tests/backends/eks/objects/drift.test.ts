@@ -15,7 +15,7 @@ import {
 } from "../../../support/cloud";
 import { allowReader, driftOf } from "../../../support/drift";
 import { expectSettled, HookStack } from "../../../support/hooks";
-import { eksCluster, uniqueName } from "../../../support/places";
+import { eksCluster, uniqueName } from "../../../support/clusters";
 
 const WIDE_OPEN = '{"Version":"2012-10-17","Statement":[{"Effect":"Allow","Action":"*","Resource":"*"}]}';
 const TRUSTS_ANYONE =

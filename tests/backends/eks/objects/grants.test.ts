@@ -4,7 +4,7 @@ import { resetLogs } from "../../../rig/control";
 import { ACCOUNT } from "../../../rig/names";
 import { baseNameOf, iam, objectsOf, policiesOf, writesSoFar } from "../../../support/cloud";
 import { expectSettled, HookStack } from "../../../support/hooks";
-import { eksCluster, failureOf, uniqueName } from "../../../support/places";
+import { eksCluster, failureOf, uniqueName } from "../../../support/clusters";
 
 const OTHER_ACCOUNT = "210987654321";
 const keyArn = (name, account = ACCOUNT) => `arn:aws:kms:us-east-1:${account}:key/${name}`;

@@ -4,7 +4,7 @@ import { awsCalls, resetLogs } from "../../../rig/control";
 import { deleteManifest, pushImage } from "../../../rig/registry";
 import { writesSoFar } from "../../../support/cloud";
 import { expectSettled, HookStack } from "../../../support/hooks";
-import { eksCluster, failureOf, uniqueName } from "../../../support/places";
+import { eksCluster, failureOf, uniqueName } from "../../../support/clusters";
 
 const registry = process.env.RIG_REGISTRY;
 const BOTH = ["amd64", "arm64"];

@@ -4,7 +4,7 @@ import { CLUSTER, NODE_GROUP } from "../../../rig/names";
 import { waitFor } from "../../../rig/support/wait";
 import { eks } from "../../../support/cloud";
 import { expectSettled, HookStack } from "../../../support/hooks";
-import { eksCluster, failureOf } from "../../../support/places";
+import { eksCluster, failureOf } from "../../../support/clusters";
 
 const group = { clusterName: CLUSTER, nodegroupName: NODE_GROUP };
 const describeGroup = async () => (await eks.describeNodegroup(group)).nodegroup;

@@ -14,7 +14,7 @@ import {
   writesSoFar,
 } from "../../../support/cloud";
 import { expectSettled, HookStack } from "../../../support/hooks";
-import { eksCluster, failureOf, uniqueName } from "../../../support/places";
+import { eksCluster, failureOf, uniqueName } from "../../../support/clusters";
 
 describe("what a profile is made of on EKS", () => {
   const stack = new HookStack({ config: { "aws:defaultTags": '{"tags":{"team":"platform","cost":42}}' } });

@@ -4,7 +4,7 @@ import { configure, evictPod, oomKill } from "../../../rig/control";
 import { deleteManifest } from "../../../rig/registry";
 import { waitFor } from "../../../rig/support/wait";
 import { baseNameOf, kubectl } from "../../../support/cloud";
-import { failureOf } from "../../../support/places";
+import { failureOf } from "../../../support/clusters";
 import { Client } from "../support/client";
 import {
   nothingLeftOf,

@@ -6,7 +6,7 @@ import { containerPid, kubeconfigFor, oomKill } from "../../../rig/control";
 import { pushImage } from "../../../rig/registry";
 import { waitFor } from "../../../rig/support/wait";
 import { baseNameOf, kubectl, s3 } from "../../../support/cloud";
-import { uniqueName, withEnv } from "../../../support/places";
+import { uniqueName, withEnv } from "../../../support/clusters";
 import { scratchFolder } from "../../../support/setup";
 import { makeWheel } from "../../../support/wheels";
 import { listed, nothingLeftOf, plane, podsOf, useCluster, withWorkers } from "../support/fixture";

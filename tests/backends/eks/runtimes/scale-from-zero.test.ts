@@ -2,7 +2,7 @@ import { expect } from "expect";
 import { BUCKET } from "../../../rig/names";
 import { waitFor } from "../../../rig/support/wait";
 import { baseNameOf, kubectl, s3 } from "../../../support/cloud";
-import { failureOf, uniqueName } from "../../../support/places";
+import { failureOf, uniqueName } from "../../../support/clusters";
 import { Client } from "../support/client";
 import { nodesOf, nothingLeftOf, plane, podsOf, readyPods, recordsOf, useCluster, zoneOf } from "../support/fixture";
 

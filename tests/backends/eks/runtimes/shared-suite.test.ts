@@ -4,7 +4,7 @@ import { waitFor } from "../../../rig/support/wait";
 import { useCluster } from "../../../gateway/support/fixture";
 import { faultSuite } from "../../../gateway/runtimes/suite/faults";
 import { baseNameOf, kubectl } from "../../../support/cloud";
-import { eksCluster } from "../../../support/places";
+import { eksCluster } from "../../../support/clusters";
 import { isReady, listed, sailImage } from "../support/fixture";
 
 const driversOf = (cluster) =>

@@ -8,7 +8,7 @@ import { NODE_GROUP } from "../../../rig/names";
 import { pushImage } from "../../../rig/registry";
 import { waitFor } from "../../../rig/support/wait";
 import { baseNameOf, kubectl, kubeObject } from "../../../support/cloud";
-import { deleteAll, eksCluster, uniqueName } from "../../../support/places";
+import { deleteAll, eksCluster, uniqueName } from "../../../support/clusters";
 import { killSparkClients } from "../../../support/spark";
 import { finishDeleting } from "./deletion";
 

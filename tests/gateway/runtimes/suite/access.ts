@@ -1,5 +1,5 @@
 import { expect } from "expect";
-import { failureOf } from "../../../support/places";
+import { failureOf } from "../../../support/clusters";
 import { ONE } from "../../support/fixture";
 
 const runtimesOf = (sessions) => new Set(sessions.map(({ runtime }) => runtime)).size;

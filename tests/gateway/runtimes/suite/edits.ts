@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect } from "expect";
 import { waitFor } from "../../../rig/support/wait";
-import { failureOf } from "../../../support/places";
+import { failureOf } from "../../../support/clusters";
 import { itOnOwnCluster, ONE } from "../../support/fixture";
 
 const COLOUR = `spark.range(1).select(F.udf(lambda _: os.environ.get("COLOUR"))("id")).first()[0]`;

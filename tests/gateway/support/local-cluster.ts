@@ -4,7 +4,7 @@ import { ControlPlane } from "../../../sdk/nodejs";
 import { layoutOf } from "../../../provider/backends/local/files/layout";
 import { parseId } from "../../../provider/model/ids";
 import { waitFor } from "../../rig/support/wait";
-import { localCluster } from "../../support/places";
+import { localCluster } from "../../support/clusters";
 import type { ClusterKind } from "./fixture";
 
 export function layout(cluster) {
@@ -31,7 +31,7 @@ export async function killLocalGateway(cluster) {
   await waitFor("the gateway to die", () => gatewaysOf(cluster).length === 0);
 }
 
-export const localPlace: ClusterKind = {
+export const localKind: ClusterKind = {
   inputs: localCluster,
 
   engines: async (cluster) => processesOf(cluster).flatMap(({ line }) => /\/([\w-]+) -m pysail/.exec(line)?.[1] ?? []),

@@ -22,7 +22,7 @@ export function eksCluster({ eks = {}, ...more } = {}) {
   return { name: uniqueName("eks"), eks: place, teams: ["data-eng"], ...more };
 }
 
-export const places = [
+export const clusterKinds = [
   ...(globalThis.namedAccount ? [] : [{ title: "a local cluster", inputs: localCluster }]),
   { title: "an EKS cluster", inputs: eksCluster },
 ];

@@ -7,7 +7,7 @@ import { ACCOUNT } from "../../rig/names";
 import { waitFor } from "../../rig/support/wait";
 import { baseNameOf, iam, kubeObject, objectsOf, patch, policiesOf, writesSoFar } from "../../support/cloud";
 import { expectSettled, HookStack } from "../../support/hooks";
-import { failureOf } from "../../support/places";
+import { failureOf } from "../../support/clusters";
 
 describe("profiles with an active runtime each, on EKS", () => {
   const fixture = useCluster({ consolidationDelay: "0s" });

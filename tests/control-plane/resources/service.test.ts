@@ -1,8 +1,8 @@
 import { expect } from "expect";
 import { ControlPlane, SailError } from "../../../sdk/nodejs";
-import { deleteAll, failureOf, places, uniqueName } from "../../support/places";
+import { deleteAll, failureOf, clusterKinds, uniqueName } from "../../support/clusters";
 
-for (const place of places) {
+for (const place of clusterKinds) {
   describe(`the control plane's operations on ${place.title}`, () => {
     const plane = new ControlPlane();
     let inputs, cluster;

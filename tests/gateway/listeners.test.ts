@@ -3,21 +3,21 @@ import { once } from "node:events";
 import http from "node:http";
 import path from "node:path";
 import { expect } from "expect";
-import { ControlPlane } from "../../../sdk/nodejs";
-import { settingsFrom } from "../../../provider/model/settings";
-import { tryPort } from "../../../provider/backends/local/ports";
-import { openNotebook } from "../../../provider/control-plane/notebooks/address";
-import { startNotebook, stopNotebook } from "../../../provider/control-plane/notebooks";
-import { connect } from "../../../provider/control-plane/sessions/address";
-import { openContext } from "../../../provider/control-plane/context";
-import { parseId } from "../../../provider/model/ids";
-import { makeCertificates } from "../../rig/support/certificates";
-import { waitFor } from "../../rig/support/wait";
-import { deleteAll, localCluster } from "../../support/places";
-import { scratchFolder } from "../../support/setup";
-import { killSparkClients, SparkClient } from "../../support/spark";
-import { ONE } from "../support/fixture";
-import { killLocalGateway } from "../support/local-place";
+import { ControlPlane } from "../../sdk/nodejs";
+import { settingsFrom } from "../../provider/model/settings";
+import { tryPort } from "../../provider/backends/local/ports";
+import { openNotebook } from "../../provider/control-plane/notebooks/address";
+import { startNotebook, stopNotebook } from "../../provider/control-plane/notebooks";
+import { connect } from "../../provider/control-plane/sessions/address";
+import { openContext } from "../../provider/control-plane/context";
+import { parseId } from "../../provider/model/ids";
+import { makeCertificates } from "../rig/support/certificates";
+import { waitFor } from "../rig/support/wait";
+import { deleteAll, localCluster } from "../support/clusters";
+import { scratchFolder } from "../support/setup";
+import { killSparkClients, SparkClient } from "../support/spark";
+import { ONE } from "./support/fixture";
+import { killLocalGateway } from "./support/local-cluster";
 
 describe("a gateway with TLS and a tunnel port", () => {
   const plane = new ControlPlane();
@@ -48,13 +48,7 @@ describe("a gateway with TLS and a tunnel port", () => {
     profile = await plane.createWorkloadConfig({ name: "etl", clusterId: cluster.id });
     await killLocalGateway(cluster);
     [port, tunnelPort] = await Promise.all([tryPort(0), tryPort(0)]);
-    const args = [
-      path.join(__dirname, "../support/tls-gateway.ts"),
-      cluster.id,
-      certificates,
-      `${port}`,
-      `${tunnelPort}`,
-    ];
+    const args = [path.join(__dirname, "support/tls-gateway.ts"), cluster.id, certificates, `${port}`, `${tunnelPort}`];
     gateway = spawn(process.execPath, ["--import", "tsx", ...args], { stdio: ["ignore", "ignore", "inherit"] });
     await waitFor("the gateway", async () => (await fetch(`http://127.0.0.1:${tunnelPort}/healthz`)).ok);
   });
