@@ -3,7 +3,7 @@ import Ajv from "ajv";
 import { expect } from "expect";
 import { parse } from "yaml";
 import { loadYamlFile } from "../../provider/io/yaml-file";
-import { folderWith, sailctlIn, windows } from "../support/jobs";
+import { folderWith, windows } from "../support/jobs";
 import { codeBlock, readProjectFile } from "../support/docs";
 
 const EXAMPLE = readProjectFile("examples/catalogue/catalogue.yaml");
