@@ -17,9 +17,9 @@ export function recordFile(cluster, kind: string, key: string) {
 
 /** The processes of one cluster, as `ps` shows them. */
 export function processesOf(cluster) {
-  const { tag } = layout(cluster);
+  const { marker } = layout(cluster);
   const lines = execFileSync("ps", ["-axww", "-o", "pid=,args="], { encoding: "utf8" }).split("\n");
-  return lines.filter((line) => line.includes(tag)).map((line) => ({ pid: parseInt(line), line }));
+  return lines.filter((line) => line.includes(marker)).map((line) => ({ pid: parseInt(line), line }));
 }
 
 export function gatewaysOf(cluster) {
