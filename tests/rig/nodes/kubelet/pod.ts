@@ -25,6 +25,7 @@ export class RunningPod {
   private stopGrace = Infinity;
   private failure?: { reason: string; message: string };
   private deleting = false;
+  private nodeExists = true;
 
   constructor(
     readonly context: PodContext,
@@ -44,6 +45,7 @@ export class RunningPod {
 
   /** Acts on the pod as the API server now has it. */
   sync({ metadata, spec }: Pod, nodeExists: boolean): void {
+    this.nodeExists = nodeExists;
     const deadlineMs = (spec.activeDeadlineSeconds ?? Infinity) * 1000;
     if (metadata.deletionTimestamp || !nodeExists) {
       this.stop(nodeExists ? (metadata.deletionGracePeriodSeconds ?? 0) : 0);
@@ -139,6 +141,8 @@ export class RunningPod {
     const { host, pod } = this.context;
     this.publishing = this.publishing
       .then(async () => {
+        // A kubelet goes with its node, so nobody reports how the containers there ended.
+        if (!this.nodeExists) return;
         // The uid keeps the status off a new pod of the same name.
         const changes = { metadata: { uid: pod.metadata.uid }, status: this.status() };
         if (JSON.stringify(changes) === this.published) return;
