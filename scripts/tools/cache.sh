@@ -119,7 +119,7 @@ tick() {
 }
 
 # A progress bar redraws its line after a carriage return.
-latest_line() { tail -n 5 "$1" | tr '\r' '\n' | grep -a '[[:alnum:]]' | tail -n 1 | cut -c 1-100; }
+latest_line() { tail -n 5 "$1" | tr '\r' '\n' | grep -a '[[:alnum:]]' | grep -av '^npm warn' | tail -n 1 | cut -c 1-100; }
 
 conda_client() { command -v micromamba || command -v mamba || command -v conda; }
 

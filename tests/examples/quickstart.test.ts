@@ -20,6 +20,6 @@ describe("the README and the docs", function () {
     const project = await Project.create();
     project.write("example.js", codeBlock("docs/reference/control-plane.md", "js"));
     const { stdout } = await succeed("node", ["example.js"], { cwd: project.dir });
-    expect(stdout.replace(/\p{Cc}\[\d+m/gu, "")).toBe("etl 5m true\ncluster.in_use\n");
+    expect(stdout.replace(/\p{Cc}\[\d+m/gu, "")).toBe("etl 5m true\n0 true\ncluster.in_use\n");
   });
 });
