@@ -4,6 +4,7 @@ import type { LaunchPlan } from "../model/runtimes/launch-plan";
 import type { EngineAddress } from "../model/runtimes/record";
 import { sparkRemote } from "../model/tokens";
 import type { JobTask, LibrariesTask, NotebookTask, RunnerStatus } from "../runner/contract";
+import { tryParseJson } from "./text";
 
 type Files = Pick<LibrariesTask, "statusFile" | "folder" | "accessFix">;
 
@@ -41,12 +42,7 @@ function isText(value: unknown): boolean {
 
 /** A user's code can write to the status file, so what would not fit a record is left out. */
 export function parseStatus(text: string | undefined): RunnerStatus | undefined {
-  let status: unknown;
-  try {
-    status = JSON.parse(text ?? "");
-  } catch {
-    return undefined;
-  }
+  const status = tryParseJson(text);
   if (!isObject(status) || !isText(status.step) || !Number.isSafeInteger(status.attempts)) return undefined;
   const { exitCode, port, failure } = status;
   const whole = (value: unknown): unknown => (Number.isSafeInteger(value) ? value : undefined);

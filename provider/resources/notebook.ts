@@ -1,4 +1,4 @@
-import { NOTEBOOK_STOPPED } from "../model/runtimes/stop-reasons";
+import { stopReasons } from "../model/runtimes/stop-reasons";
 import { describeResource } from "../schema/description";
 import { exactlyOneProfile, overriding, profileFields } from "./workload";
 
@@ -10,7 +10,7 @@ export const notebook = describeResource({
   example: 'const scratch = new sail.Notebook("scratch", { clusterId: cluster.id, profileId: etl.id });',
   rules: [exactlyOneProfile],
   // A notebook has no end of its own to wait for, and stopping it loses nothing.
-  runtimes: { howToStop: "`sailctl notebooks stop NAME` stops one.", stopOnDelete: NOTEBOOK_STOPPED },
+  runtimes: { howToStop: "`sailctl notebooks stop NAME` stops one.", stopOnDelete: stopReasons.notebookStopped },
   inputs: {
     ...profileFields("locked"),
     idleTimeout: overriding("idleTimeout", "In place of the profile's."),

@@ -2,7 +2,7 @@ import { clusterOf, type Id } from "../../model/ids";
 import { compareText } from "../../model/json";
 import { workloadRuntime } from "../../model/runtimes/overrides";
 import { isServing, type RuntimeRecord } from "../../model/runtimes/record";
-import { errorOf, NOTEBOOK_STOPPED, SAVE_FAILED } from "../../model/runtimes/stop-reasons";
+import { errorOf, stopReasons, SAVE_FAILED } from "../../model/runtimes/stop-reasons";
 import { LAUNCH_TIMEOUT_SECONDS } from "../../model/sail/engine-settings";
 import { notFound } from "../../resources/messages";
 import type { ClusterContext } from "../context";
@@ -62,7 +62,7 @@ export async function startNotebook(context: ClusterContext, id: Id<"notebook">)
   const active = await runtimesOf(context, id);
   // One that is stopping is still saving the contents that the next must start from.
   for (const leaving of active.filter((runtime) => !isServing(runtime)))
-    await stopRuntime(context, cluster, leaving, NOTEBOOK_STOPPED);
+    await stopRuntime(context, cluster, leaving, stopReasons.notebookStopped);
   const deadline = Date.now() + LAUNCH_TIMEOUT_SECONDS * 1000 + context.settings.waitMs;
   const waitForServer = async (first: RuntimeRecord): Promise<RuntimeRecord> => {
     let latest = first;
@@ -83,7 +83,7 @@ export async function startNotebook(context: ClusterContext, id: Id<"notebook">)
 /** The notebook is stopped even if this throws that its last changes could not be saved. */
 export async function stopNotebook(context: ClusterContext, id: Id<"notebook">): Promise<NotebookStatus> {
   await requireNotebook(context, id);
-  for (const { ending } of await stopRuntimesOf(context, id, NOTEBOOK_STOPPED))
+  for (const { ending } of await stopRuntimesOf(context, id, stopReasons.notebookStopped))
     if (ending?.code === SAVE_FAILED) throw errorOf(ending);
   return statusOf(undefined);
 }

@@ -45,8 +45,8 @@ export function writtenLike(wanted: object | undefined, actual: object): object 
   const [ourKeys, theirKeys] = [ours.map(keyOf), theirs.map(keyOf)];
   // A statement that was edited takes the place of one that is missing, where it is most likely from.
   const changed = theirs.filter((_statement, index) => !ourKeys.includes(theirKeys[index] ?? ""));
-  const withLocation = ours.flatMap((statement, index) =>
+  const placed = ours.flatMap((statement, index) =>
     theirKeys.includes(ourKeys[index] ?? "") ? [statement] : changed.splice(0, 1),
   );
-  return { ...rest, Statement: [...withLocation, ...changed] };
+  return { ...rest, Statement: [...placed, ...changed] };
 }

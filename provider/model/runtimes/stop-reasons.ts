@@ -34,6 +34,11 @@ export const stopReasons = {
     "If nobody stopped it, check whether the machine ran out of memory.",
   ),
   serverClosed: reason("notebook.stopped", "The notebook was shut down.", "`sailctl notebooks start` starts it again."),
+  notebookStopped: reason(
+    "notebook.stopped",
+    "The notebook was stopped.",
+    "`sailctl notebooks start` starts it again.",
+  ),
   notebookRuns: reason("notebook.running", "The notebook is running already.", "`sailctl notebooks open` opens it."),
 
   notebookIdle: (idleMs: number): StopReason =>
@@ -126,12 +131,6 @@ export function profileFull(profile: ResourceRecord<"profile">): StopReason {
 export function errorOf({ code, ...problem }: StopReason): SailError {
   return new SailError(code, problem);
 }
-
-export const NOTEBOOK_STOPPED = {
-  code: "notebook.stopped",
-  problem: "The notebook was stopped.",
-  fix: "`sailctl notebooks start` starts it again.",
-};
 
 export const UNFINISHED_CHANGE = "workload.unsettled";
 

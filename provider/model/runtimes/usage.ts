@@ -36,9 +36,8 @@ function span(from: number, to: number, count: number, instance: Instance | unde
 /** Whole nodes count, since a pod has its node to itself. An active runtime counts until `now`. */
 export function usageEntry(runtime: RuntimeRecord, now: number): UsageEntry {
   const { key, workload, profileName, size, steps, workers = [], endedAt = now } = runtime;
-  const withLocation = steps.find(({ step }) => !BEFORE_CAPACITY.includes(step));
-  const driver =
-    withLocation && withLocation.step !== "stopping" ? span(withLocation.at, endedAt, 1, size.driver.instance) : [];
+  const placed = steps.find(({ step }) => !BEFORE_CAPACITY.includes(step));
+  const driver = placed && placed.step !== "stopping" ? span(placed.at, endedAt, 1, size.driver.instance) : [];
   const workerSpans = workers.flatMap(([at, count], index) =>
     span(at, workers[index + 1]?.[0] ?? endedAt, count, size.worker?.instance),
   );
